@@ -1,0 +1,13 @@
+/*
+ * Opening files that a recording names. Such a path can be a FIFO, a device or a directory, and
+ * merely opening some of those blocks or has effects, so only regular files get through.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* A read-only descriptor, or -1 with an error that gives the cause but not the path. */
+MUST_CHECK int file_open_regular(const char *path, GError **error);
+
+/* The whole of a regular file; errors as above. */
+MUST_CHECK GMappedFile *file_map_regular(const char *path, GError **error);

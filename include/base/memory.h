@@ -1,0 +1,20 @@
+/*
+ * Arrays that grow with the recording. They are ordinary GLib allocations, freed with g_free, that
+ * ask for huge pages when large: page faults would otherwise take a third of the load.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Ids are 32-bit indexes into arrays; this one stands for none. */
+#define NO_ID UINT32_MAX
+
+void *big_alloc(size_t count, size_t size); /* zeroed */
+void *big_realloc(void *array, size_t count, size_t size);
+
+#define big_new(type, count) ((type *)big_alloc((count), sizeof(type)))
+#define big_renew(array, count) ((array) = big_realloc((array), (count), sizeof *(array)))
+
+/* -1, 0 or 1, for comparators. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,77 @@
+/*
+ * Where results go: standard output, a file or memory, through one buffer. Writers append without
+ * checking; the first failure is remembered and reported by output_finish. A regular file is
+ * written under a temporary name and renamed at the end, so a failure leaves the old one whole.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+#include <stdint.h>
+#include <string.h>
+
+enum output_flags {
+	OUTPUT_BINARY = 1 << 0,  /* refuse a terminal */
+	OUTPUT_PRIVATE = 1 << 1, /* mode 0600 */
+};
+
+struct output {
+	GString *buffer; /* append with any GString call, then output_drain */
+	uint64_t flushed;
+	int fd;      /* -1 for memory, where the buffer keeps everything */
+	int failure; /* an errno; long writers may stop early once it is set */
+	char *path;
+	char *temporary;
+};
+
+/* NULL or "-" is standard output. */
+MUST_CHECK struct output *output_new(const char *path, enum output_flags flags, GError **error);
+struct output *output_new_memory(void);
+
+/* Flushes, and puts a file in its place. */
+MUST_CHECK bool output_finish(struct output *output, GError **error);
+
+/* Discards a file that was not finished. */
+void output_free(struct output *output);
+DEFINE_OWNED(output);
+
+void output_flush(struct output *output);
+void output_printf(struct output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Text from a recording, made printable. */
+void output_printable(struct output *output, const char *bytes);
+
+/* Numbers without printf's cost, padded on the left with spaces to `width`. */
+void output_decimal(struct output *output, uint64_t value, unsigned width);
+void output_hex(struct output *output, uint64_t value, unsigned width);
+
+static inline void output_drain(struct output *output)
+{
+	if (output->buffer->len >= 256 * (size_t)1024)
+		output_flush(output);
+}
+
+static inline void output_bytes(struct output *output, const void *bytes, size_t size)
+{
+	GString *buffer = output->buffer;
+
+	if (G_LIKELY(size < buffer->allocated_len - buffer->len)) {
+		memcpy(buffer->str + buffer->len, bytes, size);
+		buffer->len += size;
+		buffer->str[buffer->len] = '\0';
+	} else {
+		g_string_append_len(buffer, bytes, (gssize)size);
+	}
+	output_drain(output);
+}
+
+static inline void output_text(struct output *output, const char *text)
+{
+	output_bytes(output, text, strlen(text));
+}
+
+static inline void output_char(struct output *output, char c)
+{
+	output_bytes(output, &c, 1);
+}

@@ -1,0 +1,14 @@
+/*
+ * Spreads independent items over threads. Items are handed out in rising order, but which worker
+ * gets which is chance, so results must not depend on it. Use pthread mutexes between workers:
+ * ThreadSanitizer cannot see GLib's.
+ */
+#pragma once
+
+#include <stddef.h>
+
+/* `worker` is below `jobs`, and no two items run with the same one at once. */
+typedef void parallel_fn(void *context, size_t item, unsigned worker);
+
+/* Returns when all items are done. The calling thread is worker 0. */
+void parallel_for(unsigned jobs, size_t item_count, parallel_fn *run, void *context);

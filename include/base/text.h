@@ -1,0 +1,24 @@
+/*
+ * Names in recordings and binaries are arbitrary bytes. They are kept as they are and made
+ * printable where they leave the program: valid UTF-8 with no control or bidirectional formatting
+ * characters, each of which becomes U+FFFD.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+void text_append_printable(GString *out, const char *bytes, size_t length);
+
+/* The caller frees the result. */
+char *text_printable(const char *bytes);
+
+/* Terminal cells that printable text takes. */
+size_t text_width(const char *printable);
+
+struct short_text {
+	char text[32];
+};
+
+struct short_text text_count(uint64_t count); /* 1,234,567 */
+struct short_text text_duration(uint64_t ns); /* 12.3 ms */

@@ -1,0 +1,40 @@
+#include "base/index.h"
+
+enum {
+	FIRST_SLOT_COUNT = 64
+};
+
+/* Slots are at most half full, and the keys have room for exactly that many. */
+static void resize(struct index *index, size_t slot_count)
+{
+	g_free(index->slots);
+	index->slots = big_new(uint32_t, slot_count);
+	index->mask = (uint32_t)(slot_count - 1);
+	index->keys = big_realloc(index->keys, slot_count / 2, index->key_size);
+	for (uint32_t id = 0; id < index->count; id++)
+		*index_probe(index, index_key(index, id), index->key_size) = id + 1;
+}
+
+void index_init(struct index *index, size_t key_size)
+{
+	*index = (struct index){ .key_size = key_size };
+	resize(index, FIRST_SLOT_COUNT);
+}
+
+void index_fini(struct index *index)
+{
+	g_free(index->keys);
+	g_free(index->slots);
+	*index = (struct index){ 0 };
+}
+
+uint32_t index_add(struct index *index, const void *key, uint32_t *free_slot)
+{
+	uint32_t id = index->count++;
+
+	memcpy(index->keys + (size_t)id * index->key_size, key, index->key_size);
+	*free_slot = id + 1;
+	if (index->count > index->mask / 2)
+		resize(index, ((size_t)index->mask + 1) * 2);
+	return id;
+}

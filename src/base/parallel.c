@@ -1,0 +1,42 @@
+#include "base/parallel.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct team {
+	parallel_fn *run;
+	void *context;
+	size_t item_count;
+	atomic_size_t next_item;
+	atomic_uint next_worker;
+};
+
+static void work(struct team *team, unsigned worker)
+{
+	for (size_t item; (item = team->next_item++) < team->item_count;)
+		team->run(team->context, item, worker);
+}
+
+static void *join_team(void *argument)
+{
+	struct team *team = argument;
+
+	work(team, team->next_worker++);
+	return NULL;
+}
+
+void parallel_for(unsigned jobs, size_t item_count, parallel_fn *run, void *context)
+{
+	struct team team = { run, context, item_count, .next_worker = 1 };
+	size_t wanted = MIN(jobs, item_count), started = 0;
+	g_autofree pthread_t *threads = g_new(pthread_t, wanted + 1);
+
+	/* Where the system refuses a thread, those that exist do its share. */
+	while (started + 1 < wanted &&
+	       pthread_create(&threads[started], NULL, join_team, &team) == 0)
+		started++;
+	work(&team, 0);
+	while (started > 0)
+		pthread_join(threads[--started], NULL);
+}

@@ -1,0 +1,90 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <string.h>
+
+static bool is_plain_ascii(const char *bytes, size_t length)
+{
+	bool plain = true;
+
+	for (size_t i = 0; i < length; i++)
+		plain &= bytes[i] >= ' ' && bytes[i] <= '~';
+	return plain;
+}
+
+static bool is_printable(gunichar c)
+{
+	GUnicodeType type = g_unichar_type(c);
+
+	return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT &&
+	       type != G_UNICODE_LINE_SEPARATOR && type != G_UNICODE_PARAGRAPH_SEPARATOR &&
+	       (c & 0xfffe) != 0xfffe; /* noncharacters, which XML forbids */
+}
+
+void text_append_printable(GString *out, const char *bytes, size_t length)
+{
+	if (is_plain_ascii(bytes, length)) {
+		g_string_append_len(out, bytes, (gssize)length);
+		return;
+	}
+
+	g_autofree char *valid = g_utf8_make_valid(bytes, (gssize)length);
+
+	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+		gunichar c = g_utf8_get_char(at);
+
+		g_string_append_unichar(out, is_printable(c) ? c : 0xfffd);
+	}
+}
+
+char *text_printable(const char *bytes)
+{
+	GString *out = g_string_new(NULL);
+
+	text_append_printable(out, bytes, strlen(bytes));
+	return g_string_free(out, false);
+}
+
+size_t text_width(const char *printable)
+{
+	size_t width = 0;
+
+	for (const char *at = printable; *at; at = g_utf8_next_char(at)) {
+		gunichar c = g_utf8_get_char(at);
+
+		width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+	}
+	return width;
+}
+
+struct short_text text_count(uint64_t count)
+{
+	struct short_text result = { "" };
+	char digits[24];
+	int length = g_snprintf(digits, sizeof digits, "%" PRIu64, count);
+	char *out = result.text;
+
+	for (int i = 0; i < length; i++) {
+		if (i > 0 && (length - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return result;
+}
+
+struct short_text text_duration(uint64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct short_text result;
+	double value = (double)ns;
+	size_t unit = 0;
+
+	for (; value >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+		value /= 1000;
+
+	int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+
+	g_snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit]);
+	return result;
+}

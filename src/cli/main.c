@@ -1,0 +1,7 @@
+#include "base/fatal.h"
+
+int main(void)
+{
+	fatal_install();
+	return 0;
+}
