@@ -1,0 +1,65 @@
+/*
+ * What the user is looking at, in the command line's words: an event and a chain of filters, all of
+ * which must hold. It refers to nothing in a profile, so it survives new names, applies to a second
+ * file, and can be copied for undo or printed as a command.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+enum filter_kind {
+	FILTER_PID,    /* a list of ids; ID#N is only the Nth process to have that id */
+	FILTER_TID,    /* likewise */
+	FILTER_COMM,   /* a list of names */
+	FILTER_CPU,    /* a list of numbers and ranges */
+	FILTER_DSO,    /* a list of names or paths, for the sampled instruction */
+	FILTER_KERNEL, /* no argument */
+	FILTER_TIME,   /* FROM,TO: seconds from the first sample or percentages; TO is excluded */
+	FILTER_FOCUS,  /* these three: a regex, matched against short and full function names */
+	FILTER_IGNORE,
+	FILTER_HIDE,
+	FILTER_WHERE,          /* KEY=VALUE, for any key of a table */
+	FILTER_FOLD_RECURSION, /* no argument */
+	FILTER_KIND_COUNT,
+};
+
+struct filter_option {
+	const char *name;     /* without the dashes */
+	const char *argument; /* its placeholder in help; NULL if it takes none */
+	const char *help;
+};
+
+const struct filter_option *filter_option(enum filter_kind kind);
+
+struct filter {
+	enum filter_kind kind;
+	char *argument; /* NULL if it takes none */
+};
+
+struct selection {
+	char *event;     /* a name; NULL for the default */
+	bool all_events; /* without `event`: every recorded event, not just the default one */
+	bool no_inline;
+	GArray *filters; /* struct filter */
+};
+
+struct selection *selection_new(void);
+struct selection *selection_copy(const struct selection *selection);
+void selection_free(struct selection *selection);
+DEFINE_OWNED(selection);
+
+void selection_set_event(struct selection *selection, const char *name);
+
+/* Checks the argument's syntax and appends the filter. */
+MUST_CHECK bool selection_add(struct selection *selection, enum filter_kind kind,
+			      const char *argument, GError **error);
+
+/* Adds a line such as `--tid 7 --focus 'a b'`, dashes optional. On failure nothing is added. */
+MUST_CHECK bool selection_add_words(struct selection *selection, const char *line, GError **error);
+
+/* Removes every filter of a kind; says whether there was one. */
+bool selection_remove(struct selection *selection, enum filter_kind kind);
+
+/* The options that make this selection, unquoted, one word each, appended as new strings. */
+void selection_append_words(const struct selection *selection, GPtrArray *words);

@@ -1,0 +1,31 @@
+/*
+ * A view's cost by process and thread. Threads are told apart by id and by use of that id, never by
+ * name. Both lists are by falling cost and hold only those with samples.
+ */
+#pragma once
+
+#include "analysis/view.h"
+
+struct thread_cost {
+	uint32_t task;
+	struct cost cost;
+};
+
+struct process_cost {
+	const struct task *task; /* one of its threads, for the pid and the process's name */
+	struct cost cost;
+	const struct thread_cost *threads;
+	size_t thread_count;
+};
+
+struct thread_costs {
+	struct process_cost *processes;
+	size_t process_count;
+	struct thread_cost *threads; /* of all processes, busiest first */
+	size_t thread_count;
+	struct thread_cost *by_process; /* what the processes point into */
+};
+
+struct thread_costs *thread_costs_new(const struct view *view);
+void thread_costs_free(struct thread_costs *costs);
+DEFINE_OWNED(thread_costs);

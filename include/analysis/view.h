@@ -1,0 +1,65 @@
+/*
+ * A selection applied to a profile: the chosen rows, and their cost for each stack. Every table,
+ * tree, timeline and export is a function of a view, which is why they all agree.
+ */
+#pragma once
+
+#include "analysis/selection.h"
+#include "profile/profile.h"
+
+/* Timestamps; `to_ns` is excluded. */
+struct time_range {
+	uint64_t from_ns, to_ns;
+};
+
+/* The view's stacks as function ids, leaf first, after inlining, hiding and folding. */
+struct paths {
+	struct sequences *sequences; /* never empty ones */
+	struct cost *costs;          /* by path */
+	uint32_t *of_stack;          /* NO_ID for stacks that the view lacks */
+};
+
+struct view {
+	struct profile *profile;
+	struct selection *selection; /* its own copy */
+	uint32_t event;              /* with all_events, the default one */
+	bool *takes_event;           /* by event: whether its rows are chosen */
+	bool filtered;               /* some filter drops rows */
+
+	uint32_t *rows; /* rising */
+	uint32_t row_count;
+	struct cost *stack_costs;
+	uint32_t stack_count;
+	struct cost total;
+	struct cost whole;       /* before the filters */
+	struct time_range range; /* what the time filters leave of the recording's time */
+
+	struct view_state *state;
+};
+
+/* Fails with ERROR_USAGE where the recording lacks the event, or what a filter needs. */
+MUST_CHECK struct view *view_new(struct profile *profile, const struct selection *selection,
+				 GError **error);
+void view_free(struct view *view);
+DEFINE_OWNED(view);
+
+/* Made on first use; the view owns them. */
+const struct paths *view_paths(struct view *view);
+
+/* The chosen rows by time, ties in file order. The caller frees the array. */
+uint32_t *view_rows_by_time(const struct view *view);
+
+/* A chosen row's weight: its period, or for a wait, the part that lies in the time range. */
+uint64_t view_row_period(const struct view *view, uint32_t row);
+
+/* Whether a frame (see names.h) of a location shows, given --hide and --no-inline. */
+bool view_shows_frame(const struct view *view, uint32_t location, uint32_t frame);
+
+/* Whether the thread, CPU and time filters accept a record that is not a sample. */
+bool view_keeps_origin(const struct view *view, const struct origin *origin, uint64_t position);
+
+/* Arguments for filters that mean exactly this. The caller frees them. */
+char *filter_argument_for_function(const struct profile *profile, const struct function *function);
+char *filter_argument_for_range(const struct profile *profile, struct time_range range);
+char *filter_argument_for_thread(const struct profile *profile, const struct task *task);
+char *filter_argument_for_process(const struct profile *profile, const struct task *task);

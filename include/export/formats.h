@@ -1,0 +1,41 @@
+/*
+ * The formats that a view can be exported in: one row each, serving `export --format` and the
+ * browser alike.
+ */
+#pragma once
+
+#include "analysis/view.h"
+#include "base/output.h"
+
+struct export_request {
+	struct view *view;
+	struct view *base; /* NULL unless comparing */
+	struct progress *progress;
+	GPtrArray *notices; /* char *: the writer adds what the user should know */
+
+	bool inverted;                        /* svg */
+	bool strip_names;                     /* quipper */
+	bool unwind, embed_symbols, compress; /* perf.data */
+};
+
+/* A failure of the output itself is left for output_finish to report. */
+typedef bool export_fn(const struct export_request *request, struct output *output, GError **error);
+
+struct export_format {
+	const char *name;
+	const char *suffix; /* of a file name, with its dot */
+	const char *help;
+	enum output_flags output_flags;
+	bool all_events; /* what to set in the selection */
+	bool compares;   /* makes use of a base */
+	export_fn *write;
+};
+
+/* NULL past the last, or for an unknown name. `extract` is the format named "perf". */
+const struct export_format *export_format_at(size_t index);
+const struct export_format *export_format_find(const char *name);
+
+/* Opens the path as output_new does, refusing to replace an input, then writes and finishes it. */
+MUST_CHECK bool export_to_path(const struct export_format *format,
+			       const struct export_request *request, const char *path,
+			       GError **error);

@@ -1,0 +1,8 @@
+/* How a command words its result. */
+#pragma once
+
+enum output_style {
+	STYLE_TEXT,
+	STYLE_CSV,
+	STYLE_JSON,
+};

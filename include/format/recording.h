@@ -1,0 +1,73 @@
+/*
+ * An opened recording: its attrs, its features and one stream of records, whatever container they
+ * came in. Opening steps through every record header once and cuts the stream into blocks, which
+ * can then be read in any order and on any thread. Nothing changes after that.
+ *
+ * A record's position is its place in that stream: unique, rising in file order, and equal to the
+ * file offset in a plain file. Compressed and split records are replaced by what they hold.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/progress.h"
+#include "format/attr.h"
+#include "format/record.h"
+
+/* Whole records that lie together in memory; about 256 KiB. */
+struct block {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t position;
+	uint32_t record_count, sample_count;
+	uint32_t first_record, first_sample; /* how many lie in the blocks before */
+};
+
+struct build_id_entry {
+	const char *path;
+	struct build_id id;
+	uint16_t misc; /* its cpumode tells kernel, user and guest apart */
+	uint32_t machine_pid;
+};
+
+struct recording {
+	char *path;       /* as given */
+	int64_t mtime_ns; /* when the file was last written; for a pipe, when it ended */
+	bool swapped;     /* the writer's byte order is not ours */
+	bool simpleperf;
+
+	struct attr *attrs;
+	uint32_t attr_count;
+
+	struct block *blocks;
+	size_t block_count;
+	uint32_t record_count, sample_count;
+	GArray *side_records; /* uint64_t positions of all that are not samples, rising */
+
+	GArray *build_ids; /* struct build_id_entry, from the feature and from records */
+	const char *hostname, *os_release, *arch; /* NULL where the file does not say */
+
+	GPtrArray *damage; /* char *: one line for each thing that was cut off or unreadable */
+};
+
+/* A file, a --threads directory, or "-" for standard input. Errors name the path. */
+MUST_CHECK struct recording *recording_open(const char *path, unsigned jobs,
+					    struct progress *progress, GError **error);
+
+/* The same from memory, which must outlive the recording; `name` stands for the path. */
+MUST_CHECK struct recording *recording_open_bytes(const char *name, const void *bytes, size_t size,
+						  GError **error);
+void recording_free(struct recording *recording);
+DEFINE_OWNED(recording);
+
+/* Start with a zeroed record; false after the block's last. */
+bool block_next_record(const struct recording *recording, const struct block *block,
+		       struct record *record);
+
+/* `position` must be a record's. */
+struct record recording_record_at(const struct recording *recording, uint64_t position);
+
+/* The index of the attr that owns an id; NO_ID if none does. */
+uint32_t recording_find_attr(const struct recording *recording, uint64_t id);
+
+/* How many records of a type there are, compressed and split ones included. */
+uint64_t recording_type_count(const struct recording *recording, uint32_t type);

@@ -1,0 +1,97 @@
+/*
+ * Threads, processes, names and address spaces over time. The few records that change them are
+ * ordered and given lifetimes once; after model_seal nothing changes, and any sample can be
+ * resolved in any order and on any thread.
+ *
+ * Time here is a `moment`: the timestamp, or the record's position in a recording that has none.
+ * What happens at a moment is in effect for samples of that same moment.
+ */
+#pragma once
+
+#include "format/recording.h"
+#include "model/object.h"
+
+/* The address spaces that belong to no process. */
+enum {
+	EMPTY_SPACE,
+	KERNEL_SPACE,
+	GUEST_KERNEL_SPACE,
+};
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t offset; /* in the object, of `start` */
+	uint64_t moment;
+	uint64_t position; /* of the record that made it */
+	uint32_t object;   /* NO_ID: the range was vacated */
+	bool executable;
+};
+
+/* A lookup's answer, with the addresses and moments for which it stays the same. */
+struct region {
+	const struct mapping *mapping; /* NULL: nothing is mapped there */
+	uint64_t first_address, last_address;
+	uint64_t first_moment, last_moment;
+};
+
+/* A thread while its name and address space stay the same. */
+struct thread {
+	const char *name; /* interned: equal names are the same pointer. NULL: never named */
+	uint32_t pid, tid;
+	uint32_t pid_use, tid_use; /* ids are reused: how many had this one before */
+	uint32_t space;
+	uint32_t unused;
+};
+
+/* Records that the kernel dropped, or a stretch in which it held sampling back. */
+struct loss {
+	uint64_t time_ns;
+	uint64_t count; /* 0 for throttling */
+};
+
+struct model {
+	const struct recording *recording;
+	bool timed;      /* moments are timestamps */
+	GArray *objects; /* struct object, by id */
+	GArray *losses;  /* struct loss */
+	uint64_t lost, filtered, throttles, unreadable_records;
+	struct model_history *history;
+};
+
+struct model *model_new(const struct recording *recording);
+
+/* Adds code that a JIT announced outside the recording, to the process of that moment. */
+void model_add_code(struct model *model, uint32_t pid, const struct mapping *mapping);
+
+/* Ends the additions. The lookups need it. */
+void model_seal(struct model *model);
+void model_free(struct model *model);
+DEFINE_OWNED(model);
+
+static inline const struct object *model_object(const struct model *model, uint32_t id)
+{
+	return &g_array_index(model->objects, struct object, id);
+}
+
+static inline uint64_t model_moment(const struct model *model, uint64_t time_ns, uint64_t position)
+{
+	return model->timed ? time_ns : position;
+}
+
+/* The answer holds from *first_moment to *last_moment; either may be NULL. */
+struct thread model_find_thread(const struct model *model, uint32_t pid, uint32_t tid,
+				uint64_t moment, uint64_t *first_moment, uint64_t *last_moment);
+
+struct region model_find_region(const struct model *model, uint32_t space, uint64_t address,
+				uint64_t moment);
+
+/* The struct mapping in effect, by address, cut to what later ones left of them. */
+GArray *model_list_mappings(const struct model *model, uint32_t space, uint64_t moment);
+
+/* NULL if no record names it. */
+const char *model_cgroup_path(const struct model *model, uint64_t id);
+
+static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->offset;
+}

@@ -1,0 +1,47 @@
+/*
+ * An object is something that gets mapped: a file, the kernel, a process's generated code. Code is
+ * identified by (object, offset), which processes share whatever their load addresses are.
+ */
+#pragma once
+
+#include "format/record.h"
+
+/* Each kind says what its offsets mean. */
+enum object_kind {
+	OBJECT_UNKNOWN, /* no mapping; the offset is 0 */
+	OBJECT_FILE,    /* file offset */
+	OBJECT_VDSO,    /* offset in the image */
+	OBJECT_MEMORY,  /* run-time address: anonymous memory, heap and stack of one process */
+	OBJECT_JITDUMP, /* offset of the code's bytes in the jitdump file */
+	OBJECT_KERNEL,  /* run-time address */
+	OBJECT_MODULE,  /* distance from the start of the module's mapping */
+	OBJECT_KSYMBOL, /* distance from the start of one BPF program or trampoline */
+};
+
+/* Every model has this object, of kind OBJECT_UNKNOWN. */
+enum {
+	UNKNOWN_OBJECT = 0
+};
+
+struct object {
+	enum object_kind kind;
+	const char *path; /* as recorded, without " (deleted)"; for a ksymbol, its name */
+	const char *name; /* "libc.so.6", "[kernel.kallsyms]", "[ext4]", "[JIT] tid 7" */
+	struct build_id build_id;
+	uint64_t inode, inode_generation; /* 0 where not recorded */
+	bool deleted;
+	bool executable; /* some mapping of it is */
+	bool guest;
+	uint32_t pid; /* the process that mapped it first */
+
+	/*
+	 * Its first executable mapping, or else its first. For the kernel, pgoff is the run-time
+	 * address of the symbol that follows the closing bracket in the path.
+	 */
+	uint64_t start, length, pgoff;
+};
+
+static inline bool object_in_kernel(const struct object *object)
+{
+	return object->kind >= OBJECT_KERNEL;
+}

@@ -1,0 +1,61 @@
+/*
+ * What each location is called. A location has one frame for its real function and one for each
+ * function inlined there. Names are replaced as a whole when debug information or another directory
+ * brings better ones; ids and pointers of the old ones die with them.
+ */
+#pragma once
+
+#include "symbols/symbolizer.h"
+
+struct profile;
+
+/* (object, symbol): overloads and equally named statics are different functions. */
+struct function {
+	const char
+		*name; /* short and demangled; "[libz.so.1+0x10f0]" or "[libz.so.1]" if unnamed */
+	const char *symbol; /* as in the file; NULL if unnamed */
+	const struct object *object;
+	uint32_t object_id;
+	uint32_t id;
+	uint64_t start, size; /* in the object's offsets; size 0 if unknown or only inlined */
+	uint64_t address;     /* `start` as the ELF file counts it */
+	bool inlined;         /* only ever seen inlined */
+};
+
+struct source_line {
+	const char *file; /* NULL if unknown */
+	uint32_t line;
+};
+
+struct names {
+	struct symbolizer *symbolizer; /* not owned */
+	bool inlines;                  /* inlined frames were looked for */
+
+	struct function **functions; /* by id */
+	uint32_t function_count;
+
+	/* Location L has frames first_frame[L] up to first_frame[L + 1], innermost first. */
+	uint32_t *first_frame;
+	uint32_t *frame_functions;
+	uint32_t location_count;
+
+	struct names_state *state;
+};
+
+/* Names the profile's locations. Safe on another thread while the profile is being browsed. */
+struct names *names_new(struct profile *profile, struct symbolizer *symbolizer, bool inlines,
+			struct progress *progress);
+void names_free(struct names *names);
+DEFINE_OWNED(names);
+
+/* The line of each frame. The first call reads the line tables of every object that was hit. */
+const struct source_line *names_lines(struct names *names, const struct profile *profile);
+
+/* The real function at a location. */
+static inline const struct function *names_function_at(const struct names *names, uint32_t location)
+{
+	return names->functions[names->frame_functions[names->first_frame[location + 1] - 1]];
+}
+
+/* With its parameters, unless demangling is off. The caller frees it. */
+char *function_full_name(const struct profile *profile, const struct function *function);

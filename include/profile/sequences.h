@@ -1,0 +1,28 @@
+/*
+ * Interned arrays of ids, such as stacks. Many threads can add at once; sequences_seal then numbers
+ * them in an order that does not depend on which thread came first.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/memory.h"
+
+struct sequence {
+	uint32_t id;
+	uint32_t length;
+	uint32_t items[];
+};
+
+struct sequences {
+	const struct sequence **by_id;
+	uint32_t count;
+	struct sequence_store *store;
+};
+
+static inline const struct sequence *sequences_get(const struct sequences *sequences, uint32_t id)
+{
+	return sequences->by_id[id];
+}
+
+void sequences_free(struct sequences *sequences);
+DEFINE_OWNED(sequences);

@@ -1,0 +1,66 @@
+/*
+ * Turns (object, offset) into a function, its inlined frames and a line. An object's files are
+ * looked for when it is first asked about, and a file that may not be the recorded one is refused:
+ * no name is better than a wrong one. Any thread may call these; the work is locked per object.
+ * Strings in the results live as long as the symbolizer.
+ */
+#pragma once
+
+#include "model/model.h"
+
+struct symbol_options {
+	char *symfs, *kallsyms, *vmlinux;
+	GPtrArray *debug_dirs; /* char *; may be NULL */
+	bool debuginfod;
+	bool no_demangle;
+};
+
+struct symbol {
+	const char *name; /* as in the file; NULL if there is none */
+
+	/* In the object's offsets. Stripped code has the bounds of its unwind entry, or size 0. */
+	uint64_t start, size;
+	uint64_t address; /* `start` as the ELF file and a disassembler count it */
+};
+
+/* One level of the source at an offset. */
+struct source_frame {
+	const char *name;     /* the linkage name, or else the qualified name; may be NULL */
+	uint64_t declaration; /* tells equally named functions apart; equal across units */
+	const char *file;     /* where this level is executing; NULL if unknown or not asked for */
+	uint32_t line;
+};
+
+enum source_detail {
+	SOURCE_INLINES,
+	SOURCE_INLINES_AND_LINES,
+};
+
+/* Frames are innermost first, and the last is the real function. They last for the call only. */
+typedef void source_fn(void *context, size_t offset_index, const struct source_frame *frames,
+		       size_t frame_count);
+
+/* Copies the options. `progress` is for downloads. */
+struct symbolizer *symbolizer_new(const struct model *model, const struct symbol_options *options,
+				  struct progress *progress);
+void symbolizer_free(struct symbolizer *symbolizer);
+DEFINE_OWNED(symbolizer);
+
+/* Does ahead of need the slow part of an object's first lookup, such as reading kallsyms. */
+void symbolizer_prepare(struct symbolizer *symbolizer, uint32_t object);
+
+/* `offsets` must rise. Fills one symbol for each. */
+void symbolizer_find_functions(struct symbolizer *symbolizer, uint32_t object,
+			       const uint64_t *offsets, size_t count, struct symbol *symbols);
+
+/* The variable at an offset of a data mapping. */
+struct symbol symbolizer_find_variable(struct symbolizer *symbolizer, uint32_t object,
+				       uint64_t offset);
+
+/*
+ * `offsets` must rise. Calls `found` at most once for each, for those that debug information
+ * covers, in any order and never twice at once. May use up to `jobs` threads.
+ */
+void symbolizer_find_source(struct symbolizer *symbolizer, uint32_t object, const uint64_t *offsets,
+			    size_t count, enum source_detail detail, unsigned jobs,
+			    source_fn *found, void *context);

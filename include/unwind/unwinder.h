@@ -1,0 +1,43 @@
+/*
+ * From a sample's user registers and stack copy to the addresses of its callers. An unwinder holds
+ * the caches of one thread; the result does not depend on what they contain.
+ */
+#pragma once
+
+#include "symbols/symbolizer.h"
+
+enum unwind_end {
+	UNWIND_NOT_TRIED,
+	UNWIND_COMPLETE,    /* reached the outermost frame */
+	UNWIND_STACK_SHORT, /* ran off the dumped stack */
+	UNWIND_NO_MAPPING,
+	UNWIND_NO_FILE, /* the object's file is missing or was refused */
+	UNWIND_NO_RULES,
+	UNWIND_BAD_FRAME,
+	UNWIND_TOO_DEEP,
+	UNWIND_END_COUNT,
+};
+
+struct unwound_frame {
+	uint64_t address;
+	bool exact; /* an interrupted instruction, not a return address */
+};
+
+struct unwinder *unwinder_new(const struct model *model, struct symbolizer *symbolizer);
+void unwinder_free(struct unwinder *unwinder);
+DEFINE_OWNED(unwinder);
+
+/* Fills `frames`, leaf first, and returns how many. The sample must have user registers. */
+size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint32_t space,
+		    uint64_t moment, struct unwound_frame *frames, size_t capacity,
+		    enum unwind_end *end);
+
+/*
+ * A frame-pointer chain skips the caller of a leaf that keeps its return address in the link
+ * register. Gives that address where the sampled registers and the leaf's rules say so, else 0.
+ */
+uint64_t unwinder_leaf_caller(struct unwinder *unwinder, const struct sample *sample,
+			      uint32_t space, uint64_t moment);
+
+/* "stack dump too short" */
+const char *unwind_end_text(enum unwind_end end);
