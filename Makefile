@@ -68,6 +68,10 @@ test: $(SUITES:=.run)
 sanitize:
 	$(MAKE) VARIANT=sanitize test
 
+# One target per file, so that -j spreads them: make src/base/text.c.tidy
+%.c.tidy: %.c
+	$(call quiet,TIDY) clang-tidy --quiet $< -- $(OUR_CPPFLAGS) $(TEST_CPPFLAGS) -fno-caret-diagnostics
+
 format:
 	clang-format -i $(C_FILES)
 
