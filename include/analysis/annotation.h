@@ -1,0 +1,89 @@
+/*
+ * One function's code with a view's cost on it: its instructions, its source, or both. Each layout
+ * is a plain list of lines, which the batch command prints and the browser scrolls. A function that
+ * was inlined is shown with the code it left in its callers.
+ *
+ * An annotation must be freed before the profile's names are replaced; it does not need the view
+ * once it is made.
+ */
+#pragma once
+
+#include "analysis/view.h"
+
+enum annotation_layout {
+	LAYOUT_INTERLEAVED,
+	LAYOUT_SOURCE,
+	LAYOUT_INSTRUCTIONS,
+	LAYOUT_COUNT,
+};
+
+enum line_kind {
+	LINE_HEADING, /* a file's name, the caller that holds inlined code, or a gap */
+	LINE_SOURCE,
+	LINE_INSTRUCTION,
+};
+
+struct annotated_line {
+	enum line_kind kind;
+	const char *text;   /* printable, with tabs expanded */
+	const char *arrows; /* of an instruction: `arrow_width` cells of jumps; otherwise "" */
+	struct cost self;   /* sampled here; zero on the source lines between instructions */
+	struct cost calls;  /* sampled in what is called from here, once per stack */
+	struct source_line source;
+	uint64_t address; /* of an instruction, as the ELF file counts it */
+	uint32_t jump;    /* the line that a jump leads to; NO_ID if none */
+
+	/* What is called here: the target, or else the costliest callee. May be NULL. */
+	const struct function *callee;
+};
+
+struct listing {
+	const struct annotated_line *lines;
+	uint32_t count;
+	unsigned arrow_width;
+};
+
+struct annotation {
+	struct function function; /* its id is NO_ID if no sample touched it */
+	struct cost self, calls;  /* a line's share is of their sum: see annotation_total */
+	struct cost whole;        /* the view's total */
+	bool has_source;          /* some source text was found */
+	GPtrArray *notes;         /* char *, printable: what is missing, and where it was sought */
+	struct annotation_state *state;
+};
+
+/*
+ * `function` is the profile's, or a line's callee. `source_dirs` holds char * and may be NULL.
+ * Whatever cannot be had, be it code, lines or source text, is left out and explained in the notes.
+ */
+struct annotation *annotation_new(struct view *view, const struct function *function,
+				  const GPtrArray *source_dirs);
+void annotation_free(struct annotation *annotation);
+DEFINE_OWNED(annotation);
+
+/* Made on first use; the annotation owns it. Without lines, every layout has the instructions. */
+const struct listing *annotation_listing(struct annotation *annotation,
+					 enum annotation_layout layout);
+
+/* Where a line's file is on this machine, for an editor; NULL if it was not found. */
+const char *annotation_source_path(struct annotation *annotation, struct source_line source);
+
+/* "source", "instructions" or "interleaved". */
+const char *annotation_layout_name(enum annotation_layout layout);
+
+/*
+ * The line that follows `line` in the order of falling cost, or precedes it, wrapping around. From
+ * NO_ID or a line without cost it is the hottest; NO_ID if no line has any.
+ */
+uint32_t listing_next_hottest(const struct listing *listing, uint32_t line, bool backwards);
+
+/* The line that best stands for one of another layout, to keep the cursor; NO_ID if none. */
+uint32_t listing_find(const struct listing *listing, const struct annotated_line *like);
+
+static inline struct cost annotation_total(const struct annotation *annotation)
+{
+	struct cost total = annotation->self;
+
+	cost_add(&total, annotation->calls);
+	return total;
+}
