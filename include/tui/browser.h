@@ -1,0 +1,31 @@
+/*
+ * The interactive browser, on the process's terminal. It paints its first screen before the
+ * recording is read, and everything that `Y` can put in a command is an option here.
+ */
+#pragma once
+
+#include "analysis/selection.h"
+#include "profile/profile.h"
+
+struct browser_options {
+	const char *path;      /* "-" is standard input; keys then come from /dev/tty */
+	const char *base_path; /* --base: a recording to compare with; may be NULL */
+	struct load_options load;
+	const struct selection *selection;
+
+	/* These may be NULL. */
+	const char *view;       /* --view: functions, tree, flame, threads, records or objects */
+	const char *keys;       /* --sort */
+	const char *baseline;   /* --baseline: a selection to compare with, as one line of words */
+	GPtrArray *source_dirs; /* --source-dir: char * */
+
+	bool inverted; /* --inverted: trees start from the sampled function */
+};
+
+/*
+ * Returns with the terminal restored, having added to `notices` a new string for each thing that
+ * the user should still know, such as damage to the file. Work that was cancelled may still be
+ * running on its own thread, so the process should exit next.
+ */
+MUST_CHECK bool browser_run(const struct browser_options *options, GPtrArray *notices,
+			    GError **error);
