@@ -1,0 +1,35 @@
+#include "analysis/code_kind.h"
+
+static bool is_shared_library(const char *name)
+{
+	return g_str_has_suffix(name, ".so") || strstr(name, ".so.");
+}
+
+enum code_kind code_kind_of(const struct function *function)
+{
+	const struct object *object = function->object;
+
+	if (function->inlined)
+		return CODE_INLINED;
+	if (object_in_kernel(object))
+		return CODE_KERNEL;
+	if (object->kind == OBJECT_UNKNOWN)
+		return CODE_UNKNOWN;
+	/* perf inject --jit makes a library of each generated function. */
+	if (object->kind == OBJECT_MEMORY || object->kind == OBJECT_JITDUMP ||
+	    g_str_has_prefix(object->name, "jitted-"))
+		return CODE_JIT;
+	if (object->kind == OBJECT_VDSO || is_shared_library(object->name))
+		return CODE_LIBRARY;
+	return CODE_USER;
+}
+
+const char *code_kind_name(enum code_kind kind)
+{
+	static const char *const names[CODE_KIND_COUNT] = {
+		[CODE_USER] = "user", [CODE_LIBRARY] = "library", [CODE_KERNEL] = "kernel",
+		[CODE_JIT] = "JIT",   [CODE_INLINED] = "inlined", [CODE_UNKNOWN] = "unknown",
+	};
+
+	return names[kind];
+}
