@@ -4,16 +4,19 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "format/cursor.h"
+
 #include <linux/perf_event.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 /* Bits of attr.flags, at their little-endian positions whatever the writer's byte order. */
 enum attr_flag {
 	ATTR_INHERIT = 1,
+	ATTR_EXCLUDE_USER = 4,
 	ATTR_EXCLUDE_KERNEL = 5,
+	ATTR_EXCLUDE_HV = 6,
 	ATTR_FREQ = 10,
+	ATTR_WATERMARK = 14,
+	ATTR_PRECISE_IP = 15, /* two bits */
 	ATTR_SAMPLE_ID_ALL = 18,
 	ATTR_EXCLUDE_CALLCHAIN_USER = 22,
 	ATTR_COMM_EXEC = 24,
@@ -32,6 +35,12 @@ struct attr {
 	uint32_t sample_stack_user;
 	uint64_t sample_regs_intr;
 	uint16_t sample_max_stack;
+	uint32_t size; /* as recorded; writing ignores it */
+	uint32_t wakeup, bp_type, clockid, aux_watermark, aux_sample_size, aux_action;
+	uint64_t config1, config2, config3, config4, sig_data;
+	struct bytes tail; /* fields newer than these */
+
+	bool branch_counters; /* some event of its group asks for them */
 
 	char *name;  /* stored, or else made from type and config; never NULL once opened */
 	GArray *ids; /* uint64_t */
@@ -41,3 +50,13 @@ static inline bool attr_has_flag(const struct attr *attr, enum attr_flag flag)
 {
 	return attr->flags >> flag & 1;
 }
+
+/* Reads a perf_event_attr of any length. Gives neither name nor ids. */
+struct attr attr_decode(struct bytes bytes, bool swapped);
+
+/* The smallest size known to perf that holds every field that is not zero. */
+uint32_t attr_trimmed_size(const struct attr *attr);
+void attr_encode(const struct attr *attr, uint32_t size, struct pen pen);
+
+/* Frees the name and the ids. */
+void attr_fini(struct attr *attr);

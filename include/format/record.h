@@ -6,17 +6,52 @@
 #pragma once
 
 #include "base/error.h"
-
-#include <linux/perf_event.h>
-#include <stdint.h>
-#include <string.h>
+#include "format/attr.h"
 
 struct recording;
 
 /* Types beyond <linux/perf_event.h> of Linux 5.10. */
 enum {
-	RECORD_CALLCHAIN_DEFERRED = 22,
+	RECORD_AUX_OUTPUT_HW_ID = 21,
+	RECORD_CALLCHAIN_DEFERRED,
+
 	RECORD_FIRST_USER_TYPE = 64,
+	RECORD_HEADER_ATTR = RECORD_FIRST_USER_TYPE,
+	RECORD_HEADER_EVENT_TYPE,
+	RECORD_HEADER_TRACING_DATA,
+	RECORD_HEADER_BUILD_ID,
+	RECORD_FINISHED_ROUND,
+	RECORD_ID_INDEX,
+	RECORD_AUXTRACE_INFO,
+	RECORD_AUXTRACE,
+	RECORD_AUXTRACE_ERROR,
+	RECORD_THREAD_MAP,
+	RECORD_CPU_MAP,
+	RECORD_STAT_CONFIG,
+	RECORD_STAT,
+	RECORD_STAT_ROUND,
+	RECORD_EVENT_UPDATE,
+	RECORD_TIME_CONV,
+	RECORD_HEADER_FEATURE,
+	RECORD_COMPRESSED,
+	RECORD_FINISHED_INIT,
+	RECORD_COMPRESSED2,
+	RECORD_BPF_METADATA,
+	RECORD_SCHEDSTAT_CPU,
+	RECORD_SCHEDSTAT_DOMAIN,
+
+	/* simpleperf's, whose `misc` is the upper half of their size */
+	RECORD_FIRST_SIMPLEPERF_TYPE = 32769,
+	RECORD_KERNEL_SYMBOL = RECORD_FIRST_SIMPLEPERF_TYPE,
+	RECORD_DSO,
+	RECORD_SYMBOL,
+	RECORD_SPLIT,
+	RECORD_SPLIT_END,
+	RECORD_EVENT_ID,
+	RECORD_CALLCHAIN,
+	RECORD_UNWINDING_RESULT,
+	RECORD_TRACING_DATA,
+	RECORD_DEBUG,
 };
 
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
@@ -32,26 +67,6 @@ struct record {
 	uint16_t misc;
 };
 
-/* An array of 64-bit words, left unaligned and in the file's byte order. */
-struct words {
-	const uint8_t *bytes;
-	size_t count;
-	bool swapped;
-};
-
-static inline uint64_t words_get(struct words words, size_t index)
-{
-	uint64_t word;
-
-	memcpy(&word, words.bytes + index * sizeof word, sizeof word);
-	return words.swapped ? GUINT64_SWAP_LE_BE(word) : word;
-}
-
-struct bytes {
-	const uint8_t *data;
-	size_t size;
-};
-
 struct build_id {
 	uint8_t bytes[20]; /* zero-padded */
 	uint8_t size;      /* 0: none. Where the file does not tell, 20 */
@@ -63,6 +78,7 @@ struct origin {
 	uint32_t pid, tid, cpu;
 	uint64_t time_ns; /* 0 if absent */
 	uint64_t id, stream_id;
+	uint32_t reserved; /* the other half of the word that holds `cpu` */
 };
 
 struct registers {
@@ -81,6 +97,7 @@ struct sample {
 	struct bytes raw;
 	uint64_t branch_hw_index;
 	struct words branches; /* three words each: see sample_branch */
+	struct words branch_counters;
 	struct registers user_registers, interrupt_registers;
 	struct bytes user_stack;   /* all that was dumped */
 	uint64_t user_stack_valid; /* dyn_size, never above user_stack.size */
@@ -92,12 +109,15 @@ struct sample {
 struct counter {
 	uint64_t value; /* a running total */
 	uint64_t id;    /* the sample's own where read_format has none */
+	uint64_t lost, time_enabled, time_running;
+	size_t word; /* where in sample.read the value lies */
 };
 
 struct branch {
 	uint64_t from, to;
 	uint16_t cycles;
 	bool mispredicted, predicted;
+	uint64_t flags; /* all of them, at their little-endian positions */
 };
 
 /* MMAP and MMAP2. */
@@ -144,9 +164,99 @@ struct deferred_record {
 	struct words callchain;
 };
 
-/* Any record's fields; the record's type says which member holds. */
+/* THROTTLE and UNTHROTTLE. */
+struct throttle_record {
+	uint64_t time_ns, id, stream_id;
+};
+
+/* READ, ITRACE_START, NAMESPACES, and SWITCH_CPU_WIDE, where the ids are the other task's. */
+struct thread_record {
+	uint32_t pid, tid;
+	struct words words; /* READ: as in a sample. NAMESPACES: device and inode of each */
+};
+
+struct aux_record {
+	uint64_t offset, size, flags;
+};
+
+struct bpf_event_record {
+	uint16_t kind, flags;
+	uint32_t id;
+	struct bytes tag;
+};
+
+struct text_poke_record {
+	uint64_t address;
+	struct bytes old_code, new_code;
+};
+
+/* A record that is a number and what it stands for or counts; see its layout for which. */
+struct tagged_record {
+	uint64_t tag, id;
+	struct words words;
+	struct bytes bytes; /* in the file's byte order */
+};
+
+/* HEADER_BUILD_ID, and an entry of the feature. */
+struct build_id_entry {
+	const char *path;
+	struct build_id id;
+	uint16_t misc; /* its cpumode tells kernel, user and guest apart */
+	uint32_t machine_pid;
+};
+
+struct auxtrace_record {
+	uint64_t offset, reference;
+	uint32_t index, tid, cpu, reserved;
+	struct bytes payload;
+};
+
+struct auxtrace_error_record {
+	uint32_t kind, code, cpu, pid, tid, format;
+	uint64_t ip, time_ns;
+	const char *message;
+};
+
+struct stat_record {
+	uint64_t id;
+	uint32_t cpu, thread;
+	uint64_t value, time_enabled, time_running;
+};
+
+/* Turns a hardware counter into the recording's time. */
+struct time_conv_record {
+	uint64_t shift, mult, zero;
+	bool extended; /* the rest is present */
+	uint64_t cycles, mask;
+	uint8_t has_zero, is_short;
+};
+
+struct schedstat_record {
+	uint64_t time_ns;
+	uint32_t cpu;
+	uint16_t version, domain;
+	struct bytes counters;
+};
+
+/* simpleperf's DSO and SYMBOL. */
+struct symbol_record {
+	uint64_t file_type, file_id, address, size;
+	const char *name;
+};
+
+/* simpleperf's CALLCHAIN and UNWINDING_RESULT. */
+struct unwinding_record {
+	uint32_t pid, tid;
+	uint64_t kind, time_ns, duration_ns, error, error_address, stack_start, stack_end;
+	struct words addresses, stack_pointers;
+};
+
+/* Any record's fields; its type says which member holds. */
 struct record_body {
-	struct origin origin;
+	uint32_t type;
+	uint16_t misc;
+	struct origin origin; /* of a SAMPLE, a copy that encoding ignores */
+	struct bytes tail;    /* padding and unknown fields that followed the last known one */
 	union {
 		struct sample sample;
 		struct mmap_record mmap;
@@ -156,6 +266,20 @@ struct record_body {
 		struct ksymbol_record ksymbol;
 		struct cgroup_record cgroup;
 		struct deferred_record deferred;
+		struct throttle_record throttle;
+		struct thread_record thread;
+		struct aux_record aux;
+		struct bpf_event_record bpf_event;
+		struct text_poke_record text_poke;
+		struct tagged_record tagged;
+		struct auxtrace_record auxtrace;
+		struct auxtrace_error_record auxtrace_error;
+		struct stat_record stat;
+		struct time_conv_record time_conv;
+		struct schedstat_record schedstat;
+		struct symbol_record symbol;
+		struct unwinding_record unwinding;
+		struct build_id_entry build_id;
 	};
 };
 
@@ -166,6 +290,13 @@ MUST_CHECK bool record_decode(const struct recording *recording, const struct re
 /* The same for a SAMPLE, on the hot path. Also false where its id belongs to no attr. */
 MUST_CHECK bool sample_decode(const struct recording *recording, const struct record *record,
 			      struct sample *sample);
+
+/*
+ * Appends the record, laid out as the attr demands; what was decoded gives the same bytes again.
+ * False, with nothing appended, for an unknown type or fields too large for a record.
+ */
+MUST_CHECK bool record_encode(const struct attr *attr, const struct record_body *body,
+			      struct pen pen);
 
 /* Only the origin, which is cheaper. A record without one gets attr 0, unknown ids and time 0. */
 struct origin record_origin(const struct recording *recording, const struct record *record);
@@ -179,3 +310,8 @@ struct branch sample_branch(const struct sample *sample, size_t index);
 
 /* "MMAP2"; NULL for an unknown type. */
 const char *record_type_name(uint32_t type);
+
+/* The reverse, ignoring case; 0 for an unknown name. */
+uint32_t record_type_find(const char *name);
+
+uint64_t time_conv_to_ns(const struct time_conv_record *conversion, uint64_t cycles);

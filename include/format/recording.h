@@ -10,7 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/progress.h"
-#include "format/attr.h"
+#include "format/feature.h"
 #include "format/record.h"
 
 /* Whole records that lie together in memory; about 256 KiB. */
@@ -22,18 +22,19 @@ struct block {
 	uint32_t first_record, first_sample; /* how many lie in the blocks before */
 };
 
-struct build_id_entry {
-	const char *path;
-	struct build_id id;
-	uint16_t misc; /* its cpumode tells kernel, user and guest apart */
-	uint32_t machine_pid;
+struct type_count {
+	uint32_t type;
+	uint64_t count;
 };
 
 struct recording {
-	char *path;       /* as given */
-	int64_t mtime_ns; /* when the file was last written; for a pipe, when it ended */
-	bool swapped;     /* the writer's byte order is not ours */
-	bool simpleperf;
+	char *path;            /* as given */
+	int64_t mtime_ns;      /* when the file was last written; for a pipe, when it ended */
+	bool swapped;          /* the writer's byte order is not ours */
+	bool simpleperf;       /* it wrote this, so callers' addresses are already reduced */
+	const char *container; /* "file", "pipe", "directory" or "quipper" */
+	uint64_t size;         /* of all its files */
+	char *kcore_directory; /* the kallsyms, modules and kcore that --kcore saved; or NULL */
 
 	struct attr *attrs;
 	uint32_t attr_count;
@@ -42,11 +43,15 @@ struct recording {
 	size_t block_count;
 	uint32_t record_count, sample_count;
 	GArray *side_records; /* uint64_t positions of all that are not samples, rising */
+	GArray *type_counts;  /* struct type_count, by rising type */
 
+	struct bytes features[FEATURE_COUNT]; /* `data` is NULL for those that are absent */
 	GArray *build_ids; /* struct build_id_entry, from the feature and from records */
 	const char *hostname, *os_release, *arch; /* NULL where the file does not say */
 
 	GPtrArray *damage; /* char *: one line for each thing that was cut off or unreadable */
+
+	struct recording_state *state;
 };
 
 /* A file, a --threads directory, or "-" for standard input. Errors name the path. */
@@ -56,6 +61,9 @@ MUST_CHECK struct recording *recording_open(const char *path, unsigned jobs,
 /* The same from memory, which must outlive the recording; `name` stands for the path. */
 MUST_CHECK struct recording *recording_open_bytes(const char *name, const void *bytes, size_t size,
 						  GError **error);
+
+/* The same, keeping a reference to the bytes. */
+MUST_CHECK struct recording *recording_open_shared(const char *name, GBytes *bytes, GError **error);
 void recording_free(struct recording *recording);
 DEFINE_OWNED(recording);
 
@@ -71,3 +79,12 @@ uint32_t recording_find_attr(const struct recording *recording, uint64_t id);
 
 /* How many records of a type there are, compressed and split ones included. */
 uint64_t recording_type_count(const struct recording *recording, uint32_t type);
+
+/* The last TIME_CONV record; NULL if there is none. */
+const struct time_conv_record *recording_time_conv(const struct recording *recording);
+
+static inline struct cursor recording_feature(const struct recording *recording,
+					      enum feature feature)
+{
+	return cursor_over(recording->features[feature], recording->swapped);
+}

@@ -1,0 +1,6 @@
+/* The names of sampled registers. Their numbering is that of the recording kernel's architecture.
+ */
+#pragma once
+
+/* `arch` is as uname gives it, and may be NULL. The result is NULL for an unknown register. */
+const char *register_name(const char *arch, unsigned number);
