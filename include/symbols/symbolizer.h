@@ -40,6 +40,9 @@ enum source_detail {
 typedef void source_fn(void *context, size_t offset_index, const struct source_frame *frames,
 		       size_t frame_count);
 
+/* Fails, naming the option and the cause, where a path in the options cannot serve its purpose. */
+MUST_CHECK bool symbol_options_check(const struct symbol_options *options, GError **error);
+
 /* Copies the options. `progress` is for downloads. */
 struct symbolizer *symbolizer_new(const struct model *model, const struct symbol_options *options,
 				  struct progress *progress);

@@ -1,0 +1,51 @@
+/*
+ * An object's machine code and the files behind it, for unwinding and disassembly. elfutils is not
+ * thread-safe, so its handles are lent out under the object's lock. They stay valid as long as the
+ * symbolizer, but may be used only while the lock is held; no other symbolizer call about that
+ * object may be made meanwhile.
+ */
+#pragma once
+
+#include "symbols/symbolizer.h"
+
+#include <elfutils/libdw.h>
+
+struct target {
+	uint16_t machine; /* EM_*; EM_NONE where no file tells */
+	bool is_64_bit;
+	bool big_endian;
+};
+
+enum frame_section {
+	FRAME_SECTION_EH,    /* .eh_frame */
+	FRAME_SECTION_DEBUG, /* .debug_frame, which may need the debug file: try it second */
+};
+
+/* Never NULL, also where no file was accepted. */
+struct binary *symbolizer_lock_binary(struct symbolizer *symbolizer, uint32_t object);
+void binary_unlock(struct binary *binary);
+
+struct target binary_target(struct binary *binary);
+
+/* The file that was mapped, or NULL. Its memory is read-only, so dwarf_begin_elf must not see it.
+ */
+Elf *binary_elf(struct binary *binary);
+
+/* Rules by ELF address; NULL where no accepted file has the section. The binary owns them. */
+Dwarf_CFI *binary_frame_rules(struct binary *binary, enum frame_section section);
+
+/* Between the object's offsets and ELF addresses. False outside the loaded segments. */
+MUST_CHECK bool binary_address_of(struct binary *binary, uint64_t offset, uint64_t *address);
+MUST_CHECK bool binary_offset_of(struct binary *binary, uint64_t address, uint64_t *offset);
+
+/*
+ * The bytes from an offset to the end of their segment, or of their piece of JIT code; empty where
+ * no file holds them. They need no lock, and live as long as the symbolizer.
+ */
+struct bytes binary_code_at(struct binary *binary, uint64_t offset);
+
+/*
+ * The function or PLT stub that holds an address as `symbol.address` counts them, such as the
+ * target of a call. For a GOT slot, the function that the slot is bound to, with size 0.
+ */
+struct symbol binary_function_at(struct binary *binary, uint64_t address);

@@ -1,0 +1,56 @@
+/*
+ * Where an object's names came from, or why it has none: every place that was looked at, in order,
+ * with what was found there.
+ */
+#pragma once
+
+#include "symbols/symbolizer.h"
+
+enum trust {
+	TRUST_NO_FILE,    /* nothing was accepted */
+	TRUST_UNVERIFIED, /* no build ID to compare, but nothing speaks against the file */
+	TRUST_VERIFIED,   /* by its build ID, or because the recording itself holds the names */
+};
+
+enum verdict {
+	VERDICT_USED,
+	VERDICT_ABSENT,
+	VERDICT_REFUSED,
+};
+
+struct attempt {
+	const char *path;
+	enum verdict verdict;
+	const char *reason;       /* what it was used for, or why not; never NULL */
+	struct build_id build_id; /* the file's own */
+};
+
+/* The strings live as long as the symbolizer. They may quote the recording: make them printable. */
+struct search_log {
+	enum trust trust;
+	struct build_id found; /* of the file in use, or else of the first one refused */
+	bool has_symbols;      /* more than a stripped file's exports */
+	bool has_debug_info;
+	GArray *attempts; /* struct attempt */
+	GPtrArray *notes; /* const char *: what limits the result, such as an unreadable .dwp */
+	const char *fix;  /* what would bring the missing names; NULL if nothing is known to */
+};
+
+/* Completes the search for the object's files if need be, and returns a copy of its log. */
+struct search_log *symbolizer_explain(struct symbolizer *symbolizer, uint32_t object);
+void search_log_free(struct search_log *log);
+DEFINE_OWNED(search_log);
+
+/* The same as the log's `trust`, but cheap: it does not look for debug information. */
+enum trust symbolizer_trust(struct symbolizer *symbolizer, uint32_t object);
+
+/* "unverified", "refused" */
+const char *trust_text(enum trust trust);
+const char *verdict_text(enum verdict verdict);
+
+struct build_id_text {
+	char text[2 * sizeof((struct build_id *)0)->bytes + 1];
+};
+
+/* In hex; empty for none. */
+struct build_id_text build_id_text(const struct build_id *id);
