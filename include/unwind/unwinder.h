@@ -8,8 +8,9 @@
 
 enum unwind_end {
 	UNWIND_NOT_TRIED,
-	UNWIND_COMPLETE,    /* reached the outermost frame */
-	UNWIND_STACK_SHORT, /* ran off the dumped stack */
+	UNWIND_COMPLETE,      /* reached the outermost frame */
+	UNWIND_STACK_SHORT,   /* ran off the dumped stack */
+	UNWIND_STACK_MISSING, /* the kernel could not copy it, or it goes on in another stack */
 	UNWIND_NO_MAPPING,
 	UNWIND_NO_FILE, /* the object's file is missing or was refused */
 	UNWIND_NO_RULES,
@@ -27,7 +28,10 @@ struct unwinder *unwinder_new(const struct model *model, struct symbolizer *symb
 void unwinder_free(struct unwinder *unwinder);
 DEFINE_OWNED(unwinder);
 
-/* Fills `frames`, leaf first, and returns how many. The sample must have user registers. */
+/*
+ * Fills `frames`, leaf first, and returns how many: at least the leaf, unless the registers lack
+ * the pc or are of an unknown machine. The sample must have user registers.
+ */
 size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint32_t space,
 		    uint64_t moment, struct unwound_frame *frames, size_t capacity,
 		    enum unwind_end *end);

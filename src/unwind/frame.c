@@ -1,0 +1,62 @@
+#include "unwind/frame.h"
+
+enum {
+	LARGEST_STACK = 1 << 30,
+	CACHE_LINE = 64,
+	/* Most walks end within this much, and would otherwise wait for memory at every frame. */
+	PREFETCHED_STACK = 768,
+};
+
+static void load_registers(struct frame *frame, const struct registers *registers)
+{
+	const struct machine *machine = frame->machine;
+	uint64_t mask = registers->mask;
+
+	for (size_t index = 0; mask && index < registers->values.count; index++, mask &= mask - 1) {
+		unsigned number = (unsigned)__builtin_ctzll(mask);
+		uint64_t value = frame_word(frame, words_get(registers->values, index));
+
+		if (number == machine->sampled_pc)
+			frame->pc = value;
+		else if (number < machine->sampled_count)
+			frame_set(frame, machine->columns ? machine->columns[number] : number,
+				  value);
+	}
+}
+
+void frame_init(struct frame *frame, const struct machine *machine,
+		const struct recording *recording, const struct sample *sample)
+{
+	uint64_t size = sample->user_stack_valid;
+
+	/* Some of simpleperf's kernels copy the stack and yet leave dyn_size at zero. */
+	if (size == 0 && recording->simpleperf)
+		size = sample->user_stack.size;
+	for (size_t at = 0; at < MIN(size, PREFETCHED_STACK); at += CACHE_LINE)
+		__builtin_prefetch(sample->user_stack.data + at);
+
+	frame->machine = machine;
+	frame->pc = 0;
+	frame->exact = true;
+	frame->missed_register = false;
+	frame->failure = UNWIND_NO_RULES;
+	frame->known = 0;
+	load_registers(frame, &sample->user_registers);
+
+	bool placed = frame_knows(frame, machine->sp);
+
+	frame->stack = (struct stack_copy){
+		.bytes = sample->user_stack.data,
+		.start = placed ? frame->values[machine->sp] : 0,
+		.size = placed ? size : 0,
+		.swapped = recording->swapped,
+		.filled = size == sample->user_stack.size,
+	};
+}
+
+enum unwind_end stack_copy_miss(const struct stack_copy *stack, uint64_t address)
+{
+	if (address - stack->start > LARGEST_STACK)
+		return UNWIND_BAD_FRAME;
+	return stack->filled ? UNWIND_STACK_SHORT : UNWIND_STACK_MISSING;
+}

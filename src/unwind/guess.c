@@ -1,0 +1,140 @@
+/* Steps that no call frame information vouches for. */
+#include "unwind/walk.h"
+
+/* Distances from a signal trampoline's sp, the same on AArch64 and RISC-V. */
+enum {
+	UCONTEXT_FLAGS = 128,
+	UCONTEXT_LINK = 136,
+	ALTERNATE_STACK_START = 144,
+	ALTERNATE_STACK_SIZE = 160,
+	LARGEST_SIGNAL_FRAME = 256 * 1024,
+	SAVED_COLUMNS = 32,
+};
+
+/* Whether the stack looks as the kernel leaves it for a handler. */
+static bool is_signal_frame(struct frame *frame, uint64_t sp, uint64_t interrupted_sp)
+{
+	uint64_t flags, link, start, size;
+
+	return frame_read(frame, sp + UCONTEXT_FLAGS, &flags) && flags == 0 &&
+	       frame_read(frame, sp + UCONTEXT_LINK, &link) && link == 0 &&
+	       frame_read(frame, sp + ALTERNATE_STACK_START, &start) &&
+	       frame_read(frame, sp + ALTERNATE_STACK_SIZE, &size) &&
+	       (interrupted_sp - sp - 1 < LARGEST_SIGNAL_FRAME ||
+		(sp - start < size && size < UINT32_MAX));
+}
+
+bool walk_step_over_signal(struct walk *walk)
+{
+	struct frame caller = walk->frame;
+	const struct machine *machine = caller.machine;
+	const struct signal_layout *layout = machine->signal_layout;
+	uint64_t sp, value;
+	struct site site;
+
+	if (!layout || !frame_get(&caller, machine->sp, &sp))
+		return false;
+	for (unsigned column = 0; column < SAVED_COLUMNS; column++) {
+		if (!frame_read(&caller, sp + layout->registers + column * sizeof value, &value))
+			return false;
+		frame_set(&caller, column, value);
+	}
+	caller.exact = true;
+	if (!is_signal_frame(&caller, sp, caller.values[machine->sp]) ||
+	    !frame_read(&caller, sp + layout->pc, &caller.pc) ||
+	    !walk_locate_caller(walk, &caller.pc, true, &site))
+		return false;
+	walk->frame = caller;
+	return true;
+}
+
+/* A frame pointer that leads nowhere is most likely not one, so only a near miss blames the dump.
+ */
+static bool step_by_frame_pointer(struct walk *walk, struct frame *frame)
+{
+	const struct machine *machine = frame->machine;
+	const struct frame_record *record = machine->frame_record;
+	uint64_t fp, saved_fp;
+	struct site site;
+
+	if (!frame_get(frame, machine->fp, &fp))
+		return false;
+
+	uint64_t lowest = fp + (uint64_t)record->saved_fp;
+
+	if (fp % machine->word_size || lowest < walk->lowest_sp ||
+	    lowest - frame->stack.start > frame->stack.size + UINT16_MAX)
+		return frame_fail(frame, UNWIND_NO_RULES);
+	if (!frame_read(frame, lowest, &saved_fp) ||
+	    !frame_read(frame, fp + (uint64_t)record->return_address, &frame->pc))
+		return false;
+	if (!walk_locate_caller(walk, &frame->pc, false, &site) ||
+	    !sites_may_be_call(&walk->unwinder->sites, machine, site))
+		return frame_fail(frame, UNWIND_NO_RULES);
+	frame->exact = false;
+	frame->known = 0;
+	frame_set(frame, machine->fp, saved_fp);
+	frame_set(frame, machine->sp, fp + (uint64_t)record->caller_sp);
+	if (!record->gives_sp)
+		frame->known &= ~column_bit(machine->sp);
+	return true;
+}
+
+/* For a function without a frame: its return address is where a call to it left it. */
+static bool step_from_entry(struct walk *walk, struct frame *frame, struct site callee)
+{
+	const struct machine *machine = frame->machine;
+	struct row row = { 0 };
+	struct site site;
+
+	row_at_entry(&row, machine, 0);
+	if (!frame->exact || !row_step(&row, frame, walk->all_registers) ||
+	    !walk_locate_caller(walk, &frame->pc, false, &site) ||
+	    !sites_call_into(&walk->unwinder->sites, machine, site, callee))
+		return false;
+
+	/* The link register does not tell whether the function has moved sp. */
+	if (machine->link != NO_COLUMN)
+		frame->known &= ~column_bit(machine->sp);
+	return true;
+}
+
+bool walk_step_without_rules(struct walk *walk, struct site site)
+{
+	if (!walk->frame.machine->frame_record)
+		return frame_fail(&walk->frame, UNWIND_NO_RULES);
+
+	struct frame framed = walk->frame, frameless = walk->frame;
+	bool has_record = step_by_frame_pointer(walk, &framed);
+
+	/* If both lead to the same caller, the function has already made its frame. */
+	if (step_from_entry(walk, &frameless, site) && !(has_record && framed.pc == frameless.pc)) {
+		walk->frame = frameless;
+		return true;
+	}
+	if (has_record) {
+		walk->frame = framed;
+		return true;
+	}
+	walk->frame.missed_register |= framed.missed_register;
+	return frame_fail(&walk->frame, framed.failure);
+}
+
+void walk_recover_sp(struct walk *walk, const struct row *row)
+{
+	struct frame *frame = &walk->frame;
+	const struct machine *machine = frame->machine;
+	const struct rule *fp_rule = &row->rules[row->fp_rule], *return_rule = &row->rules[0];
+	uint64_t fp;
+
+	if (!row->fp_rule || fp_rule->kind != RULE_SAVED || return_rule->kind != RULE_SAVED ||
+	    return_rule->offset != fp_rule->offset + machine->word_size ||
+	    row->cfa.kind != RULE_REGISTER || row->cfa.base != machine->sp ||
+	    !frame_get(frame, machine->fp, &fp))
+		return;
+
+	uint64_t sp = fp - fp_rule->offset - row->cfa.offset;
+
+	if (sp >= walk->lowest_sp)
+		frame_set(frame, machine->sp, sp);
+}

@@ -1,0 +1,65 @@
+/*
+ * What unwinding must know about an architecture, whatever the host's is. Registers go by their
+ * DWARF numbers, which the CFI calls columns.
+ */
+#pragma once
+
+#include "format/recording.h"
+
+enum {
+	COLUMN_COUNT = 33,
+	NO_COLUMN = UINT8_MAX,
+	LONGEST_CALL = 7, /* bytes, prefixes aside */
+};
+
+/* Where a frame pointer's neighbours lie, as distances from it. */
+struct frame_record {
+	int8_t saved_fp, return_address;
+	int8_t caller_sp;
+	bool gives_sp; /* otherwise caller_sp is only a lower bound */
+};
+
+/* Where the kernel saves registers for a signal handler, as distances from the trampoline's sp. */
+struct signal_layout {
+	uint16_t registers; /* column 0; the others follow word by word */
+	uint16_t pc;
+};
+
+/* What the instruction before an address is. */
+struct call {
+	bool is_call;
+	int32_t distance; /* from the return address to the target; 0 if that is not decoded */
+};
+
+struct machine {
+	const char *names; /* prefixes of the kernel's name for it, separated by spaces */
+	uint16_t elf_machine;
+	uint64_t abi;
+	uint64_t usual_mask; /* what perf samples, for recordings that do not name the machine */
+
+	const uint8_t *columns; /* by perf's register number; NULL where they are the same */
+	uint8_t sampled_count;  /* perf's numbers from here on have no column */
+	uint8_t sampled_pc;
+
+	uint8_t word_size;
+	uint8_t sp, fp, pc, link; /* columns; pc and link may be NO_COLUMN */
+	uint64_t preserved;       /* the columns that a call leaves alone, a bit each */
+
+	bool signs_addresses; /* return addresses may carry a signature in their top bits */
+	bool marks_thumb;     /* or an instruction set in their lowest */
+	uint8_t plt_header_size;
+	const struct frame_record *frame_record;   /* NULL if compilers do not agree on one */
+	const struct signal_layout *signal_layout; /* NULL if the trampoline has usable CFI */
+
+	/* Looks at the LONGEST_CALL bytes before `end`. Set where frame_record is. */
+	struct call (*call_before)(const uint8_t *end);
+};
+
+/* NULL if the registers are of no machine that is known here. */
+const struct machine *machine_find(const struct recording *recording,
+				   const struct registers *registers);
+
+static inline uint64_t column_bit(unsigned column)
+{
+	return column < COLUMN_COUNT ? UINT64_C(1) << column : 0;
+}

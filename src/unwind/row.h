@@ -1,0 +1,55 @@
+/*
+ * A row of call frame information: how to get from a frame to its caller's at one instruction. Few
+ * rows are distinct, so they are interned and hold no uninitialised bytes.
+ *
+ * The rules that nearly every walk can make do with come first: the return address, the stack
+ * pointer and the frame pointer. The others matter only where some frame's rules name them.
+ */
+#pragma once
+
+#include "unwind/frame.h"
+
+#include <elfutils/libdw.h>
+
+enum rule_kind {
+	RULE_SAVED,            /* stored at the CFA plus `offset` */
+	RULE_REGISTER,         /* the value of `base` plus `offset` */
+	RULE_SAVED_EXPRESSION, /* stored where the expression says */
+	RULE_EXPRESSION,       /* the expression's value */
+};
+
+struct rule {
+	uint8_t kind;
+	uint8_t column; /* what the rule recovers */
+	uint16_t base;
+	uint32_t op_count;
+	union {
+		uint64_t offset;
+		const Dwarf_Op *ops; /* owned by the Dwarf_CFI */
+	};
+};
+
+enum row_kind {
+	ROW_CALL,
+	ROW_SIGNAL,    /* the caller was interrupted */
+	ROW_OUTERMOST, /* there is no caller */
+	ROW_NONE,      /* the code has no rules */
+	ROW_NO_FILE,
+};
+
+struct row {
+	uint16_t kind;
+	uint16_t essential_count, rule_count;
+	uint16_t fp_rule; /* its index; 0 if the frame pointer has none */
+	struct rule cfa;
+	struct rule rules[COLUMN_COUNT]; /* the first is the return address */
+};
+
+/* These fill a zeroed row. */
+bool row_from_cfi(struct row *row, const struct machine *machine, Dwarf_CFI *cfi, uint64_t address);
+
+/* For code that has done nothing to its frame since the call but push some words. */
+void row_at_entry(struct row *row, const struct machine *machine, unsigned pushed_words);
+
+/* Turns a frame into its caller's. A register that is not recovered becomes unknown. */
+bool row_step(const struct row *row, struct frame *frame, bool all_registers);

@@ -1,0 +1,183 @@
+#include "unwind/sites.h"
+
+#include "symbols/binary.h"
+
+#include <gelf.h>
+
+enum {
+	/* The code at an entry point calls its way out within this many bytes. */
+	ENTRY_CODE_SIZE = 64,
+	X86_JUMP = 0xe9,
+	X86_BOUND_PREFIX = 0xf2,
+};
+
+void sites_init(struct sites *sites, const struct model *model, struct symbolizer *symbolizer)
+{
+	*sites = (struct sites){
+		.model = model,
+		.symbolizer = symbolizer,
+		.row_ids = g_array_new(false, false, sizeof(uint32_t)),
+	};
+	index_init(&sites->index, sizeof(struct site));
+	index_init(&sites->rows, sizeof(struct row));
+}
+
+void sites_fini(struct sites *sites)
+{
+	index_fini(&sites->index);
+	index_fini(&sites->rows);
+	g_array_unref(sites->row_ids);
+}
+
+/* The header of .plt, which calls the resolver, is not a stub. */
+static bool is_stub(Elf *elf, const struct machine *machine, uint64_t address)
+{
+	size_t names;
+	GElf_Shdr header;
+
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+		    address - header.sh_addr >= header.sh_size)
+			continue;
+
+		const char *name = elf_strptr(elf, names, header.sh_name);
+
+		if (g_strcmp0(name, ".plt") == 0)
+			return address - header.sh_addr >= machine->plt_header_size;
+		return name && (g_str_has_prefix(name, ".plt.") || strcmp(name, ".iplt") == 0);
+	}
+	return false;
+}
+
+/* An unbound x86 stub pushes its number before its only direct jump. */
+static bool stub_has_pushed(const struct machine *machine, struct bytes code)
+{
+	return machine->link == NO_COLUMN && code.size >= 2 &&
+	       code.data[code.data[0] == X86_BOUND_PREFIX] == X86_JUMP;
+}
+
+/* The dynamic loader's entry has no rules, unlike a program's. */
+static bool is_loader_entry(Elf *elf, struct binary *binary, uint64_t address)
+{
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(elf, &header) || !header.e_entry ||
+	    address - header.e_entry >= ENTRY_CODE_SIZE)
+		return false;
+
+	struct symbol symbol = binary_function_at(binary, address);
+
+	return !symbol.name || symbol.size == 0 || symbol.address == header.e_entry;
+}
+
+/* Most linkers give stubs no rules. They are looked for before .debug_frame, which is slow to get.
+ */
+static void read_row(struct row *row, const struct machine *machine, struct binary *binary,
+		     uint64_t offset)
+{
+	Elf *elf = binary_elf(binary);
+	uint64_t address;
+
+	if (!binary_address_of(binary, offset, &address)) {
+		row->kind = elf ? ROW_NONE : ROW_NO_FILE;
+		return;
+	}
+	if (row_from_cfi(row, machine, binary_frame_rules(binary, FRAME_SECTION_EH), address))
+		return;
+	if (elf && is_stub(elf, machine, address))
+		row_at_entry(row, machine,
+			     stub_has_pushed(machine, binary_code_at(binary, offset)));
+	else if (elf && is_loader_entry(elf, binary, address))
+		row->kind = ROW_OUTERMOST;
+	else if (!row_from_cfi(row, machine, binary_frame_rules(binary, FRAME_SECTION_DEBUG),
+			       address))
+		row->kind = elf ? ROW_NONE : ROW_NO_FILE;
+}
+
+static bool has_file(const struct sites *sites, struct site site)
+{
+	enum object_kind kind = model_object(sites->model, site.object)->kind;
+
+	return kind == OBJECT_FILE || kind == OBJECT_VDSO;
+}
+
+static G_GNUC_NO_INLINE void add_row(struct sites *sites, const struct machine *machine,
+				     struct site site)
+{
+	struct row row = { .kind = ROW_NONE };
+
+	if (has_file(sites, site)) {
+		struct binary *binary = symbolizer_lock_binary(sites->symbolizer, site.object);
+		struct target target = binary_target(binary);
+
+		if (target.machine == EM_NONE || target.machine == machine->elf_machine)
+			read_row(&row, machine, binary, site.offset);
+		else
+			row.kind = ROW_NO_FILE;
+		binary_unlock(binary);
+	}
+
+	/* The kernel builds its vDSO with frame pointers, so they can stand in for the image. */
+	if (row.kind == ROW_NO_FILE && model_object(sites->model, site.object)->kind == OBJECT_VDSO)
+		row.kind = ROW_NONE;
+
+	uint32_t id = index_intern(&sites->rows, &row, sizeof row);
+
+	g_array_append_val(sites->row_ids, id);
+}
+
+const struct row *sites_find_row(struct sites *sites, const struct machine *machine,
+				 struct site site)
+{
+	uint32_t id = index_intern(&sites->index, &site, sizeof site);
+
+	if (G_UNLIKELY(id == sites->row_ids->len))
+		add_row(sites, machine, site);
+	return index_key(&sites->rows, g_array_index(sites->row_ids, uint32_t, id));
+}
+
+/* False if the code is not at hand. */
+static bool read_call(struct binary *binary, const struct machine *machine, uint64_t last_offset,
+		      struct call *call)
+{
+	struct bytes code = binary_code_at(binary, last_offset + 1 - LONGEST_CALL);
+
+	if (code.size < LONGEST_CALL)
+		return false;
+	*call = machine->call_before(code.data + LONGEST_CALL);
+	return true;
+}
+
+bool sites_may_be_call(struct sites *sites, const struct machine *machine, struct site site)
+{
+	if (!has_file(sites, site))
+		return true;
+
+	struct binary *binary = symbolizer_lock_binary(sites->symbolizer, site.object);
+	struct call call;
+	bool possible = !read_call(binary, machine, site.offset, &call) || call.is_call;
+
+	binary_unlock(binary);
+	return possible;
+}
+
+bool sites_call_into(struct sites *sites, const struct machine *machine, struct site site,
+		     struct site callee)
+{
+	if (site.object != callee.object || !has_file(sites, site))
+		return false;
+
+	struct binary *binary = symbolizer_lock_binary(sites->symbolizer, site.object);
+	struct call call;
+	uint64_t from, inside;
+	bool certain = read_call(binary, machine, site.offset, &call) && call.distance &&
+		       binary_address_of(binary, site.offset, &from) &&
+		       binary_address_of(binary, callee.offset, &inside) &&
+		       binary_function_at(binary, inside).address ==
+			       from + 1 + (uint64_t)(int64_t)call.distance;
+
+	binary_unlock(binary);
+	return certain;
+}

@@ -1,0 +1,195 @@
+#include "unwind/walk.h"
+
+enum step {
+	STEP_FAILED, /* the frame's `failure` says why the walk ends */
+	STEP_BY_RULES,
+	STEP_BY_GUESS,
+};
+
+struct unwinder *unwinder_new(const struct model *model, struct symbolizer *symbolizer)
+{
+	struct unwinder *unwinder = g_new0(struct unwinder, 1);
+
+	sites_init(&unwinder->sites, model, symbolizer);
+	return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	sites_fini(&unwinder->sites);
+	g_free(unwinder);
+}
+
+static bool walk_begin(struct walk *walk, struct unwinder *unwinder, const struct sample *sample,
+		       uint32_t space, uint64_t moment)
+{
+	const struct recording *recording = unwinder->sites.model->recording;
+	const struct registers *registers = &sample->user_registers;
+
+	if (registers->abi != unwinder->abi || registers->mask != unwinder->register_mask) {
+		unwinder->abi = registers->abi;
+		unwinder->register_mask = registers->mask;
+		unwinder->machine = machine_find(recording, registers);
+	}
+	if (!unwinder->machine)
+		return false;
+	walk->unwinder = unwinder;
+	walk->space = space;
+	walk->moment = moment;
+	walk->all_registers = false;
+	walk->region = (struct region){ 0 };
+	frame_init(&walk->frame, unwinder->machine, recording, sample);
+	walk->lowest_sp = walk->frame.stack.start;
+	return true;
+}
+
+static enum step step(struct walk *walk, struct site site)
+{
+	struct frame *frame = &walk->frame;
+	struct sites *sites = &walk->unwinder->sites;
+	const struct row *row = sites_find_row(sites, frame->machine, site);
+
+	if (G_UNLIKELY(row->kind != ROW_CALL)) {
+		if (row->kind == ROW_OUTERMOST || row->kind == ROW_NO_FILE) {
+			frame->failure =
+				row->kind == ROW_NO_FILE ? UNWIND_NO_FILE : UNWIND_COMPLETE;
+			return STEP_FAILED;
+		}
+		if (model_object(sites->model, site.object)->kind == OBJECT_VDSO &&
+		    walk_step_over_signal(walk))
+			return STEP_BY_RULES;
+		if (row->kind == ROW_NONE)
+			return walk_step_without_rules(walk, site) ? STEP_BY_GUESS : STEP_FAILED;
+	}
+	if (G_UNLIKELY(!frame_knows(frame, frame->machine->sp)))
+		walk_recover_sp(walk, row);
+	return row_step(row, frame, walk->all_registers) ? STEP_BY_RULES : STEP_FAILED;
+}
+
+/* Checks the frame that a step has led to. Only a leaf can leave sp where it is. */
+static bool arrive(struct walk *walk, bool from_leaf, struct site *site)
+{
+	struct frame *frame = &walk->frame;
+	uint64_t sp = frame->values[frame->machine->sp];
+
+	if (frame->pc == 0)
+		return frame_fail(frame, UNWIND_COMPLETE);
+	if (frame->exact &&
+	    (sp <= walk->lowest_sp || sp - frame->stack.start > frame->stack.size)) {
+		/* A signal interrupted code whose stack is not in the copy, and may be another. */
+		frame->stack.filled &= sp - walk->lowest_sp - 1 < UINT16_MAX;
+		frame->stack.start = sp;
+		frame->stack.size = 0;
+	} else if (sp < walk->lowest_sp || (sp == walk->lowest_sp && !from_leaf)) {
+		return frame_fail(frame, UNWIND_BAD_FRAME);
+	}
+	walk->lowest_sp = sp;
+	return walk_locate_caller(walk, &frame->pc, frame->exact, site) ||
+	       frame_fail(frame, UNWIND_NO_MAPPING);
+}
+
+/* Leaves the reason for its end in the frame's `failure`. */
+static size_t walk_run(struct walk *walk, struct unwound_frame *frames, size_t capacity)
+{
+	struct frame *frame = &walk->frame;
+	enum step last = STEP_BY_RULES;
+	struct site site;
+	size_t count = 0;
+
+	frames[count++] = (struct unwound_frame){ frame->pc, true };
+	if (!walk_locate(walk, frame->pc, &site)) {
+		frame->failure = UNWIND_NO_MAPPING;
+		return count;
+	}
+	for (;;) {
+		bool from_leaf = frame->exact;
+		enum step taken = step(walk, site);
+
+		if (taken == STEP_FAILED || !arrive(walk, from_leaf, &site))
+			break;
+
+		/* A handler returns to the start of its trampoline, which no call precedes. */
+		frames[count - 1].exact |= frame->exact;
+		if (count == capacity) {
+			frame->failure = UNWIND_TOO_DEEP;
+			break;
+		}
+		frames[count++] = (struct unwound_frame){ frame->pc, frame->exact };
+		last = taken;
+	}
+
+	/* A guessed frame whose own rules lead to nonsense was a stale word on the stack. */
+	if (last == STEP_BY_GUESS &&
+	    (frame->failure == UNWIND_BAD_FRAME || frame->failure == UNWIND_NO_MAPPING)) {
+		frame->failure = UNWIND_NO_RULES;
+		count--;
+	}
+	return count;
+}
+
+size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint32_t space,
+		    uint64_t moment, struct unwound_frame *frames, size_t capacity,
+		    enum unwind_end *end)
+{
+	struct walk walk;
+
+	*end = capacity ? UNWIND_NO_RULES : UNWIND_TOO_DEEP;
+	if (!capacity || !walk_begin(&walk, unwinder, sample, space, moment) || !walk.frame.pc)
+		return 0;
+
+	size_t count = walk_run(&walk, frames, capacity);
+
+	if (G_UNLIKELY(walk.frame.missed_register) &&
+	    walk_begin(&walk, unwinder, sample, space, moment)) {
+		walk.all_registers = true;
+		count = walk_run(&walk, frames, capacity);
+	}
+	*end = walk.frame.failure;
+	return count;
+}
+
+/* perf samples nothing but the link register beside frame pointers. */
+static uint64_t chain_user_pc(const struct sample *sample)
+{
+	for (size_t i = 0; i + 1 < sample->callchain.count; i++)
+		if (words_get(sample->callchain, i) == PERF_CONTEXT_USER)
+			return words_get(sample->callchain, i + 1);
+	return sample->ip;
+}
+
+uint64_t unwinder_leaf_caller(struct unwinder *unwinder, const struct sample *sample,
+			      uint32_t space, uint64_t moment)
+{
+	struct walk walk;
+	struct frame *frame = &walk.frame;
+	struct site site;
+	uint64_t caller;
+
+	if (!walk_begin(&walk, unwinder, sample, space, moment) ||
+	    !frame_get(frame, frame->machine->link, &caller) ||
+	    !walk_locate(&walk, frame->pc ? frame->pc : chain_user_pc(sample), &site))
+		return 0;
+
+	const struct row *row = sites_find_row(&unwinder->sites, frame->machine, site);
+	bool in_link = row->kind == ROW_CALL && row->rules[0].kind == RULE_REGISTER &&
+		       row->rules[0].base == frame->machine->link;
+
+	return in_link && walk_locate_caller(&walk, &caller, false, &site) ? caller : 0;
+}
+
+const char *unwind_end_text(enum unwind_end end)
+{
+	static const char *const texts[UNWIND_END_COUNT] = {
+		[UNWIND_NOT_TRIED] = "not unwound",
+		[UNWIND_COMPLETE] = "complete",
+		[UNWIND_STACK_SHORT] = "stack dump too short",
+		[UNWIND_STACK_MISSING] = "stack not in the dump",
+		[UNWIND_NO_MAPPING] = "address outside any mapped code",
+		[UNWIND_NO_FILE] = "file missing or refused",
+		[UNWIND_NO_RULES] = "no unwind rules",
+		[UNWIND_BAD_FRAME] = "impossible frame",
+		[UNWIND_TOO_DEEP] = "too many frames",
+	};
+
+	return texts[end];
+}

@@ -1,0 +1,46 @@
+/* One walk up one stack, and the caches that outlast it. */
+#pragma once
+
+#include "unwind/sites.h"
+
+enum {
+	REGION_SLOTS = 1024
+};
+
+struct cached_region {
+	struct region region;
+	uint32_t space;
+};
+
+struct unwinder {
+	struct sites sites;
+	const struct machine *machine; /* of the last sample, whose registers were these: */
+	uint64_t abi, register_mask;
+	struct cached_region regions[REGION_SLOTS]; /* by a hash of the space and the page */
+};
+
+struct walk {
+	struct unwinder *unwinder;
+	uint32_t space;
+	uint64_t moment;
+	bool all_registers;
+	struct frame frame;
+	uint64_t lowest_sp;   /* the frame's sp, or a bound where that is not known */
+	struct region region; /* of the last address that was looked up */
+};
+
+/* Fills `site` unless nothing is mapped there. */
+const struct mapping *walk_locate(struct walk *walk, uint64_t address, struct site *site);
+
+/* Takes any signature off a caller's address, and finds it, unless it is not in code. */
+bool walk_locate_caller(struct walk *walk, uint64_t *address, bool exact, struct site *site);
+
+/*
+ * Steps through code that has no rules. These take a step only on evidence, and otherwise leave
+ * the frame as it is.
+ */
+bool walk_step_over_signal(struct walk *walk);
+bool walk_step_without_rules(struct walk *walk, struct site site);
+
+/* A frame record does not always tell sp, but a caller that has one of its own does. */
+void walk_recover_sp(struct walk *walk, const struct row *row);
