@@ -26,10 +26,12 @@ enum line_kind {
 struct annotated_line {
 	enum line_kind kind;
 	const char *text;   /* printable, with tabs expanded */
-	const char *arrows; /* of an instruction: `arrow_width` cells of jumps; otherwise "" */
+	const char *arrows; /* the listing's `arrow_width` cells, which draw its jumps */
 	struct cost self;   /* sampled here; zero on the source lines between instructions */
 	struct cost calls;  /* sampled in what is called from here, once per stack */
 	struct source_line source;
+	struct source_line
+		outer;    /* differs in inlined code: the function's own line that calls it */
 	uint64_t address; /* of an instruction, as the ELF file counts it */
 	uint32_t jump;    /* the line that a jump leads to; NO_ID if none */
 
@@ -64,6 +66,9 @@ DEFINE_OWNED(annotation);
 /* Made on first use; the annotation owns it. Without lines, every layout has the instructions. */
 const struct listing *annotation_listing(struct annotation *annotation,
 					 enum annotation_layout layout);
+
+/* With its parameters, and printable. The caller frees it. */
+char *annotation_full_name(const struct annotation *annotation);
 
 /* Where a line's file is on this machine, for an editor; NULL if it was not found. */
 const char *annotation_source_path(struct annotation *annotation, struct source_line source);

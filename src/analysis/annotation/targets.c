@@ -1,0 +1,129 @@
+/* Where calls and jumps lead: to a listed instruction, or to a function with a name. */
+#include "analysis/annotation/state.h"
+
+#include "base/text.h"
+
+struct namer {
+	struct annotation *annotation;
+	struct binary *binary;
+	GHashTable *sampled; /* the profile's functions of this object, by start */
+	GString *text;
+};
+
+static const struct function *function_for(struct namer *namer, struct symbol symbol)
+{
+	struct annotation_state *state = namer->annotation->state;
+	struct function *function = g_hash_table_lookup(namer->sampled, &symbol.start);
+
+	if (!function)
+		function = g_hash_table_lookup(state->unsampled, &symbol.start);
+	if (function || !symbol.name)
+		return function;
+	function = g_new(struct function, 1);
+	*function = (struct function){
+		.name = annotation_short_name(state, symbol.name),
+		.symbol = symbol.name,
+		.object = namer->annotation->function.object,
+		.object_id = namer->annotation->function.object_id,
+		.id = NO_ID,
+		.start = symbol.start,
+		.size = symbol.size,
+		.address = symbol.address,
+	};
+	g_hash_table_insert(state->unsampled, &function->start, function);
+	return function;
+}
+
+static void append_name(struct namer *namer, struct instruction *instruction, const char *prefix,
+			const char *name, uint64_t distance)
+{
+	g_string_printf(namer->text, "%s <%s", instruction->text, prefix);
+	text_append_printable(namer->text, name, strlen(name));
+	if (distance)
+		g_string_append_printf(namer->text, "+0x%" G_GINT64_MODIFIER "x", distance);
+	g_string_append_c(namer->text, '>');
+	instruction->text =
+		g_string_chunk_insert(namer->annotation->state->strings, namer->text->str);
+}
+
+/* Past a stub or a GOT slot, the function that the samples show is the one worth following. */
+static bool name_by_symbol(struct namer *namer, struct instruction *instruction)
+{
+	struct symbol symbol = binary_function_at(namer->binary, instruction->target);
+	const struct function *function = symbol.size ? function_for(namer, symbol) : NULL;
+
+	if (instruction->through_memory && symbol.name && symbol.size == 0) {
+		append_name(namer, instruction, "",
+			    annotation_short_name(namer->annotation->state, symbol.name), 0);
+		return true;
+	}
+	if (instruction->through_memory || !function)
+		return false;
+	append_name(namer, instruction, "", function->name, instruction->target - symbol.address);
+	if (!instruction->callee || !g_str_has_suffix(function->name, "@plt"))
+		instruction->callee = function;
+	return true;
+}
+
+static void name_target(struct namer *namer, struct instruction *instruction)
+{
+	const struct annotation_state *state = namer->annotation->state;
+	const struct function *host = instruction->host;
+	uint64_t distance = instruction->target - host->address;
+	bool local =
+		instruction->has_target && !instruction->through_memory && distance < host->size;
+
+	instruction->jump = NO_ID;
+	if (local && (instruction->flow == FLOW_JUMP || distance)) {
+		instruction->jump = instruction_find(state, host->start + distance);
+		return;
+	}
+	if (instruction->has_target && name_by_symbol(namer, instruction))
+		return;
+	if (instruction->callee && instruction->text)
+		append_name(namer, instruction, "most often ", instruction->callee->name, 0);
+}
+
+/* A line leads on to whatever its costliest instruction calls, inlined or not. */
+static void choose_line_callees(struct annotation_state *state)
+{
+	g_autofree uint64_t *best = g_new0(uint64_t, state->own_lines->len);
+
+	for (unsigned i = 0; i < state->instructions->len; i++) {
+		const struct instruction *instruction = instruction_at(state, i);
+		const struct function *callee =
+			instruction->inlined_name ? instruction->inlined : instruction->callee;
+		uint64_t weight = instruction->self.period + instruction->calls.period + 1;
+
+		if (callee && instruction->own_line != NO_ID &&
+		    weight > best[instruction->own_line]) {
+			best[instruction->own_line] = weight;
+			own_line_at(state, instruction->own_line)->callee = callee;
+		}
+	}
+}
+
+void annotation_name_targets(struct annotation *annotation)
+{
+	struct annotation_state *state = annotation->state;
+	const struct names *names = state->profile->names;
+	uint32_t object = annotation->function.object_id;
+	g_autoptr(GHashTable) sampled = g_hash_table_new(g_int64_hash, g_int64_equal);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (uint32_t id = 0; id < names->function_count; id++) {
+		struct function *function = names->functions[id];
+
+		if (function->object_id == object && function->size)
+			g_hash_table_insert(sampled, &function->start, function);
+	}
+
+	struct namer namer = { annotation,
+			       symbolizer_lock_binary(state->profile->symbolizer, object), sampled,
+			       text };
+
+	for (unsigned i = 0; i < state->instructions->len; i++)
+		name_target(&namer, instruction_at(state, i));
+	binary_unlock(namer.binary);
+	choose_line_callees(state);
+}

@@ -1,0 +1,184 @@
+#include "export/annotate.h"
+
+#include "base/text.h"
+
+enum {
+	SHARE_WIDTH = 8,
+	SAMPLES_WIDTH = 9,
+	MAX_SUGGESTIONS = 5,
+	MAX_NAMESAKES = 10,
+};
+
+static bool has_name(const struct profile *profile, const struct function *function,
+		     const char *name)
+{
+	if (strcmp(function->name, name) == 0 || g_strcmp0(function->symbol, name) == 0)
+		return true;
+	if (!strstr(name, function->name))
+		return false;
+
+	g_autofree char *full = function_full_name(profile, function);
+
+	return strcmp(full, name) == 0;
+}
+
+/* The cost of the stacks that pass through each function, in any frame, by function id. */
+static struct cost *function_totals(const struct view *view, const bool *wanted)
+{
+	const struct names *names = view->profile->names;
+	struct cost *totals = g_new0(struct cost, names->function_count);
+	g_autofree uint32_t *stamps = g_new0(uint32_t, names->function_count);
+
+	for (uint32_t id = 0; id < view->stack_count; id++) {
+		const struct sequence *stack = sequences_get(view->profile->stacks, id);
+
+		for (uint32_t depth = 0; view->stack_costs[id].samples && depth < stack->length;
+		     depth++) {
+			const uint32_t *frames = &names->first_frame[stack->items[depth]];
+
+			for (uint32_t frame = frames[0]; frame < frames[1]; frame++) {
+				uint32_t function = names->frame_functions[frame];
+
+				if (wanted[function] && stamps[function] != id + 1) {
+					stamps[function] = id + 1;
+					cost_add(&totals[function], view->stack_costs[id]);
+				}
+			}
+		}
+	}
+	return totals;
+}
+
+static int compare_totals(const void *a, const void *b, void *context)
+{
+	const struct function *const *first = a, *const *second = b;
+	const struct cost *totals = context;
+
+	return COMPARE(totals[(*second)->id].period, totals[(*first)->id].period);
+}
+
+/* The functions with samples that have the name, or else only contain it; costliest first. */
+static GPtrArray *find_functions(const struct view *view, const char *name, bool whole_name)
+{
+	const struct names *names = view->profile->names;
+	g_autofree bool *wanted = g_new(bool, names->function_count);
+	GPtrArray *found = g_ptr_array_new();
+
+	for (uint32_t id = 0; id < names->function_count; id++)
+		wanted[id] = whole_name ? has_name(view->profile, names->functions[id], name)
+					: strstr(names->functions[id]->name, name) != NULL;
+
+	g_autofree struct cost *totals = function_totals(view, wanted);
+
+	for (uint32_t id = 0; id < names->function_count; id++)
+		if (totals[id].samples)
+			g_ptr_array_add(found, names->functions[id]);
+	g_ptr_array_sort_with_data(found, compare_totals, totals);
+	return found;
+}
+
+static bool fail_without_samples(const struct annotate_request *request, GError **error)
+{
+	g_autoptr(GPtrArray) similar = find_functions(request->view, request->symbol, false);
+	g_autoptr(GString) message = g_string_new(NULL);
+
+	g_string_printf(message, "no function named '%s' has samples%s", request->symbol,
+			request->view->filtered ? " in this selection" : "");
+	for (unsigned i = 0; i < MIN(similar->len, MAX_SUGGESTIONS); i++) {
+		const struct function *function = similar->pdata[i];
+
+		g_string_append_printf(message, "%s'%s'", i ? ", " : "; try ", function->name);
+	}
+
+	g_autofree char *printable = text_printable(message->str);
+
+	return error_set(error, ERROR_IO, "%s", printable);
+}
+
+static void write_share(struct output *output, struct cost part, struct cost whole)
+{
+	if (part.samples)
+		output_printf(output, "%*.2f%%", SHARE_WIDTH - 1, 100 * cost_share(part, whole));
+	else
+		output_printf(output, "%*s", SHARE_WIDTH, "");
+}
+
+static void write_line(struct output *output, const struct annotated_line *line, struct cost total,
+		       int place_width)
+{
+	write_share(output, line->self, total);
+	if (line->self.samples)
+		output_decimal(output, line->self.samples, SAMPLES_WIDTH);
+	else
+		output_printf(output, "%*s", SAMPLES_WIDTH, "");
+	write_share(output, line->calls, total);
+	if (line->kind == LINE_INSTRUCTION)
+		output_printf(output, "  %*" G_GINT64_MODIFIER "x: ", place_width, line->address);
+	else if (line->source.line)
+		output_printf(output, "  %*u  ", place_width, line->source.line);
+	else
+		output_printf(output, "  %*s  ", place_width, "");
+	output_text(output, line->arrows);
+	output_text(output, line->kind == LINE_INSTRUCTION ? "    " : *line->arrows ? " " : "");
+	output_text(output, line->text);
+	output_char(output, '\n');
+}
+
+static void write_title(struct output *output, const struct annotation *annotation)
+{
+	g_autofree char *name = annotation_full_name(annotation);
+
+	output_printf(output, "%s  in ", name);
+	output_printable(output, annotation->function.object->name);
+	output_printf(output,
+		      "\n%.2f%% of the selection in its own and inlined code (%s samples), "
+		      "%.2f%% in its calls; shares below are of their sum\n",
+		      100 * cost_share(annotation->self, annotation->whole),
+		      text_count(annotation->self.samples).text,
+		      100 * cost_share(annotation->calls, annotation->whole));
+	for (unsigned i = 0; i < annotation->notes->len; i++)
+		output_printf(output, "%s\n", (const char *)annotation->notes->pdata[i]);
+}
+
+void annotate_write_listing(struct annotation *annotation, enum annotation_layout layout,
+			    struct output *output)
+{
+	const struct listing *listing = annotation_listing(annotation, layout);
+	int place_width = 6;
+
+	for (uint32_t i = 0; i < listing->count; i++)
+		while (place_width < 16 && listing->lines[i].address >> 4 * place_width)
+			place_width++;
+	write_title(output, annotation);
+	output_printf(output, "\n%*s%*s%*s\n", SHARE_WIDTH, "Self", SAMPLES_WIDTH, "Samples",
+		      SHARE_WIDTH, "Calls");
+	for (uint32_t i = 0; i < listing->count; i++)
+		write_line(output, &listing->lines[i], annotation_total(annotation), place_width);
+}
+
+bool annotate_write(const struct annotate_request *request, struct output *output, GError **error)
+{
+	g_autoptr(GPtrArray) functions = find_functions(request->view, request->symbol, true);
+	unsigned shown = MIN(functions->len, MAX_NAMESAKES);
+
+	if (functions->len == 0)
+		return fail_without_samples(request, error);
+	if (functions->len > 1) {
+		g_autofree char *name = text_printable(request->symbol);
+
+		g_ptr_array_add(
+			request->notices,
+			g_strdup_printf("%u functions are named '%s'; %u follow, costliest "
+					"first. A name with its parameters, or --dso, picks one",
+					functions->len, name, shown));
+	}
+	for (unsigned i = 0; i < shown; i++) {
+		OWNED(annotation) *annotation =
+			annotation_new(request->view, functions->pdata[i], request->source_dirs);
+
+		if (i)
+			output_char(output, '\n');
+		annotate_write_listing(annotation, request->layout, output);
+	}
+	return true;
+}
