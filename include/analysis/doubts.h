@@ -14,7 +14,7 @@ struct doubt {
 };
 
 /* The struct doubt, serious ones first; may be empty. g_array_unref frees them. */
-GArray *doubts_list(const struct view *view);
+GArray *doubts_list(struct view *view);
 
 /* The serious headlines as one line; NULL if there are none. The caller frees it. */
 char *doubts_notice(const struct view *view);

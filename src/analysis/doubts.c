@@ -1,0 +1,320 @@
+#include "analysis/doubts.h"
+
+#include "analysis/objects.h"
+#include "analysis/stack_faults.h"
+#include "base/text.h"
+
+enum {
+	RECORD_AUXTRACE_DATA = 71,
+	NAMED_OBJECTS = 3,
+	DEFAULT_DUMP_SIZE = 8192,
+	LARGEST_DUMP_SIZE = 65528,
+};
+
+/* The shares from which a doubt is serious. */
+static const double serious_loss = 0.001, serious_throttling = 0.01, serious_fault = 0.05;
+
+static const char *const unwind_advice[UNWIND_END_COUNT] = {
+	[UNWIND_STACK_MISSING] = "The kernel could not copy the stack, as while it is being paged "
+				 "in, or the callers lie on another one, as under sigaltstack and "
+				 "in coroutines. A larger dump would not help.",
+	[UNWIND_NO_MAPPING] = "The code's mapping was lost or never recorded, or its unwind rules "
+			      "are wrong. If records were lost, give perf record a larger -m.",
+	[UNWIND_NO_FILE] = "Unwinding needs the very files that ran. `perfdive objects` shows "
+			   "which are missing; give them with --symfs or --debug-dir, or bring "
+			   "them along with `perf archive`.",
+	[UNWIND_NO_RULES] = "That code has neither unwind tables nor frame pointers. Build it with "
+			    "-fasynchronous-unwind-tables, give assembly .cfi directives, and have "
+			    "JITs keep frame pointers (java -XX:+PreserveFramePointer).",
+	[UNWIND_BAD_FRAME] = "The unwind rules did not fit the stack, as happens in code that "
+			     "switches stacks and in assembly with wrong .cfi directives.",
+	[UNWIND_TOO_DEEP] = "The outermost frames of such deep stacks are left out.",
+};
+
+static void doubt_clear(void *pointer)
+{
+	struct doubt *doubt = pointer;
+
+	g_free(doubt->headline);
+	g_free(doubt->advice);
+}
+
+static G_GNUC_PRINTF(4, 5) void add(GArray *doubts, bool serious, const char *advice,
+				    const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	g_autofree char *headline = g_strdup_vprintf(format, arguments);
+	struct doubt doubt = { text_printable(headline), text_printable(advice), serious };
+
+	va_end(arguments);
+	g_array_append_val(doubts, doubt);
+}
+
+static struct short_text percent(double share)
+{
+	struct short_text result = { "under 0.1%" };
+
+	if (share >= 0.001)
+		g_snprintf(result.text, sizeof result.text, "%.*f%%", share < 0.1, 100 * share);
+	return result;
+}
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void add_damage(GArray *doubts, const struct profile *profile)
+{
+	const struct recording *recording = profile->recording;
+	uint64_t unreadable = profile->model->unreadable_records;
+
+	for (unsigned i = 0; i < recording->damage->len; i++)
+		add(doubts, true,
+		    "All that could be read is shown. perf record finishes its file when it gets "
+		    "SIGINT or SIGTERM, but not on SIGKILL or a full disk.",
+		    "%s", (const char *)recording->damage->pdata[i]);
+	if (profile->unreadable_samples)
+		add(doubts, true,
+		    "They are malformed or belong to no recorded event, and count nowhere.",
+		    "%s unreadable sample%s", text_count(profile->unreadable_samples).text,
+		    plural(profile->unreadable_samples));
+	if (unreadable)
+		add(doubts, true, "Names of threads and code may be missing for it.",
+		    "%s unreadable record%s", text_count(unreadable).text, plural(unreadable));
+	if (recording_type_count(recording, RECORD_AUXTRACE_DATA))
+		add(doubts, recording->sample_count == 0,
+		    "`perf inject --itrace` turns it into samples.",
+		    "the hardware trace is not decoded");
+}
+
+static void add_losses(GArray *doubts, const struct profile *profile)
+{
+	const struct model *model = profile->model;
+	double samples = profile->recording->sample_count, lost = (double)model->lost;
+
+	if (model->lost)
+		add(doubts, lost >= serious_loss * (samples + lost),
+		    "perf did not empty the kernel's buffers in time, so busy moments weigh too "
+		    "little. Give perf record larger buffers (-m 16M), a lower frequency (-F), or "
+		    "--threads.",
+		    "%s record%s lost (%s)", text_count(model->lost).text, plural(model->lost),
+		    percent(lost / (samples + lost)).text);
+	if (model->throttles)
+		add(doubts, (double)model->throttles >= serious_throttling * samples,
+		    "The kernel paused sampling, so those moments weigh too little. Give perf "
+		    "record "
+		    "a lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate.",
+		    "sampling was throttled %s time%s", text_count(model->throttles).text,
+		    plural(model->throttles));
+	if (model->filtered)
+		add(doubts, false, "They were dropped on purpose, by perf record --filter.",
+		    "%s sample%s filtered out while recording", text_count(model->filtered).text,
+		    plural(model->filtered));
+}
+
+static char *dump_size_advice(const struct recording *recording)
+{
+	uint64_t size = 0;
+
+	for (uint32_t i = 0; i < recording->attr_count; i++)
+		size = MAX(size, recording->attrs[i].sample_stack_user);
+	if (size >= LARGEST_DUMP_SIZE)
+		return g_strdup("The dump is as large as it can be. Build with "
+				"-fno-omit-frame-pointer and use perf record --call-graph fp.");
+	return g_strdup_printf(
+		"Their outer callers are missing, so totals are too low. Use perf "
+		"record --call-graph dwarf,%u, with a lower -F to keep the file small.",
+		(unsigned)CLAMP(4 * size, DEFAULT_DUMP_SIZE, LARGEST_DUMP_SIZE));
+}
+
+static void add_unwind_ends(GArray *doubts, const struct profile *profile)
+{
+	const uint64_t *ends = profile->unwind_ends;
+	uint64_t tried = 0;
+
+	for (enum unwind_end end = UNWIND_COMPLETE; end < UNWIND_END_COUNT; end++)
+		tried += ends[end];
+	for (enum unwind_end end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++) {
+		if (!ends[end])
+			continue;
+
+		double share = (double)ends[end] / (double)tried;
+		g_autofree char *advice = end == UNWIND_STACK_SHORT
+						  ? dump_size_advice(profile->recording)
+						  : g_strdup(unwind_advice[end]);
+
+		add(doubts, share >= serious_fault, advice, "%s of the stacks are cut short (%s)",
+		    percent(share).text, unwind_end_text(end));
+	}
+}
+
+static void add_chain_faults(GArray *doubts, const struct view *view,
+			     const struct stack_faults *faults)
+{
+	double capped = cost_share(faults->capped, faults->total);
+	double callerless = cost_share(faults->callerless, faults->total);
+
+	if (!view_has_callers(view))
+		add(doubts, false,
+		    "Totals equal self costs and trees are flat. Use perf record -g, or "
+		    "--call-graph "
+		    "dwarf for code without frame pointers.",
+		    "no call stacks were recorded");
+	if (capped > 0)
+		add(doubts, capped >= serious_fault,
+		    "Their outer callers are missing. Raise the sysctl "
+		    "kernel.perf_event_max_stack, "
+		    "and any depth given to perf record --call-graph fp,DEPTH.",
+		    "%s of the stacks are cut short at the limit of %u frames",
+		    percent(capped).text, view_chain_limit(view));
+	if (callerless > 0)
+		add(doubts, callerless >= serious_fault,
+		    "That code keeps no frame pointers, so totals are too low. Use perf record "
+		    "--call-graph dwarf or lbr, or build with -fno-omit-frame-pointer.",
+		    "%s of the stacks have no callers for lack of frame pointers",
+		    percent(callerless).text);
+}
+
+/* Objects that share a trait, of which only the first few are named. */
+struct object_names {
+	GString *text;
+	unsigned count;
+};
+
+static void object_names_fini(struct object_names *names)
+{
+	g_string_free(names->text, true);
+}
+
+static void object_names_add(struct object_names *names, const struct object_row *row)
+{
+	if (names->count < NAMED_OBJECTS)
+		g_string_append_printf(names->text, "%s%s", names->count ? ", " : "",
+				       row->object->name);
+	else if (names->count == NAMED_OBJECTS)
+		g_string_append(names->text, " and others");
+	names->count++;
+}
+
+static void add_unnamed(GArray *doubts, double share, const struct object_list *objects)
+{
+	SCOPED(object_names) names = { g_string_new(NULL), 0 };
+
+	for (size_t i = 0; objects && i < objects->row_count; i++)
+		if (objects->rows[i].unnamed.samples)
+			object_names_add(&names, &objects->rows[i]);
+
+	g_autofree char *advice = g_strdup_printf(
+		"It lies in %s. `perfdive objects` and the Objects view say why, and which of "
+		"--debug-dir, --symfs, --kallsyms and --debuginfod would help.",
+		names.text->str);
+
+	if (share > 0)
+		add(doubts, share >= serious_fault, advice, "%s of the cost is in unnamed code",
+		    percent(share).text);
+}
+
+static bool was_refused(const struct object_list *objects, const struct object_row *row)
+{
+	OWNED(search_log) *log = object_row_log(objects, row);
+
+	for (unsigned i = 0; i < log->attempts->len; i++)
+		if (g_array_index(log->attempts, struct attempt, i).verdict == VERDICT_REFUSED)
+			return true;
+	return false;
+}
+
+static void add_files(GArray *doubts, const struct object_list *objects)
+{
+	SCOPED(object_names) refused = { g_string_new(NULL), 0 };
+	SCOPED(object_names) unverified = { g_string_new(NULL), 0 };
+
+	for (size_t i = 0; i < objects->row_count; i++) {
+		const struct object_row *row = &objects->rows[i];
+		enum trust trust =
+			symbolizer_trust(objects->view->profile->symbolizer, row->object_id);
+
+		if (trust == TRUST_UNVERIFIED)
+			object_names_add(&unverified, row);
+		else if (trust == TRUST_NO_FILE && was_refused(objects, row))
+			object_names_add(&refused, row);
+	}
+	if (refused.count)
+		add(doubts, false,
+		    "What lies here is not, or may not be, what ran, and would give wrong names. "
+		    "`perfdive objects` says why; give the right files with --symfs or "
+		    "--debug-dir.",
+		    "files were refused for %s", refused.text->str);
+	if (unverified.count)
+		add(doubts, false,
+		    "There is no build ID to compare, though nothing speaks against these files. "
+		    "perf record --buildid-mmap keeps the IDs also with -z, pipes and kills.",
+		    "names are unverified for %s", unverified.text->str);
+}
+
+/* `objects` is NULL where only the headlines of serious doubts are wanted. */
+static GArray *collect(const struct view *view, const struct stack_faults *faults,
+		       const struct object_list *objects)
+{
+	GArray *doubts = g_array_new(false, false, sizeof(struct doubt));
+
+	g_array_set_clear_func(doubts, doubt_clear);
+	add_damage(doubts, view->profile);
+	add_losses(doubts, view->profile);
+	add_unnamed(doubts, cost_share(faults->unnamed, faults->total), objects);
+	add_unwind_ends(doubts, view->profile);
+	add_chain_faults(doubts, view, faults);
+	if (objects)
+		add_files(doubts, objects);
+	return doubts;
+}
+
+static int compare_seriousness(const void *a, const void *b)
+{
+	const struct doubt *first = a, *second = b;
+
+	return COMPARE(second->serious, first->serious);
+}
+
+GArray *doubts_list(struct view *view)
+{
+	OWNED(object_list) *objects = object_list_new(view);
+	struct stack_faults faults = stack_faults_count(view);
+	GArray *doubts = collect(view, &faults, objects);
+
+	g_array_sort(doubts, compare_seriousness);
+	return doubts;
+}
+
+char *doubts_notice(const struct view *view)
+{
+	struct stack_faults faults = stack_faults_estimate(view);
+	uint64_t worst =
+		MAX(faults.unnamed.period, MAX(faults.capped.period, faults.callerless.period));
+
+	/* An estimate is never shown: it only saves the count where nothing comes near mattering.
+	 */
+	if ((double)worst >= serious_fault / 2 * (double)faults.total.period)
+		faults = stack_faults_count(view);
+
+	g_autoptr(GArray) doubts = collect(view, &faults, NULL);
+	GString *line = g_string_new(NULL);
+
+	for (unsigned i = 0; i < doubts->len; i++) {
+		const struct doubt *doubt = &g_array_index(doubts, struct doubt, i);
+
+		if (doubt->serious)
+			g_string_append_printf(line, "%s%s", line->len ? "; " : "",
+					       doubt->headline);
+	}
+	return g_string_free(line, line->len == 0);
+}
+
+double doubts_unnamed_share(const struct view *view)
+{
+	return cost_share(stack_faults_unnamed(view), view->total);
+}
