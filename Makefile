@@ -10,7 +10,7 @@ variant_flags_sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 variant_flags_threads := -fsanitize=thread
 variant_flags_coverage := --coverage -fprofile-update=atomic -O0
 
-PACKAGES := glib-2.0 ncursesw libelf libdw libzstd liblzma zlib jansson libtraceevent libprotobuf-c
+PACKAGES := glib-2.0 ncursesw libelf libdw libzstd liblzma zlib libdeflate jansson libtraceevent libprotobuf-c
 TEST_PACKAGES := cmocka vterm
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \

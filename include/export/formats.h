@@ -18,6 +18,9 @@ struct export_request {
 	bool unwind, embed_symbols, compress; /* perf.data */
 };
 
+void export_notice(const struct export_request *request, const char *format, ...)
+	G_GNUC_PRINTF(2, 3);
+
 /* A failure of the output itself is left for output_finish to report. */
 typedef bool export_fn(const struct export_request *request, struct output *output, GError **error);
 

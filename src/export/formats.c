@@ -1,6 +1,8 @@
 #include "export/formats.h"
 
+#include "export/pprof.h"
 #include "export/script.h"
+#include "export/svg.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +13,17 @@ static const struct export_format formats[] = {
 	  .help = "the text of perf script",
 	  .all_events = true,
 	  .write = script_write },
+	{ .name = "svg",
+	  .suffix = ".svg",
+	  .help = "a flame graph with zoom and search",
+	  .compares = true,
+	  .write = svg_write },
+	{ .name = "pprof",
+	  .suffix = ".pb.gz",
+	  .help = "for pprof, Pyroscope and Parca",
+	  .output_flags = OUTPUT_BINARY,
+	  .all_events = true,
+	  .write = pprof_write },
 };
 
 const struct export_format *export_format_at(size_t index)
@@ -24,6 +37,15 @@ const struct export_format *export_format_find(const char *name)
 		if (strcmp(formats[i].name, name) == 0)
 			return &formats[i];
 	return NULL;
+}
+
+void export_notice(const struct export_request *request, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_ptr_array_add(request->notices, g_strdup_vprintf(format, arguments));
+	va_end(arguments);
 }
 
 static bool stat_path(const char *path, int standard_fd, struct stat *status)

@@ -121,8 +121,8 @@ static void write_payload(const struct script *script, struct script_worker *wor
 		output_printable(output, worker->message->str);
 }
 
-static void write_stack(const struct script *script, struct script_worker *worker, uint32_t row,
-			uint64_t sample_type, struct output *output)
+static void write_stack(struct script_worker *worker, uint32_t row, uint64_t sample_type,
+			struct output *output)
 {
 	struct trace trace = tracer_run(worker->tracer, row);
 	bool unwound = trace.end != UNWIND_NOT_TRIED;
@@ -163,7 +163,7 @@ static void write_row(const struct script *script, struct script_worker *worker,
 	if (tracepoint || (recorded && attr->type == PERF_TYPE_RAW))
 		write_payload(script, worker, row, attr, output);
 	if (with_address)
-		write_stack(script, worker, row, attr->sample_type, output);
+		write_stack(worker, row, attr->sample_type, output);
 	output_char(output, '\n');
 }
 

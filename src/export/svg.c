@@ -1,0 +1,300 @@
+#include "export/svg.h"
+
+#include "analysis/change.h"
+#include "analysis/code_kind.h"
+#include "analysis/tree.h"
+#include "base/text.h"
+#include "export/svg_page.h"
+
+#include <math.h>
+
+/* In pixels. A browser stretches the page to its window. */
+enum {
+	PAGE_WIDTH = 1200,
+	ROW_HEIGHT = 16,
+	HEAD_HEIGHT = 76,
+	FOOT_HEIGHT = 28,
+	MARGIN = 12,
+};
+
+#define NARROWEST_FRAME 0.0001 /* as a share of the whole */
+#define NARROWEST_LABEL 0.017
+
+struct colour {
+	double red, green, blue;
+};
+
+static const struct colour kind_colours[CODE_KIND_COUNT] = {
+	[CODE_USER] = { 244, 124, 96 },     [CODE_LIBRARY] = { 236, 206, 84 },
+	[CODE_KERNEL] = { 128, 172, 240 },  [CODE_JIT] = { 124, 206, 124 },
+	[CODE_INLINED] = { 116, 212, 204 }, [CODE_UNKNOWN] = { 184, 184, 184 },
+};
+static const struct colour grown = { 250, 84, 72 }, shrunk = { 84, 140, 250 },
+			   neutral = { 218, 218, 218 }, white = { 255, 255, 255 };
+
+struct box {
+	const struct tree_node *node;
+	uint64_t start; /* the period that lies to its left */
+};
+
+struct graph {
+	const struct export_request *request;
+	struct output *output;
+	GArray *boxes; /* each before its descendants */
+	uint32_t rows;
+	bool complete; /* no frame was too narrow to draw */
+	double largest_change;
+};
+
+static double share_of(const struct graph *graph, uint64_t period)
+{
+	return cost_share((struct cost){ .period = period }, graph->request->view->total);
+}
+
+static struct change change_of(const struct graph *graph, const struct tree_node *node)
+{
+	return change_between(node->base_total, graph->request->base->total, node->total,
+			      graph->request->view->total);
+}
+
+/* By name, so that two graphs of one program look alike. */
+static int compare_boxes(const void *left, const void *right)
+{
+	const struct tree_node *a = ((const struct box *)left)->node;
+	const struct tree_node *b = ((const struct box *)right)->node;
+	int order = strcmp(a->function->name, b->function->name);
+
+	return order ? order : COMPARE(a->id, b->id);
+}
+
+/* Pushes the children that are wide enough, so that the leftmost is popped first. */
+static void push_children(struct graph *graph, struct tree *tree, struct box parent,
+			  GArray *pending)
+{
+	size_t count;
+	const struct tree_node *const *children = tree_children(tree, parent.node, &count);
+	g_autofree struct box *boxes = g_new(struct box, count + 1);
+
+	for (size_t i = 0; i < count; i++)
+		boxes[i].node = children[i];
+	qsort(boxes, count, sizeof *boxes, compare_boxes);
+	for (size_t i = 0; i < count; i++) {
+		boxes[i].start = parent.start;
+		parent.start += boxes[i].node->total.period;
+	}
+	while (count-- > 0) {
+		uint64_t period = boxes[count].node->total.period;
+
+		if (share_of(graph, period) >= NARROWEST_FRAME)
+			g_array_append_val(pending, boxes[count]);
+		else if (period)
+			graph->complete = false;
+	}
+}
+
+static void lay_out(struct graph *graph, struct tree *tree)
+{
+	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct box));
+	struct box box = { tree_root(tree), 0 };
+
+	g_array_append_val(pending, box);
+	while (pending->len) {
+		box = g_array_index(pending, struct box, pending->len - 1);
+		g_array_set_size(pending, pending->len - 1);
+		g_array_append_val(graph->boxes, box);
+		graph->rows = MAX(graph->rows, box.node->depth + 1);
+		if (graph->request->base)
+			graph->largest_change =
+				MAX(graph->largest_change, fabs(change_of(graph, box.node).share));
+		if (box.node->has_children)
+			push_children(graph, tree, box, pending);
+	}
+}
+
+static void write_escaped(struct output *output, const char *bytes)
+{
+	g_autofree char *printable = text_printable(bytes);
+	g_autofree char *escaped = g_markup_escape_text(printable, -1);
+
+	output_text(output, escaped);
+}
+
+/* With a decimal point whatever the locale. */
+static struct short_text percent(const char *format, double share)
+{
+	struct short_text result;
+
+	g_ascii_formatd(result.text, sizeof result.text, format, 100 * share);
+	return result;
+}
+
+static struct colour blend(struct colour from, struct colour to, double part)
+{
+	return (struct colour){ from.red + (to.red - from.red) * part,
+				from.green + (to.green - from.green) * part,
+				from.blue + (to.blue - from.blue) * part };
+}
+
+static void write_fill(struct output *output, struct colour colour)
+{
+	output_printf(output, " fill=\"#%02x%02x%02x\"", (unsigned)colour.red,
+		      (unsigned)colour.green, (unsigned)colour.blue);
+}
+
+static struct colour colour_of(const struct graph *graph, const struct tree_node *node)
+{
+	if (!node->function)
+		return neutral;
+	if (!graph->request->base)
+		return blend(kind_colours[code_kind_of(node->function)], white,
+			     g_str_hash(node->function->name) * 37 % 64 / 200.0);
+
+	struct change change = change_of(graph, node);
+
+	if (!change.significant || change.share == 0)
+		return neutral;
+	return blend(white, change.share > 0 ? grown : shrunk,
+		     0.3 + 0.7 * fabs(change.share) / graph->largest_change);
+}
+
+static void write_tooltip(const struct graph *graph, const struct tree_node *node, const char *name)
+{
+	struct output *output = graph->output;
+
+	output_text(output, "<title>");
+	write_escaped(output, name);
+	if (node->function) {
+		output_char(output, '\n');
+		write_escaped(output, node->function->object->name);
+	}
+	output_printf(output, "\n%s%%, %s samples",
+		      percent("%.2f", share_of(graph, node->total.period)).text,
+		      text_count(node->total.samples).text);
+	if (graph->request->base) {
+		struct change change = change_of(graph, node);
+
+		output_printf(output, "\n%s points%s", percent("%+.2f", change.share).text,
+			      change.significant ? "" : ", within noise");
+	}
+	output_text(output, "</title>");
+}
+
+/* A frame is a viewport of its own, which cuts the label off at its edge. */
+static void write_box(const struct graph *graph, struct box box)
+{
+	struct output *output = graph->output;
+	const struct tree_node *node = box.node;
+	const char *name = node->function ? node->function->name : "all";
+	double width = node->parent ? share_of(graph, node->total.period) : 1;
+	uint32_t row = graph->request->inverted ? node->depth : graph->rows - 1 - node->depth;
+
+	output_printf(output,
+		      "<svg x=\"%s%%\" y=\"%u\" width=\"%s%%\" height=\"%d\" data-depth=\"%u\">",
+		      percent("%.7f", share_of(graph, box.start)).text, row * ROW_HEIGHT,
+		      percent("%.7f", width).text, ROW_HEIGHT, node->depth);
+	write_tooltip(graph, node, name);
+	output_text(output, "<rect width=\"100%\" height=\"100%\"");
+	write_fill(output, colour_of(graph, node));
+	output_text(output, "/><text x=\"3\" y=\"12\">");
+	if (width >= NARROWEST_LABEL)
+		write_escaped(output, name);
+	output_text(output, "</text></svg>\n");
+}
+
+static void write_legend_entry(struct output *output, unsigned index, struct colour colour,
+			       const char *label)
+{
+	unsigned x = MARGIN + index * 90;
+
+	output_printf(output, "<rect x=\"%u\" y=\"53\" width=\"12\" height=\"12\"", x);
+	write_fill(output, colour);
+	output_printf(output, "/><text x=\"%u\" y=\"63\">%s</text>\n", x + 16, label);
+}
+
+static void write_legend(const struct graph *graph)
+{
+	if (graph->request->base) {
+		write_legend_entry(graph->output, 0, grown, "grew");
+		write_legend_entry(graph->output, 1, shrunk, "shrank");
+		write_legend_entry(graph->output, 2, neutral, "within sampling noise");
+		return;
+	}
+	for (enum code_kind kind = 0; kind < CODE_KIND_COUNT; kind++)
+		write_legend_entry(graph->output, kind, kind_colours[kind], code_kind_name(kind));
+}
+
+static void write_selection(struct output *output, const struct view *view)
+{
+	g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+
+	write_escaped(output, view->profile->events[view->event].name);
+	output_printf(output, ", %s samples", text_count(view->total.samples).text);
+	selection_append_words(view->selection, words);
+	for (guint i = 0; i < words->len; i++) {
+		output_char(output, ' ');
+		write_escaped(output, words->pdata[i]);
+	}
+}
+
+static void write_head(const struct graph *graph)
+{
+	const struct export_request *request = graph->request;
+	struct output *output = graph->output;
+
+	output_printf(output, "<text id=\"heading\" x=\"%d\" y=\"24\">", MARGIN);
+	write_escaped(output, request->view->profile->recording->path);
+	if (request->base) {
+		output_text(output, " against ");
+		write_escaped(output, request->base->profile->recording->path);
+	}
+	output_printf(output, "%s</text>\n<text x=\"%d\" y=\"43\">",
+		      request->inverted ? " (inverted)" : "", MARGIN);
+	write_selection(output, request->view);
+	if (request->base) {
+		output_text(output, " against ");
+		write_selection(output, request->base);
+	}
+	output_text(output, "</text>\n");
+	write_legend(graph);
+	output_text(output, "<g text-anchor=\"end\">\n"
+			    "<text id=\"search\" class=\"button hidden\" x=\"99%\" y=\"24\">"
+			    "Search (/)</text>\n"
+			    "<text id=\"reset\" class=\"button hidden\" x=\"99%\" y=\"43\">"
+			    "Reset zoom (Esc)</text>\n"
+			    "<text id=\"matched\" x=\"99%\" y=\"63\"></text>\n</g>\n");
+}
+
+static void write_page(const struct graph *graph)
+{
+	struct output *output = graph->output;
+	unsigned height = HEAD_HEIGHT + graph->rows * ROW_HEIGHT + FOOT_HEIGHT;
+
+	output_printf(
+		output,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\">\n"
+		"<style>\n%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+		PAGE_WIDTH, height, svg_style);
+	write_head(graph);
+	output_printf(output, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\"%s>\n",
+		      HEAD_HEIGHT, graph->complete ? " data-complete=\"1\"" : "");
+	for (guint i = 0; i < graph->boxes->len; i++)
+		write_box(graph, g_array_index(graph->boxes, struct box, i));
+	output_printf(output,
+		      "</svg>\n<text id=\"details\" x=\"%d\" y=\"%u\"></text>\n"
+		      "<script><![CDATA[\n%s]]></script>\n</svg>\n",
+		      MARGIN, height - 10, svg_script);
+}
+
+bool svg_write(const struct export_request *request, struct output *output,
+	       G_GNUC_UNUSED GError **error)
+{
+	OWNED(tree) *tree = tree_new(request->view, request->base,
+				     request->inverted ? TREE_CALLERS : TREE_CALLEES, NULL);
+	g_autoptr(GArray) boxes = g_array_new(false, false, sizeof(struct box));
+	struct graph graph = { request, output, boxes, .complete = true };
+
+	lay_out(&graph, tree);
+	write_page(&graph);
+	return true;
+}
