@@ -12,3 +12,9 @@ typedef void parallel_fn(void *context, size_t item, unsigned worker);
 
 /* Returns when all items are done. The calling thread is worker 0. */
 void parallel_for(unsigned jobs, size_t item_count, parallel_fn *run, void *context);
+
+typedef void parallel_range_fn(void *context, size_t begin, size_t end, unsigned worker);
+
+/* The same for items too small to hand out singly: they go in ranges of `stride`. */
+void parallel_ranges(unsigned jobs, size_t item_count, size_t stride, parallel_range_fn *run,
+		     void *context);

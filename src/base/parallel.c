@@ -40,3 +40,26 @@ void parallel_for(unsigned jobs, size_t item_count, parallel_fn *run, void *cont
 	while (started > 0)
 		pthread_join(threads[--started], NULL);
 }
+
+struct ranges {
+	parallel_range_fn *run;
+	void *context;
+	size_t item_count, stride;
+};
+
+static void run_range(void *context, size_t index, unsigned worker)
+{
+	const struct ranges *ranges = context;
+	size_t begin = index * ranges->stride;
+
+	ranges->run(ranges->context, begin, MIN(begin + ranges->stride, ranges->item_count),
+		    worker);
+}
+
+void parallel_ranges(unsigned jobs, size_t item_count, size_t stride, parallel_range_fn *run,
+		     void *context)
+{
+	struct ranges ranges = { run, context, item_count, stride };
+
+	parallel_for(jobs, (item_count + stride - 1) / stride, run_range, &ranges);
+}

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 /* Merges in place through `scratch`, moving only the part where the two runs overlap in time. */
@@ -33,20 +32,85 @@ static void merge(uint32_t *ids, size_t middle, size_t end, const uint64_t *keys
 	memcpy(ids + start, scratch + left, (left_count - left) * sizeof *ids);
 }
 
+static void merge_runs(uint32_t *ids, size_t count, size_t run_count, const uint64_t *keys,
+		       uint32_t *scratch)
+{
+	g_autofree size_t *starts = big_new(size_t, run_count + 1);
+
+	for (size_t i = 1, run = 1; i <= count; i++)
+		if (i == count || keys[ids[i]] < keys[ids[i - 1]])
+			starts[run++] = i;
+	for (size_t width = 1; width < run_count; width *= 2)
+		for (size_t run = 0; run + width < run_count; run += 2 * width)
+			merge(ids + starts[run], starts[run + width] - starts[run],
+			      starts[MIN(run + 2 * width, run_count)] - starts[run], keys, scratch);
+}
+
+static void sort_by_radix(uint32_t *ids, size_t count, uint64_t varying_bits, const uint64_t *keys,
+			  uint32_t *scratch)
+{
+	enum {
+		DIGIT_BITS = 11,
+		DIGIT_MASK = (1 << DIGIT_BITS) - 1
+	};
+
+	while (varying_bits) {
+		int shift = __builtin_ctzll(varying_bits);
+		uint32_t next[DIGIT_MASK + 2] = { 0 };
+
+		varying_bits &= ~((uint64_t)DIGIT_MASK << shift);
+		for (size_t i = 0; i < count; i++)
+			next[(keys[ids[i]] >> shift & DIGIT_MASK) + 1]++;
+		for (size_t digit = 0; digit < DIGIT_MASK; digit++)
+			next[digit + 1] += next[digit];
+		for (size_t i = 0; i < count; i++)
+			scratch[next[keys[ids[i]] >> shift & DIGIT_MASK]++] = ids[i];
+		memcpy(ids, scratch, count * sizeof *ids);
+	}
+}
+
 void sort_ids_by_key(uint32_t *ids, size_t count, const uint64_t *keys)
 {
-	g_autoptr(GArray) run_starts = g_array_new(false, false, sizeof(size_t));
+	size_t run_count = 1;
+	uint64_t varying_bits = 0;
 
-	for (size_t i = 0; i <= count; i++)
-		if (i == 0 || i == count || keys[ids[i]] < keys[ids[i - 1]])
-			g_array_append_val(run_starts, i);
+	for (size_t i = 1; i < count; i++) {
+		run_count += keys[ids[i]] < keys[ids[i - 1]];
+		varying_bits |= keys[ids[i]] ^ keys[ids[0]];
+	}
+	if (run_count == 1)
+		return;
 
-	const size_t *starts = &g_array_index(run_starts, size_t, 0);
-	size_t runs = run_starts->len - 1;
 	g_autofree uint32_t *scratch = big_new(uint32_t, count);
 
-	for (size_t width = 1; width < runs; width *= 2)
-		for (size_t run = 0; run + width < runs; run += 2 * width)
-			merge(ids + starts[run], starts[run + width] - starts[run],
-			      starts[MIN(run + 2 * width, runs)] - starts[run], keys, scratch);
+	if (run_count > 256 && run_count > count / 8)
+		sort_by_radix(ids, count, varying_bits, keys, scratch);
+	else
+		merge_runs(ids, count, run_count, keys, scratch);
+}
+
+uint32_t *sort_order(const uint64_t *keys, size_t count)
+{
+	uint32_t *order = big_new(uint32_t, count);
+
+	for (size_t i = 0; i < count; i++)
+		order[i] = (uint32_t)i;
+	sort_ids_by_key(order, count, keys);
+	return order;
+}
+
+uint32_t *sort_into_groups(const uint32_t *groups, size_t count, size_t group_count,
+			   uint32_t **first)
+{
+	uint32_t *order = big_new(uint32_t, count);
+	uint32_t *ends = *first = big_new(uint32_t, group_count + 1);
+
+	for (size_t i = 0; i < count; i++)
+		ends[groups[i]]++;
+	for (size_t group = 0; group < group_count; group++)
+		ends[group + 1] += ends[group];
+	/* Filling each group from its end leaves `ends` holding the starts. */
+	while (count-- > 0)
+		order[--ends[groups[count]]] = (uint32_t)count;
+	return order;
 }
