@@ -85,6 +85,9 @@ struct thread model_find_thread(const struct model *model, uint32_t pid, uint32_
 struct region model_find_region(const struct model *model, uint32_t space, uint64_t address,
 				uint64_t moment);
 
+/* What the process had before the exec that began this space; EMPTY_SPACE if none did. */
+uint32_t model_space_before_exec(const struct model *model, uint32_t space);
+
 /* The struct mapping in effect, by address, cut to what later ones left of them. */
 GArray *model_list_mappings(const struct model *model, uint32_t space, uint64_t moment);
 

@@ -1,0 +1,139 @@
+#include "model/state.h"
+
+static bool has_timestamps(const struct recording *recording)
+{
+	bool trailers = false;
+
+	for (uint32_t i = 0; i < recording->attr_count; i++) {
+		if (!(recording->attrs[i].sample_type & PERF_SAMPLE_TIME))
+			return false;
+		trailers |= attr_has_flag(&recording->attrs[i], ATTR_SAMPLE_ID_ALL);
+	}
+	return trailers;
+}
+
+struct model *model_new(const struct recording *recording)
+{
+	struct model *model = g_new0(struct model, 1);
+	struct model_history *history = model->history = g_new0(struct model_history, 1);
+
+	model->recording = recording;
+	model->timed = has_timestamps(recording);
+	model->objects = g_array_new(false, false, sizeof(struct object));
+	model->losses = g_array_new(false, false, sizeof(struct loss));
+	id_history_init(&history->threads);
+	id_history_init(&history->processes);
+	spaces_init(&history->spaces);
+	object_table_init(&history->objects, recording, model->objects);
+	history->names = g_string_chunk_new(4096);
+	history->cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+
+	/* No record names the idle task. */
+	id_history_add(&history->threads, 0, 0,
+		       (struct id_state){
+			       .name = g_string_chunk_insert_const(history->names, "swapper") });
+	model_replay(model);
+	object_table_assign_build_ids(&history->objects);
+	id_history_seal(&history->threads);
+	id_history_seal(&history->processes);
+	return model;
+}
+
+void model_add_code(struct model *model, uint32_t pid, const struct mapping *mapping)
+{
+	struct moment_range valid = { 0, UINT64_MAX };
+	const struct id_state *process =
+		id_history_find(&model->history->processes, pid, mapping->moment, &valid);
+
+	if (process)
+		spaces_add(&model->history->spaces, process->space, mapping);
+}
+
+void model_seal(struct model *model)
+{
+	spaces_seal(&model->history->spaces);
+}
+
+void model_free(struct model *model)
+{
+	struct model_history *history = model->history;
+
+	id_history_fini(&history->threads);
+	id_history_fini(&history->processes);
+	spaces_fini(&history->spaces);
+	object_table_fini(&history->objects);
+	g_string_chunk_free(history->names);
+	g_hash_table_unref(history->cgroups);
+	g_free(history);
+	g_array_unref(model->objects);
+	g_array_unref(model->losses);
+	g_free(model);
+}
+
+struct thread model_find_thread(const struct model *model, uint32_t pid, uint32_t tid,
+				uint64_t moment, uint64_t *first_moment, uint64_t *last_moment)
+{
+	struct moment_range valid = { 0, UINT64_MAX };
+	struct thread thread = { .pid = pid, .tid = tid, .space = EMPTY_SPACE };
+	const struct id_state *state =
+		id_history_find(&model->history->threads, tid, moment, &valid);
+
+	if (state && (state->pid == pid || pid == RECORD_UNKNOWN || state->pid == RECORD_UNKNOWN)) {
+		thread.name = state->name;
+		thread.pid = pid == RECORD_UNKNOWN ? state->pid : pid;
+		thread.tid_use = state->use;
+	} else if (state) {
+		/* The tid went to another process, and the FORK that would say so was lost. */
+		thread.tid_use = state->use + 1;
+	}
+	state = id_history_find(&model->history->processes, thread.pid, moment, &valid);
+	if (state) {
+		thread.space = state->space;
+		thread.pid_use = state->use;
+	}
+	if (first_moment)
+		*first_moment = valid.first;
+	if (last_moment)
+		*last_moment = valid.last;
+	return thread;
+}
+
+struct region model_find_region(const struct model *model, uint32_t space, uint64_t address,
+				uint64_t moment)
+{
+	return spaces_find(&model->history->spaces, space, address, moment);
+}
+
+uint32_t model_space_before_exec(const struct model *model, uint32_t space)
+{
+	return spaces_replaced(&model->history->spaces, space);
+}
+
+GArray *model_list_mappings(const struct model *model, uint32_t space, uint64_t moment)
+{
+	GArray *list = g_array_new(false, false, sizeof(struct mapping));
+	const struct mapping *previous = NULL;
+
+	for (uint64_t address = 0; address != UINT64_MAX;) {
+		struct region region = model_find_region(model, space, address, moment);
+		uint64_t end = region.last_address + (region.last_address != UINT64_MAX);
+
+		if (region.mapping && region.mapping != previous) {
+			struct mapping piece = *region.mapping;
+
+			piece.offset = mapping_offset(region.mapping, address);
+			piece.start = address;
+			g_array_append_val(list, piece);
+		}
+		if (region.mapping)
+			g_array_index(list, struct mapping, list->len - 1).end = end;
+		previous = region.mapping;
+		address = end;
+	}
+	return list;
+}
+
+const char *model_cgroup_path(const struct model *model, uint64_t id)
+{
+	return g_hash_table_lookup(model->history->cgroups, &id);
+}

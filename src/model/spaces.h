@@ -1,0 +1,34 @@
+/*
+ * Address spaces over time. There is no record for munmap, so an address belongs to the newest
+ * mapping that covers it: mappings are never split, and a lookup finds that newest one. A forked
+ * child holds only its own mappings and refers to its parent's past for the rest.
+ */
+#pragma once
+
+#include "model/model.h"
+
+struct spaces {
+	GArray *spaces;
+	GArray *mappings; /* struct mapping; by space and moment once sealed */
+	GArray *owners;   /* uint32_t: each mapping's space, until sealed */
+	uint32_t *first;  /* by space, into `mappings` */
+};
+
+/* Starts with the spaces that belong to no process. */
+void spaces_init(struct spaces *spaces);
+void spaces_fini(struct spaces *spaces);
+
+/* An empty space; `replaced` is the one that an exec ended, or EMPTY_SPACE. */
+uint32_t spaces_create(struct spaces *spaces, uint32_t replaced);
+uint32_t spaces_fork(struct spaces *spaces, uint32_t parent, uint64_t moment);
+
+/* Among mappings of one moment, the one added last wins. */
+void spaces_add(struct spaces *spaces, uint32_t space, const struct mapping *mapping);
+
+/* Before sealing: the first executable mapping since the exec, which is the program's text. */
+const struct mapping *spaces_program_text(const struct spaces *spaces, uint32_t space);
+void spaces_seal(struct spaces *spaces);
+
+uint32_t spaces_replaced(const struct spaces *spaces, uint32_t space);
+struct region spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address,
+			  uint64_t moment);
