@@ -22,6 +22,11 @@ struct function {
 	bool inlined;         /* only ever seen inlined */
 };
 
+/* Every set of names has this function, for a stack of which --hide has left nothing. */
+enum {
+	HIDDEN_FUNCTION = 0
+};
+
 struct source_line {
 	const char *file; /* NULL if unknown */
 	uint32_t line;
@@ -55,6 +60,12 @@ const struct source_line *names_lines(struct names *names, const struct profile 
 static inline const struct function *names_function_at(const struct names *names, uint32_t location)
 {
 	return names->functions[names->frame_functions[names->first_frame[location + 1] - 1]];
+}
+
+/* False for a function of another profile, as a comparison's rows can have. */
+static inline bool names_own(const struct names *names, const struct function *function)
+{
+	return function->id < names->function_count && names->functions[function->id] == function;
 }
 
 /* With its parameters, unless demangling is off. The caller frees it. */

@@ -40,12 +40,25 @@ enum event_unit {
 	UNIT_NANOSECONDS,
 };
 
+/* What an event's rows are. From EVENT_LATENCY on they are made when first needed. */
+enum event_kind {
+	EVENT_RECORDED,
+	EVENT_UNION,
+	EVENT_WAITS,
+	EVENT_LATENCY,  /* memory samples, weighted by their latency */
+	EVENT_BRANCHES, /* one for each branch; the stack is its target, then its source */
+	EVENT_MISPREDICTIONS,
+	EVENT_BRANCH_CYCLES,
+};
+
 /* The first events are the recording's attrs, in order; derived ones follow. */
 struct event {
-	char *name;
+	char *name;        /* unique: an event that was recorded twice gets #2 */
 	struct cost total; /* zero while `pending` */
+	enum event_kind kind;
 	enum event_unit unit;
-	uint32_t attr; /* whose records its rows point at; for a union, its first member's */
+	uint32_t detail_of; /* the event whose table it adds a column to, or NO_ID */
+	uint32_t attr;      /* whose records its rows point at; for a union, its first member's */
 	bool derived;
 	bool pending; /* its rows are made when first needed: see profile_require_event */
 	bool waiting; /* its rows are waits, which last for `period` from their time on */
@@ -128,6 +141,9 @@ DEFINE_OWNED(profile);
  * and tracer of the profile must be freed first.
  */
 void profile_replace_names(struct profile *profile, struct names *names);
+
+/* "cycles" also finds cycles:ppp, unless an event has just that name. NO_ID if there is none. */
+uint32_t profile_find_event(const struct profile *profile, const char *name);
 
 /* Makes a pending event's rows. Existing ids stay valid, but the arrays move. */
 void profile_require_event(struct profile *profile, uint32_t event);

@@ -7,8 +7,12 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 
+/* How many stacks make a piece of work that is worth another thread. */
+enum {
+	STACKS_PER_JOB = 1 << 13
+};
+
 struct sequence {
-	uint32_t id;
 	uint32_t length;
 	uint32_t items[];
 };

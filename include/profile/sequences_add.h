@@ -1,0 +1,28 @@
+/*
+ * Adding to struct sequences, in rounds: open, add from any number of workers, seal. Additions are
+ * batched so that the cache misses of a batch overlap, which is why an id arrives through a pointer
+ * and only after a flush. Sequences of different rounds are not merged.
+ */
+#pragma once
+
+#include "profile/sequences.h"
+
+struct sequences *sequences_new(void);
+
+/* There may be at most `max_additions`. */
+void sequences_open(struct sequences *sequences, size_t max_additions, unsigned workers);
+struct sequence_adder *sequences_adder(struct sequences *sequences, unsigned worker);
+
+/* Room for the next sequence's items. */
+uint32_t *sequence_begin(struct sequence_adder *adder, size_t capacity);
+
+/* By the next flush, *id holds a provisional id. */
+void sequence_end(struct sequence_adder *adder, size_t length, uint32_t *id);
+void sequence_flush(struct sequence_adder *adder);
+
+/* Turns the provisional ids, all of them, into final ones by first appearance. NO_ID stays. */
+void sequences_seal(struct sequences *sequences, uint32_t *ids, size_t count);
+
+/* Replaces each item of the sequences from `first` on by its entry in `map`. */
+void sequences_translate(struct sequences *sequences, uint32_t first, const uint32_t *map,
+			 unsigned jobs);

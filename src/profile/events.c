@@ -1,0 +1,189 @@
+/* The list of events: the recorded ones, and those that can be derived from them. */
+#include "profile/state.h"
+
+static struct event *append_event(struct profile *profile, const char *name, uint32_t attr)
+{
+	profile->events = g_renew(struct event, profile->events, profile->event_count + 1);
+
+	struct event *event = &profile->events[profile->event_count++];
+
+	*event = (struct event){
+		.name = g_strdup(name),
+		.attr = attr,
+		.detail_of = NO_ID,
+		.members = g_array_new(false, false, sizeof(uint32_t)),
+	};
+	return event;
+}
+
+uint32_t events_add(struct profile *profile, const char *name, uint32_t attr, enum event_kind kind)
+{
+	uint32_t index = profile->event_count;
+	struct event *event = append_event(profile, name, attr);
+
+	event->kind = kind;
+	event->derived = kind != EVENT_RECORDED;
+	event->waiting = kind == EVENT_WAITS;
+	event->pending = kind >= EVENT_LATENCY;
+	event->unit = event->waiting ? UNIT_NANOSECONDS : UNIT_COUNT;
+	g_array_append_val(event->members, index);
+	return index;
+}
+
+uint32_t events_add_union(struct profile *profile, const char *name, const uint32_t *members,
+			  size_t count)
+{
+	struct event *event = append_event(profile, name, profile->events[members[0]].attr);
+
+	event->kind = EVENT_UNION;
+	event->derived = true;
+	event->unit = profile->events[members[0]].unit;
+	g_array_append_vals(event->members, members, (guint)count);
+	for (size_t i = 0; i < count; i++)
+		cost_add(&event->total, profile->events[members[i]].total);
+	return profile->event_count - 1;
+}
+
+void events_count_rows(struct profile *profile, uint32_t first_row)
+{
+	const struct samples *samples = &profile->samples;
+
+	for (uint32_t row = first_row; row < samples->count;) {
+		uint16_t event = samples->event[row];
+		struct cost run = { 0 };
+
+		for (; row < samples->count && samples->event[row] == event; row++)
+			cost_add(&run, (struct cost){ samples->period[row], 1 });
+		cost_add(&profile->events[event].total, run);
+	}
+}
+
+bool attr_counts_cpu_time(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+		attr->config == PERF_COUNT_SW_TASK_CLOCK) &&
+	       (!attr_has_flag(attr, ATTR_FREQ) ||
+		(attr->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ)));
+}
+
+/* An event can be recorded twice, and --event must be able to name each. */
+static void add_recorded(struct profile *profile)
+{
+	g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (uint32_t i = 0; i < profile->recording->attr_count; i++) {
+		const struct attr *attr = &profile->recording->attrs[i];
+		unsigned use = GPOINTER_TO_UINT(g_hash_table_lookup(uses, attr->name)) + 1;
+		g_autofree char *name = g_strdup_printf(use > 1 ? "%s#%u" : "%s", attr->name, use);
+
+		g_hash_table_insert(uses, attr->name, GUINT_TO_POINTER(use));
+		events_add(profile, name, i, EVENT_RECORDED);
+		if (attr_counts_cpu_time(attr) || attr_holds_waits(attr))
+			profile->events[i].unit = UNIT_NANOSECONDS;
+	}
+}
+
+/* "cycles:u" for cpu_atom/cycles:u/ or cpu_core/cycles/u; NULL if no core's PMU is named. */
+static char *name_across_cores(const char *name)
+{
+	g_auto(GStrv) parts = g_strsplit(name, "/", 3);
+
+	if (g_strv_length(parts) != 3 ||
+	    !(g_str_has_prefix(name, "cpu_") || g_str_has_prefix(name, "armv") ||
+	      g_str_has_prefix(name, "apple_")))
+		return NULL;
+	return g_strconcat(parts[1], parts[2][0] && parts[2][0] != ':' ? ":" : "", parts[2], NULL);
+}
+
+/* A hybrid CPU records each event once for each kind of core. */
+static void add_hybrid_unions(struct profile *profile)
+{
+	g_autoptr(GHashTable) members_by_name =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+	for (uint32_t i = 0; i < profile->recording->attr_count; i++) {
+		g_autofree char *name = name_across_cores(profile->events[i].name);
+		GArray *members = name ? g_hash_table_lookup(members_by_name, name) : NULL;
+
+		if (name && !members) {
+			members = g_array_new(false, false, sizeof i);
+			g_hash_table_insert(members_by_name, name, members);
+			g_ptr_array_add(names, g_steal_pointer(&name));
+		}
+		if (members)
+			g_array_append_val(members, i);
+	}
+	for (guint i = 0; i < names->len; i++) {
+		const GArray *members = g_hash_table_lookup(members_by_name, names->pdata[i]);
+
+		if (members->len > 1)
+			events_add_union(profile, names->pdata[i], (const void *)members->data,
+					 members->len);
+	}
+}
+
+/* The first attr's gets the plain name; further ones say whose they are. */
+static uint32_t add_pending(struct profile *profile, const char *stem, uint32_t attr, bool first,
+			    enum event_kind kind)
+{
+	g_autofree char *name =
+		g_strconcat(stem, first ? NULL : "/", profile->events[attr].name, NULL);
+
+	return events_add(profile, name, attr, kind);
+}
+
+static void add_pending_events(struct profile *profile)
+{
+	bool first_branches = true, first_latency = true;
+
+	for (uint32_t i = 0; i < profile->recording->attr_count; i++) {
+		const struct attr *attr = &profile->recording->attrs[i];
+
+		if (!profile->events[i].total.samples)
+			continue;
+		if ((attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+		    !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
+			uint32_t all = add_pending(profile, "branch-stack", i, first_branches,
+						   EVENT_BRANCHES);
+
+			add_pending(profile, "branch-stack:mispredicted", i, first_branches,
+				    EVENT_MISPREDICTIONS);
+			add_pending(profile, "branch-stack:cycles", i, first_branches,
+				    EVENT_BRANCH_CYCLES);
+			profile->events[all + 1].detail_of = profile->events[all + 2].detail_of =
+				all;
+			first_branches = false;
+		}
+		if ((attr->sample_type & PERF_SAMPLE_DATA_SRC) &&
+		    (attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE)) {
+			add_pending(profile, "mem-latency", i, first_latency, EVENT_LATENCY);
+			first_latency = false;
+		}
+	}
+}
+
+void events_create(struct profile *profile)
+{
+	add_recorded(profile);
+	events_count_rows(profile, 0);
+	add_hybrid_unions(profile);
+	events_add_waits(profile);
+	add_pending_events(profile);
+}
+
+uint32_t profile_find_event(const struct profile *profile, const char *name)
+{
+	uint32_t found = NO_ID;
+
+	for (uint32_t i = profile->event_count; i-- > 0;) {
+		const char *known = profile->events[i].name;
+
+		if (strcmp(known, name) == 0)
+			return i;
+		if (g_str_has_prefix(known, name) && strchr(":/", known[strlen(name)]))
+			found = i;
+	}
+	return found;
+}

@@ -1,0 +1,20 @@
+/*
+ * Asking the symbolizer about a profile's locations. They lie in runs of one object with rising
+ * offsets, and each run is one lookup; runs go to different threads.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+struct location_run {
+	uint32_t object;
+	uint32_t first, count;
+	unsigned jobs; /* how many threads this run alone is worth */
+	const uint64_t *offsets;
+};
+
+typedef void location_run_fn(void *context, const struct location_run *run);
+
+/* Covers the locations from `first` up to `end`. Stops early when cancelled. */
+void for_each_location_run(const struct profile *profile, uint32_t first, uint32_t end,
+			   struct progress *progress, location_run_fn *visit, void *context);

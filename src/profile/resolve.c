@@ -1,0 +1,142 @@
+/* The load's main pass: every SAMPLE becomes a row, block by block, on all threads. */
+#include "base/parallel.h"
+#include "profile/sequences_add.h"
+#include "profile/tasks.h"
+#include "profile/walker.h"
+
+/* perf's off-CPU totals carry made-up times from here on, so that they sort last. */
+#define FIRST_FAKE_TIME 0xffffffff00000000
+
+struct worker {
+	struct walker walker;
+	struct location_cache locations;
+	struct thread_cache threads;
+	uint64_t unwind_ends[UNWIND_END_COUNT];
+	uint64_t unreadable;
+};
+
+struct pass {
+	struct profile *profile;
+	struct progress *progress;
+	struct worker **workers; /* made by their own threads, on first use */
+	struct location_round *locations;
+	struct thread_round threads;
+	atomic_flag kernel_prepared;
+};
+
+static struct worker *get_worker(struct pass *pass, unsigned index)
+{
+	if (!pass->workers[index]) {
+		struct worker *worker = pass->workers[index] = g_new0(struct worker, 1);
+
+		walker_init(&worker->walker, pass->profile);
+		location_cache_init(&worker->locations, pass->locations);
+		worker->walker.cache = &worker->locations;
+	}
+	return pass->workers[index];
+}
+
+static void resolve_sample(struct pass *pass, struct worker *worker, struct sequence_adder *adder,
+			   struct record record, uint32_t row)
+{
+	struct profile *profile = pass->profile;
+	struct samples *samples = &profile->samples;
+	struct walker *walker = &worker->walker;
+	struct sample sample;
+
+	if (G_UNLIKELY(!profile_decode_sample(profile, &record, &sample))) {
+		samples->event[row] = UNREADABLE_ROW;
+		worker->unreadable++;
+		return;
+	}
+
+	const struct origin *origin = &sample.origin;
+	uint64_t moment = model_moment(profile->model, origin->time_ns, record.position);
+	const struct cached_thread *thread =
+		thread_cache_find(&worker->threads, &pass->threads, origin, moment);
+
+	samples->time_ns[row] = origin->time_ns < FIRST_FAKE_TIME ? origin->time_ns : 0;
+	samples->period[row] = sample.period;
+	samples->position[row] = record.position;
+	samples->thread[row] = thread->id;
+	samples->event[row] = (uint16_t)origin->attr;
+	samples->cpu[row] = (uint16_t)MIN(origin->cpu, UNKNOWN_CPU);
+	walker->locations = sequence_begin(adder, MAX_STACK_DEPTH);
+	if (!profile->options.no_stacks)
+		walker_walk_sample(walker, &sample, record.misc, thread->space, moment);
+	worker->unwind_ends[walker->end]++;
+	sequence_end(adder, walker->count, &samples->stack[row]);
+}
+
+static void resolve_block(void *context, size_t index, unsigned worker_index)
+{
+	struct pass *pass = context;
+	struct profile *profile = pass->profile;
+	const struct block *block = &profile->recording->blocks[index];
+	struct worker *worker = get_worker(pass, worker_index);
+	struct sequence_adder *adder = sequences_adder(profile->stacks, worker_index);
+	uint32_t row = block->first_sample, end = row + block->sample_count;
+
+	if (progress_cancelled(pass->progress))
+		return;
+	for (struct record record = { 0 };
+	     row < end && block_next_record(profile->recording, block, &record);)
+		if (record.type == PERF_RECORD_SAMPLE)
+			resolve_sample(pass, worker, adder, record, row++);
+	for (; row < end; row++, worker->unreadable++) /* the file changed since it was opened */
+		profile->samples.event[row] = UNREADABLE_ROW;
+	sequence_flush(adder);
+	progress_add(pass->progress, block->sample_count);
+
+	/* Kernel symbols are slow to read: one worker does it now, while the others go on. */
+	if (worker->walker.kernel_object != NO_ID &&
+	    !atomic_flag_test_and_set(&pass->kernel_prepared))
+		symbolizer_prepare(profile->symbolizer, worker->walker.kernel_object);
+}
+
+static void retire_worker(struct profile *profile, struct worker *worker)
+{
+	profile->unreadable_samples += worker->unreadable;
+	for (size_t end = 0; end < UNWIND_END_COUNT; end++)
+		profile->unwind_ends[end] += worker->unwind_ends[end];
+	walker_fini(&worker->walker);
+	location_cache_fini(&worker->locations);
+	g_free(worker);
+}
+
+static void drop_unreadable_rows(struct samples *samples)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t row = 0; row < samples->count; row++)
+		if (samples->event[row] != UNREADABLE_ROW)
+			samples_copy_row(samples, kept++, samples, row);
+	samples->count = kept;
+}
+
+void resolve_samples(struct profile *profile, struct progress *progress)
+{
+	const struct recording *recording = profile->recording;
+	unsigned jobs = profile->options.jobs;
+	g_autofree struct worker **workers = g_new0(struct worker *, jobs);
+	OWNED(location_round) *locations = location_round_new();
+	struct pass pass = { profile, progress, workers, locations,
+			     .kernel_prepared = ATOMIC_FLAG_INIT };
+
+	progress_begin(progress, "resolving samples", recording->sample_count);
+	thread_round_init(&pass.threads, profile->model);
+	samples_resize(&profile->samples, recording->sample_count);
+	sequences_open(profile->stacks, recording->sample_count, jobs);
+	parallel_for(jobs, recording->block_count, resolve_block, &pass);
+	for (unsigned i = 0; i < jobs; i++)
+		if (workers[i])
+			retire_worker(profile, workers[i]);
+	if (!progress_cancelled(progress)) {
+		if (profile->unreadable_samples)
+			drop_unreadable_rows(&profile->samples);
+		sequences_seal(profile->stacks, profile->samples.stack, profile->samples.count);
+		location_round_finish(locations, profile, 0);
+		thread_round_finish(&pass.threads, profile);
+	}
+	thread_round_fini(&pass.threads);
+}

@@ -1,0 +1,227 @@
+/*
+ * Off-CPU time. A sample at each context switch gives the stack with which a thread left its CPU,
+ * and the wait lasts until something shows it running again.
+ */
+#include "base/sort.h"
+#include "format/tracepoint.h"
+#include "profile/state.h"
+
+enum step_kind {
+	STEP_SWITCH_SAMPLE,
+	STEP_LEAVES,
+	STEP_RUNS,
+};
+
+struct step {
+	uint32_t tid;
+	uint32_t row; /* of a switch sample */
+	enum step_kind kind;
+	bool preempted;
+};
+
+struct steps {
+	GArray *list;
+	GArray *times; /* uint64_t */
+};
+
+/* What is known of a thread that is off its CPU. */
+struct absence {
+	uint64_t since_ns; /* 0: it is running */
+	uint32_t row;
+	bool preempted, left;
+};
+
+static void add_step(struct steps *steps, uint64_t time_ns, struct step step)
+{
+	/* The idle task is one thread per CPU under one id, and waits for nothing. */
+	if (step.tid != 0 && time_ns != 0) {
+		g_array_append_val(steps->list, step);
+		g_array_append_val(steps->times, time_ns);
+	}
+}
+
+static bool samples_every_switch(const struct attr *attr)
+{
+	bool counts_switches = attr->type == PERF_TYPE_SOFTWARE
+				       ? attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES
+				       : g_str_has_prefix(attr->name, "sched:sched_switch");
+
+	return counts_switches && !attr_has_flag(attr, ATTR_FREQ) && attr->sample_period == 1;
+}
+
+static size_t add_switch_records(struct steps *steps, const struct recording *recording)
+{
+	size_t count = 0;
+
+	for (guint i = 0; i < recording->side_records->len; i++) {
+		struct record record = recording_record_at(
+			recording, g_array_index(recording->side_records, uint64_t, i));
+
+		if (record.type != PERF_RECORD_SWITCH && record.type != PERF_RECORD_SWITCH_CPU_WIDE)
+			continue;
+
+		struct origin origin = record_origin(recording, &record);
+
+		add_step(steps, origin.time_ns,
+			 (struct step){
+				 .tid = origin.tid,
+				 .kind = record.misc & PERF_RECORD_MISC_SWITCH_OUT ? STEP_LEAVES
+										   : STEP_RUNS,
+				 .preempted = record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
+			 });
+		count++;
+	}
+	return count;
+}
+
+static bool read_field(const struct recording *recording, const struct sample *sample,
+		       const char *name, int64_t *value)
+{
+	const char *const *names = tracepoint_field_names(recording, sample->origin.attr);
+
+	for (size_t i = 0; names && names[i]; i++)
+		if (strcmp(names[i], name) == 0)
+			return tracepoint_field_number(recording, sample, i, value);
+	return false;
+}
+
+/* Without SWITCH records, the tracepoint's own fields say why a thread left and who came next. */
+static void add_tracepoint_steps(struct steps *steps, const struct profile *profile, uint32_t row,
+				 bool system_wide)
+{
+	enum {
+		SLEEP_STATES = 0xff,
+		DEAD_STATES = 0x30
+	};
+	uint64_t time_ns = profile->samples.time_ns[row];
+	int64_t state = 1, next = 0;
+	struct sample sample;
+
+	profile_row_sample(profile, row, &sample);
+	if (!read_field(profile->recording, &sample, "prev_state", &state) ||
+	    !(state & DEAD_STATES))
+		add_step(steps, time_ns,
+			 (struct step){ sample.origin.tid, row, STEP_LEAVES,
+					!(state & SLEEP_STATES) });
+	if (system_wide && read_field(profile->recording, &sample, "next_pid", &next))
+		add_step(steps, time_ns, (struct step){ .tid = (uint32_t)next, .kind = STEP_RUNS });
+}
+
+static bool idle_task_was_sampled(const struct profile *profile)
+{
+	for (uint32_t task = 0; task < profile->task_count; task++)
+		if (profile->tasks[task].tid == 0)
+			return true;
+	return false;
+}
+
+/* False where the recording cannot tell when a wait ends. */
+static bool collect_steps(struct steps *steps, const struct profile *profile, uint32_t switch_event)
+{
+	const struct samples *samples = &profile->samples;
+	bool has_records = add_switch_records(steps, profile->recording) > 0;
+	bool is_tracepoint = profile->recording->attrs[switch_event].type == PERF_TYPE_TRACEPOINT;
+	bool system_wide = is_tracepoint && idle_task_was_sampled(profile);
+	/* Early simpleperf has neither, and counts a wait up to the thread's next sample. */
+	bool until_next_sample = !has_records && !system_wide;
+
+	if (until_next_sample && !profile->recording->simpleperf)
+		return false;
+	for (uint32_t row = 0; row < samples->count; row++) {
+		struct step step = { .tid = profile_row_task(profile, row)->tid,
+				     .row = row,
+				     .kind = STEP_RUNS };
+
+		if (until_next_sample)
+			add_step(steps, samples->time_ns[row], step);
+		if (samples->event[row] != switch_event)
+			continue;
+		step.kind = STEP_SWITCH_SAMPLE;
+		add_step(steps, samples->time_ns[row], step);
+		if (!has_records)
+			add_tracepoint_steps(steps, profile, row, system_wide);
+	}
+	return true;
+}
+
+static void add_wait(struct profile *profile, const struct absence *absence, uint64_t end_ns,
+		     uint32_t event)
+{
+	uint32_t row = samples_derive_row(&profile->samples, absence->row, event,
+					  end_ns - absence->since_ns);
+
+	profile->samples.time_ns[row] = absence->since_ns;
+	profile->last_ns = MAX(profile->last_ns, end_ns);
+}
+
+/* `blocked` is followed by the event for preemption. */
+static void add_wait_rows(struct profile *profile, const struct steps *steps, uint32_t switch_event,
+			  uint32_t blocked)
+{
+	const uint64_t *times = (const void *)steps->times->data;
+	uint32_t first_row = profile->samples.count, count = steps->list->len;
+	g_autofree uint32_t *order = sort_order(times, count);
+	g_autoptr(GArray) absences = g_array_new(false, true, sizeof(struct absence));
+	SCOPED(index) tids = { 0 };
+
+	index_init(&tids, sizeof(uint32_t));
+	samples_reserve(&profile->samples, profile->events[switch_event].total.samples);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct step *step = &g_array_index(steps->list, struct step, order[i]);
+		uint32_t thread = index_intern(&tids, &step->tid, sizeof step->tid);
+		uint64_t now = times[order[i]];
+
+		g_array_set_size(absences, tids.count);
+
+		struct absence *absence = &g_array_index(absences, struct absence, thread);
+
+		if (step->kind == STEP_SWITCH_SAMPLE) {
+			*absence = (struct absence){ .since_ns = now, .row = step->row };
+		} else if (step->kind == STEP_LEAVES && absence->since_ns && !absence->left) {
+			*absence = (struct absence){ now, absence->row, step->preempted, true };
+		} else {
+			/* Leaving twice means that records were lost, and the wait is unknown. */
+			if (step->kind == STEP_RUNS && absence->left && now > absence->since_ns)
+				add_wait(profile, absence, now, blocked + absence->preempted);
+			*absence = (struct absence){ 0 };
+		}
+	}
+	events_count_rows(profile, first_row);
+}
+
+static uint32_t find_sampled_event(const struct profile *profile, bool (*fits)(const struct attr *))
+{
+	for (uint32_t i = 0; i < profile->recording->attr_count; i++)
+		if (profile->events[i].total.samples && fits(&profile->recording->attrs[i]))
+			return i;
+	return NO_ID;
+}
+
+/* Fills `members` with the events that hold waits, and says how many there are. */
+static size_t derive_waits(struct profile *profile, uint32_t members[2])
+{
+	uint32_t switch_event = find_sampled_event(profile, samples_every_switch);
+	g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct step));
+	g_autoptr(GArray) times = g_array_new(false, false, sizeof(uint64_t));
+	struct steps steps = { list, times };
+
+	if (switch_event == NO_ID || !collect_steps(&steps, profile, switch_event)) {
+		members[0] = find_sampled_event(profile, attr_holds_waits);
+		return members[0] != NO_ID;
+	}
+	members[0] = events_add(profile, "off-cpu:blocked", switch_event, EVENT_WAITS);
+	members[1] = events_add(profile, "off-cpu:preempted", switch_event, EVENT_WAITS);
+	add_wait_rows(profile, &steps, switch_event, members[0]);
+	return 2;
+}
+
+void events_add_waits(struct profile *profile)
+{
+	uint32_t members[3] = { find_sampled_event(profile, attr_counts_cpu_time) };
+	size_t count = derive_waits(profile, members + 1);
+
+	if (count > 0)
+		events_add_union(profile, "off-cpu", members + 1, count);
+	if (count > 0 && members[0] != NO_ID)
+		events_add_union(profile, "wall", members, count + 1);
+}

@@ -1,0 +1,327 @@
+#include "profile/walker.h"
+
+#include "profile/state.h"
+
+#define FIRST_MARKER ((uint64_t)PERF_CONTEXT_MAX)
+#define BRANCH_CALL_STACK ((uint64_t)PERF_SAMPLE_BRANCH_CALL_STACK)
+
+void walker_init(struct walker *walker, const struct profile *profile)
+{
+	*walker = (struct walker){ .profile = profile, .kernel_object = NO_ID };
+	for (size_t i = 0; i < RECENT_SPAN_COUNT; i++)
+		walker->recent[i].space = NO_ID;
+}
+
+void walker_fini(struct walker *walker)
+{
+	g_clear_pointer(&walker->unwinder, unwinder_free);
+	g_free(walker->unwound);
+}
+
+static struct span look_up_span(struct walker *walker, uint32_t space, uint64_t address)
+{
+	const struct model *model = walker->profile->model;
+	struct region region = model_find_region(model, space, address, walker->moment);
+	struct span span = {
+		.first_address = region.first_address,
+		.address_extent = region.last_address - region.first_address,
+		.first_moment = region.first_moment,
+		.moment_extent = region.last_moment - region.first_moment,
+		.mapping = region.mapping,
+		.object = UNKNOWN_OBJECT,
+		.space = space,
+	};
+
+	if (region.mapping) {
+		span.delta = mapping_offset(region.mapping, 0);
+		span.offset_mask = UINT64_MAX;
+		span.object = region.mapping->object;
+		if (space == KERNEL_SPACE &&
+		    model_object(model, span.object)->kind == OBJECT_KERNEL)
+			walker->kernel_object = span.object;
+	}
+	return span;
+}
+
+/* The result lasts until the next call. Spans that are used move towards the front. */
+static const struct span *find_span(struct walker *walker, uint32_t space, uint64_t address)
+{
+	struct span *recent = walker->recent;
+	size_t at = 0;
+
+	for (; at < RECENT_SPAN_COUNT; at++)
+		if (address - recent[at].first_address <= recent[at].address_extent &&
+		    recent[at].space == space &&
+		    walker->moment - recent[at].first_moment <= recent[at].moment_extent)
+			break;
+	if (at < 4)
+		return &recent[at];
+
+	struct span span =
+		at < RECENT_SPAN_COUNT ? recent[at] : look_up_span(walker, space, address);
+
+	memmove(recent + 1, recent, MIN(at, RECENT_SPAN_COUNT - 1) * sizeof *recent);
+	*recent = span;
+	return recent;
+}
+
+static inline uint32_t locate(struct location_cache *cache, const struct span *span,
+			      uint64_t address)
+{
+	return location_cache_intern(cache, span->object,
+				     (address + span->delta) & span->offset_mask);
+}
+
+static void add_frame(struct walker *walker, uint32_t space, uint64_t address, bool exact)
+{
+	if (walker->count == MAX_STACK_DEPTH)
+		return;
+
+	const struct span *span = find_span(walker, space, address - !exact);
+
+	if (walker->traced)
+		walker->traced[walker->count++] =
+			(struct traced_frame){ address, span->mapping, NO_ID, space, exact };
+	else
+		walker->locations[walker->count++] = locate(walker->cache, span, address - !exact);
+}
+
+/* Adds the return addresses from `at` up to the next marker, and says where that is. */
+static size_t add_callers(struct walker *walker, uint32_t space, struct words chain, size_t at)
+{
+	/* simpleperf has already moved them into their calls. */
+	bool exact = walker->profile->recording->simpleperf;
+	size_t count = walker->count, end = MIN(chain.count, at + MAX_STACK_DEPTH - count);
+	struct location_cache *cache = walker->cache;
+	uint32_t *locations = walker->locations;
+	struct span span = { .first_address = UINT64_MAX };
+
+	for (; at < end; at++) {
+		uint64_t recorded = words_get(chain, at), address = recorded - !exact;
+
+		if (G_UNLIKELY(recorded - 1 >= FIRST_MARKER - 1)) {
+			if (recorded)
+				break;
+			continue; /* a chain that runs off the stack's end can hold zeros */
+		}
+		if (G_UNLIKELY(address - span.first_address > span.address_extent))
+			span = *find_span(walker, space, address);
+		if (G_LIKELY(locations))
+			locations[count++] = locate(cache, &span, address);
+		else
+			walker->traced[count++] = (struct traced_frame){ recorded, span.mapping,
+									 NO_ID, space, exact };
+	}
+	walker->count = count;
+	return count == MAX_STACK_DEPTH ? chain.count : at;
+}
+
+static uint32_t space_of_mode(const struct walker *walker, unsigned mode)
+{
+	switch (mode) {
+	case PERF_RECORD_MISC_USER:
+		return walker->user_space;
+	case PERF_RECORD_MISC_KERNEL:
+		return KERNEL_SPACE;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return GUEST_KERNEL_SPACE;
+	default:
+		return EMPTY_SPACE;
+	}
+}
+
+static unsigned mode_of_marker(uint64_t marker)
+{
+	if (marker == (uint64_t)PERF_CONTEXT_USER || marker == CONTEXT_USER_DEFERRED)
+		return PERF_RECORD_MISC_USER;
+	if (marker == (uint64_t)PERF_CONTEXT_KERNEL)
+		return PERF_RECORD_MISC_KERNEL;
+	if (marker == (uint64_t)PERF_CONTEXT_GUEST_KERNEL)
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	return PERF_RECORD_MISC_HYPERVISOR;
+}
+
+/* For an address that comes with no mode, or that skid has left on the other side. */
+static uint32_t guess_space(struct walker *walker, uint32_t likely, uint64_t address)
+{
+	uint32_t other = likely == KERNEL_SPACE ? walker->user_space : KERNEL_SPACE;
+
+	if (find_span(walker, likely, address)->mapping)
+		return likely;
+
+	const struct mapping *mapping = find_span(walker, other, address)->mapping;
+
+	/* A kernel with hidden addresses is mapped everywhere, which proves nothing. */
+	return mapping && (mapping->start || address >> 63) ? other : likely;
+}
+
+/* One sample's walk. The sampled instruction is always the first frame. */
+struct walk {
+	struct walker *walker;
+	const struct sample *sample;
+	unsigned leaf_mode;
+	bool leaf_repeats; /* the chain's entry for the sampled instruction is still to come */
+	bool in_user;      /* the user part has begun */
+};
+
+/* Each part of a stack starts with an interrupted instruction. */
+static void add_interrupted(struct walk *walk, unsigned mode, uint64_t address)
+{
+	struct walker *walker = walk->walker;
+	bool repeats =
+		walk->leaf_repeats && (mode == walk->leaf_mode || address == walk->sample->ip);
+
+	walk->leaf_repeats = false;
+	walk->in_user |= mode == PERF_RECORD_MISC_USER;
+	/* With a precise event it differs a little, but still stands for the same frame. */
+	if (repeats && (address == walk->sample->ip || !walker->profile->recording->simpleperf))
+		return;
+
+	/* Until execve returns, the task's registers still point into the program it replaces. */
+	if (mode == PERF_RECORD_MISC_USER && walk->leaf_mode == PERF_RECORD_MISC_KERNEL &&
+	    !find_span(walker, walker->user_space, address)->mapping) {
+		uint32_t before =
+			model_space_before_exec(walker->profile->model, walker->user_space);
+
+		if (before != EMPTY_SPACE && find_span(walker, before, address)->mapping)
+			walker->user_space = before;
+	}
+	add_frame(walker, space_of_mode(walker, mode), address, true);
+}
+
+static struct unwinder *get_unwinder(struct walker *walker)
+{
+	if (!walker->unwinder) {
+		walker->unwinder =
+			unwinder_new(walker->profile->model, walker->profile->symbolizer);
+		walker->unwound = g_new(struct unwound_frame, MAX_STACK_DEPTH);
+	}
+	return walker->unwinder;
+}
+
+static void add_unwound(struct walk *walk)
+{
+	struct walker *walker = walk->walker;
+	struct unwinder *unwinder = get_unwinder(walker);
+	size_t count = unwinder_run(unwinder, walk->sample, walker->user_space, walker->moment,
+				    walker->unwound, MAX_STACK_DEPTH, &walker->end);
+
+	if (count > 0)
+		add_interrupted(walk, PERF_RECORD_MISC_USER, walker->unwound[0].address);
+	for (size_t i = 1; i < count; i++)
+		add_frame(walker, walker->user_space, walker->unwound[i].address,
+			  walker->unwound[i].exact);
+}
+
+static void add_link_register(struct walk *walk, uint64_t next_in_chain)
+{
+	struct walker *walker = walk->walker;
+	uint64_t caller = unwinder_leaf_caller(get_unwinder(walker), walk->sample,
+					       walker->user_space, walker->moment);
+
+	if (caller && caller != next_in_chain)
+		add_frame(walker, walker->user_space, caller, false);
+}
+
+/* The hardware lists the call instructions themselves, from the kernel too if asked to. */
+static void add_branch_calls(struct walk *walk)
+{
+	struct walker *walker = walk->walker;
+
+	for (size_t i = 0; i < walk->sample->branches.count / 3; i++) {
+		uint64_t call = sample_branch(walk->sample, i).from;
+
+		if (call && guess_space(walker, walker->user_space, call) != KERNEL_SPACE)
+			add_frame(walker, walker->user_space, call, true);
+	}
+}
+
+static void add_chain(struct walk *walk, struct words chain, const struct attr *attr)
+{
+	struct walker *walker = walk->walker;
+	const struct sample *sample = walk->sample;
+	unsigned mode =
+		walker->profile->recording->simpleperf ? walk->leaf_mode : PERF_RECORD_MISC_USER;
+	unsigned begun_mode = UINT_MAX;
+	bool stitched = false;
+
+	for (size_t at = 0; at < chain.count;) {
+		uint64_t word = words_get(chain, at++);
+
+		if (word >= FIRST_MARKER) {
+			mode = mode_of_marker(word);
+			if (word == CONTEXT_USER_DEFERRED && at < chain.count && !stitched) {
+				chain = deferred_chains_find(walker->profile, sample->origin.tid,
+							     words_get(chain, at));
+				at = 0;
+				stitched = true;
+			}
+			continue;
+		}
+		/* Skid can take a user sample into the kernel, which is not what was running. */
+		if (!word ||
+		    (mode == PERF_RECORD_MISC_KERNEL && walk->leaf_mode == PERF_RECORD_MISC_USER))
+			continue;
+		if (mode == begun_mode) { /* simpleperf replaces bad entries by markers */
+			at = add_callers(walker, space_of_mode(walker, mode), chain, at - 1);
+			continue;
+		}
+		begun_mode = mode;
+		add_interrupted(walk, mode, word);
+		if (mode != PERF_RECORD_MISC_USER)
+			continue;
+		if ((attr->branch_sample_type & BRANCH_CALL_STACK) && sample->branches.count) {
+			add_branch_calls(walk);
+			return;
+		}
+		if (sample->user_registers.abi && !walker->profile->recording->simpleperf)
+			add_link_register(walk, at < chain.count ? words_get(chain, at) : 0);
+	}
+}
+
+static void begin_walk(struct walker *walker, uint32_t space, uint64_t moment)
+{
+	walker->count = 0;
+	walker->end = UNWIND_NOT_TRIED;
+	walker->user_space = space;
+	walker->moment = moment;
+}
+
+void walker_walk_sample(struct walker *walker, const struct sample *sample, uint16_t misc,
+			uint32_t space, uint64_t moment)
+{
+	const struct attr *attr = &walker->profile->recording->attrs[sample->origin.attr];
+	struct walk walk = { walker, sample, misc & PERF_RECORD_MISC_CPUMODE_MASK, false, false };
+
+	begin_walk(walker, space, moment);
+	if (walk.leaf_mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
+		walk.leaf_mode = guess_space(walker, space, sample->ip) == KERNEL_SPACE
+					 ? PERF_RECORD_MISC_KERNEL
+					 : PERF_RECORD_MISC_USER;
+	if (sample->ip) {
+		uint32_t leaf_space = space_of_mode(walker, walk.leaf_mode);
+
+		if (walk.leaf_mode == PERF_RECORD_MISC_KERNEL ||
+		    walk.leaf_mode == PERF_RECORD_MISC_USER)
+			leaf_space = guess_space(walker, leaf_space, sample->ip);
+		add_frame(walker, leaf_space, sample->ip, true);
+		walk.leaf_repeats = true;
+	}
+	add_chain(&walk, sample->callchain, attr);
+
+	bool in_guest = walk.leaf_mode >= PERF_RECORD_MISC_GUEST_KERNEL;
+
+	if (!walk.in_user && !in_guest && sample->user_registers.abi &&
+	    (attr->sample_type & PERF_SAMPLE_STACK_USER))
+		add_unwound(&walk);
+	if (walker->count == 0)
+		add_frame(walker, EMPTY_SPACE, 0, true);
+}
+
+void walker_walk_branch(struct walker *walker, struct branch branch, uint32_t space,
+			uint64_t moment)
+{
+	begin_walk(walker, space, moment);
+	add_frame(walker, guess_space(walker, space, branch.to), branch.to, true);
+	add_frame(walker, guess_space(walker, space, branch.from), branch.from, true);
+}
