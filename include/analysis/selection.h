@@ -16,7 +16,7 @@ enum filter_kind {
 	FILTER_DSO,    /* a list of names or paths, for the sampled instruction */
 	FILTER_KERNEL, /* no argument */
 	FILTER_TIME,   /* FROM,TO: seconds from the first sample or percentages; TO is excluded */
-	FILTER_FOCUS,  /* these three: a regex, matched against short and full function names */
+	FILTER_FOCUS,  /* these three: a regex for function names */
 	FILTER_IGNORE,
 	FILTER_HIDE,
 	FILTER_WHERE,          /* KEY=VALUE, for any key of a table */
@@ -43,6 +43,11 @@ struct selection {
 	bool no_inline;
 	GArray *filters; /* struct filter */
 };
+
+static inline const struct filter *selection_filter(const struct selection *selection, size_t index)
+{
+	return &g_array_index(selection->filters, struct filter, index);
+}
 
 struct selection *selection_new(void);
 struct selection *selection_copy(const struct selection *selection);

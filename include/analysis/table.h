@@ -16,6 +16,7 @@ struct key_value {
 	const char *label; /* as recorded: make it printable */
 	int64_t number;    /* where `is_number` */
 	bool is_number;
+	const struct function *function; /* where the value is one */
 };
 
 struct row_cost {

@@ -46,6 +46,10 @@ DEFINE_OWNED(view);
 /* Made on first use; the view owns them. */
 const struct paths *view_paths(struct view *view);
 
+/* Paths of the caller's own, in which each function is replaced by its entry in `aliases`. */
+void paths_init(struct paths *paths, const struct view *view, const uint32_t *aliases);
+void paths_fini(struct paths *paths);
+
 /* The chosen rows by time, ties in file order. The caller frees the array. */
 uint32_t *view_rows_by_time(const struct view *view);
 

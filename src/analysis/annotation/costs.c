@@ -109,7 +109,8 @@ static void charge_edge(struct ledger *ledger, uint32_t instruction, uint32_t ca
 	g_array_index(ledger->edge_periods, uint64_t, id) += cost.period;
 }
 
-static void charge_stack(struct ledger *ledger, const struct sequence *stack, struct cost cost)
+static void charge_stack(struct ledger *ledger, const struct sequence *stack, uint32_t stack_id,
+			 struct cost cost)
 {
 	struct annotation *annotation = ledger->annotation;
 
@@ -126,10 +127,10 @@ static void charge_stack(struct ledger *ledger, const struct sequence *stack, st
 		struct own_line *line = own == NO_ID ? NULL : own_line_at(annotation->state, own);
 
 		charge_once(depth ? &instruction->calls : &instruction->self,
-			    &ledger->instruction_stamps[index], stack->id, cost);
+			    &ledger->instruction_stamps[index], stack_id, cost);
 		if (line)
 			charge_once(depth ? &line->calls : &line->self, &ledger->line_stamps[own],
-				    stack->id, cost);
+				    stack_id, cost);
 		if (depth)
 			charge_edge(ledger, index, stack->items[depth - 1], cost);
 	}

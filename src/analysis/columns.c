@@ -1,0 +1,280 @@
+#include "analysis/columns.h"
+
+#include <math.h>
+
+/* Events shown beside the chosen one. More would not fit a screen; --event reaches the rest. */
+enum {
+	MAX_COMPANIONS = 7
+};
+
+struct column_kind {
+	double (*value)(const struct column *column, const struct table_row *row);
+	struct short_text (*text)(const struct column *column, double value);
+	bool by_magnitude; /* a large fall sorts as high as a large rise */
+};
+
+static struct cost whole_of(const struct column *column, size_t view)
+{
+	return column->of_file ? column->table->views[view]->whole
+			       : column->table->views[view]->total;
+}
+
+static double self_share(const struct column *column, const struct table_row *row)
+{
+	return cost_share(row->costs[column->view].self, whole_of(column, column->view));
+}
+
+static double total_share(const struct column *column, const struct table_row *row)
+{
+	return cost_share(row->costs[column->view].total, whole_of(column, column->view));
+}
+
+static double self_samples(const struct column *column, const struct table_row *row)
+{
+	return (double)row->costs[column->view].self.samples;
+}
+
+static double self_period(const struct column *column, const struct table_row *row)
+{
+	return (double)row->costs[column->view].self.period;
+}
+
+static double total_period(const struct column *column, const struct table_row *row)
+{
+	return (double)row->costs[column->view].total.period;
+}
+
+/* Negative where there is nothing to divide by. */
+static double ratio(const struct column *column, const struct table_row *row)
+{
+	uint64_t divisor = row->costs[column->other_view].self.period;
+
+	return divisor ? self_period(column, row) / (double)divisor : -1;
+}
+
+static double self_share_change(const struct column *column, const struct table_row *row)
+{
+	return self_share(column, row) - cost_share(row->costs[column->other_view].self,
+						    whole_of(column, column->other_view));
+}
+
+static double total_share_change(const struct column *column, const struct table_row *row)
+{
+	return total_share(column, row) - cost_share(row->costs[column->other_view].total,
+						     whole_of(column, column->other_view));
+}
+
+static double period_change(const struct column *column, const struct table_row *row)
+{
+	return self_period(column, row) - (double)row->costs[column->other_view].self.period;
+}
+
+G_GNUC_PRINTF(1, 2) static struct short_text format_text(const char *format, ...)
+{
+	struct short_text result;
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_vsnprintf(result.text, sizeof result.text, format, arguments);
+	va_end(arguments);
+	return result;
+}
+
+static struct short_text as_percent(const struct column *column G_GNUC_UNUSED, double value)
+{
+	return value < 0 ? format_text("-") : format_text("%.2f%%", 100 * value);
+}
+
+static struct short_text as_signed_percent(const struct column *column G_GNUC_UNUSED, double value)
+{
+	return format_text("%+.2f%%", 100 * value);
+}
+
+static struct short_text as_decimal(const struct column *column G_GNUC_UNUSED, double value)
+{
+	return value < 0 ? format_text("-") : format_text("%.2f", value);
+}
+
+static uint64_t to_integer(double value)
+{
+	return value < 0x1p64 ? (uint64_t)value : UINT64_MAX;
+}
+
+static struct short_text as_count(const struct column *column G_GNUC_UNUSED, double value)
+{
+	return text_count(to_integer(value));
+}
+
+static const struct event *event_of(const struct table *table, size_t view)
+{
+	return &table->views[view]->profile->events[table->views[view]->event];
+}
+
+static struct short_text as_period(const struct column *column, double value)
+{
+	bool is_time = event_of(column->table, column->view)->unit == UNIT_NANOSECONDS;
+
+	return is_time ? text_duration(to_integer(value)) : as_count(column, value);
+}
+
+static struct short_text as_signed_period(const struct column *column, double value)
+{
+	return format_text("%c%s", value < 0 ? '-' : '+', as_period(column, fabs(value)).text);
+}
+
+static const struct column_kind self_share_kind = { self_share, as_percent, false },
+				total_share_kind = { total_share, as_percent, false },
+				samples_kind = { self_samples, as_count, false },
+				total_time_kind = { total_period, as_period, false },
+				quotient_kind = { ratio, as_decimal, false },
+				rate_kind = { ratio, as_percent, false },
+				self_change_kind = { self_share_change, as_signed_percent, true },
+				total_change_kind = { total_share_change, as_signed_percent, true },
+				period_change_kind = { period_change, as_signed_period, true };
+
+static const struct {
+	const char *dividend, *divisor, *title;
+	const struct column_kind *kind;
+} ratios[] = {
+	{ "instructions", "cycles", "IPC", &quotient_kind },
+	{ "instructions", "cpu-cycles", "IPC", &quotient_kind },
+	{ "cache-misses", "cache-references", "Cache miss", &rate_kind },
+	{ "branch-misses", "branches", "Branch miss", &rate_kind },
+	{ "branch-misses", "branch-instructions", "Branch miss", &rate_kind },
+	{ "branch-stack:mispredicted", "branch-stack", "Mispredicted", &rate_kind },
+	{ "branch-stack:cycles", "branch-stack", "Cycles each", &quotient_kind },
+};
+
+/* The event's name may go on with modifiers, as in cycles:u. SIZE_MAX if no view is of it. */
+static size_t find_view(const struct table *table, const char *name)
+{
+	for (size_t i = 0; i < table->view_count; i++) {
+		const struct event *event = event_of(table, i);
+
+		if (g_str_has_prefix(event->name, name) &&
+		    strchr(event->derived ? "/" : ":/", event->name[strlen(name)]))
+			return i;
+	}
+	return SIZE_MAX;
+}
+
+static void clear_column(void *column)
+{
+	g_free(((struct column *)column)->title);
+}
+
+static void add_column(GArray *columns, struct column like, const char *title,
+		       const struct column_kind *kind)
+{
+	like.title = g_strdup(title);
+	like.kind = kind;
+	g_array_append_val(columns, like);
+}
+
+static void add_comparison_columns(GArray *columns, struct column like)
+{
+	struct column base = like;
+
+	like.other_view = base.view = 1;
+	add_column(columns, like, "Change", &self_change_kind);
+	add_column(columns, base, "Base", &self_share_kind);
+	add_column(columns, like, "New", &self_share_kind);
+	add_column(columns, like, "Cost change", &period_change_kind);
+	if (like.table->has_totals)
+		add_column(columns, like, "Total change", &total_change_kind);
+}
+
+static void add_event_columns(GArray *columns, struct column like)
+{
+	const struct table *table = like.table;
+	const struct event *chosen = event_of(table, 0);
+
+	add_column(columns, like, table->has_totals ? "Self" : "Share", &self_share_kind);
+	if (table->has_totals)
+		add_column(columns, like, "Total", &total_share_kind);
+	add_column(columns, like, chosen->kind >= EVENT_BRANCHES ? "Branches" : "Samples",
+		   &samples_kind);
+	if (chosen->derived && chosen->unit == UNIT_NANOSECONDS)
+		add_column(columns, like, "Time", &total_time_kind);
+	for (like.view = 1; like.view < table->view_count; like.view++) {
+		const struct event *event = event_of(table, like.view);
+		const char *detail = strchr(event->name, ':');
+
+		/* The parts of a time add up to it, so they are shown as times too. */
+		if (chosen->derived && chosen->unit == UNIT_NANOSECONDS)
+			add_column(columns, like,
+				   event->waiting && detail ? detail + 1 : event->name,
+				   &total_time_kind);
+		else if (event->detail_of == NO_ID)
+			add_column(columns, like, event->name, &self_share_kind);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++) {
+		like.view = find_view(table, ratios[i].dividend);
+		like.other_view = find_view(table, ratios[i].divisor);
+		if (like.view != SIZE_MAX && like.other_view != SIZE_MAX)
+			add_column(columns, like, ratios[i].title, ratios[i].kind);
+	}
+}
+
+GArray *columns_new(const struct table *table, enum table_purpose purpose, bool of_file)
+{
+	GArray *columns = g_array_new(false, false, sizeof(struct column));
+	struct column like = { .table = table, .of_file = of_file };
+
+	g_array_set_clear_func(columns, clear_column);
+	if (purpose == TABLE_COMPARISON)
+		add_comparison_columns(columns, like);
+	else
+		add_event_columns(columns, like);
+	return columns;
+}
+
+double column_value(const struct column *column, const struct table_row *row)
+{
+	double value = column->kind->value(column, row);
+
+	return column->kind->by_magnitude ? fabs(value) : value;
+}
+
+struct short_text column_text(const struct column *column, const struct table_row *row)
+{
+	return column->kind->text(column, column->kind->value(column, row));
+}
+
+static bool is_member(const struct event *event, uint32_t id)
+{
+	for (guint i = 0; i < event->members->len; i++)
+		if (g_array_index(event->members, uint32_t, i) == id)
+			return true;
+	return false;
+}
+
+static bool accompanies(const struct profile *profile, uint32_t id, uint32_t chosen_id)
+{
+	const struct event *event = &profile->events[id], *chosen = &profile->events[chosen_id];
+
+	if (id == chosen_id || (!event->total.samples && !event->pending))
+		return false;
+	if (chosen->kind == EVENT_UNION)
+		return chosen->members->len > 1 && is_member(chosen, id);
+	return chosen->derived ? event->detail_of == chosen_id : !event->derived;
+}
+
+void columns_add_companions(GPtrArray *views)
+{
+	const struct view *chosen = views->pdata[0];
+	struct profile *profile = chosen->profile;
+	OWNED(selection) *selection = selection_copy(chosen->selection);
+
+	for (uint32_t id = 0; id < profile->event_count && views->len <= MAX_COMPANIONS; id++) {
+		if (!accompanies(profile, id, chosen->event))
+			continue;
+		selection_set_event(selection, profile->events[id].name);
+
+		/* A filter on a key that this event lacks leaves it out. */
+		struct view *view = view_new(profile, selection, NULL);
+
+		if (view)
+			g_ptr_array_add(views, view);
+	}
+}

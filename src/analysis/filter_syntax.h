@@ -1,0 +1,33 @@
+/* The arguments of filters, parsed. A selection checks with these, and a view applies the results.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct id_range {
+	uint32_t first, last;
+	uint32_t use; /* NO_ID: whichever had the id */
+};
+
+struct time_bound {
+	enum {
+		BOUND_OPEN,
+		BOUND_NANOSECONDS,
+		BOUND_PERCENT
+	} kind;
+	double value;
+};
+
+/* "7,10-12,31#2" as struct id_range; NULL on an error. */
+GArray *parse_id_list(const char *text, GError **error);
+bool id_list_has(const GArray *list, uint32_t id, uint32_t use);
+
+MUST_CHECK bool parse_time_bounds(const char *text, struct time_bound bounds[2], GError **error);
+
+/* It matches bytes, since names need not be UTF-8. NULL on an error. */
+GRegex *parse_regex(const char *text, GError **error);
+
+/* An id as filters and tables spell it: "31", or "31#2" for its second user. */
+char *spell_id(uint32_t id, uint32_t use);

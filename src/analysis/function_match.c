@@ -1,0 +1,96 @@
+#include "analysis/function_match.h"
+
+#include "analysis/filter_syntax.h"
+#include "analysis/view.h"
+#include "base/parallel.h"
+
+#include <inttypes.h>
+
+enum {
+	FUNCTIONS_PER_JOB = 2048
+};
+
+struct matching {
+	const struct profile *profile;
+	GRegex *regex;
+	bool with_parameters, with_address;
+	bool *matches;
+};
+
+static char *name_with_address(const struct function *function)
+{
+	return g_strdup_printf("%s@%s+0x%" PRIx64, function->name, function->object->name,
+			       function->address);
+}
+
+static bool matches_new(const GRegex *regex, char *name)
+{
+	g_autofree char *owned = name;
+
+	return g_regex_match(regex, owned, 0, NULL);
+}
+
+static void match_range(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	const struct matching *matching = context;
+
+	for (size_t id = begin; id < end; id++) {
+		const struct function *function = matching->profile->names->functions[id];
+
+		matching->matches[id] |=
+			g_regex_match(matching->regex, function->name, 0, NULL) ||
+			(matching->with_parameters &&
+			 matches_new(matching->regex,
+				     function_full_name(matching->profile, function))) ||
+			(matching->with_address &&
+			 matches_new(matching->regex, name_with_address(function)));
+	}
+}
+
+void match_functions(const struct profile *profile, const char *pattern, bool *matches)
+{
+	g_autoptr(GRegex) regex = parse_regex(pattern, NULL);
+	struct matching matching = { profile, regex, strstr(pattern, "\\(") != NULL,
+				     strstr(pattern, "\\+0x") != NULL, matches };
+
+	if (regex)
+		parallel_ranges(profile->options.jobs, profile->names->function_count,
+				FUNCTIONS_PER_JOB, match_range, &matching);
+}
+
+/* Bytes that are not plain text go as escapes, so that the pattern can be shown and copied. */
+static char *exact_pattern(const char *name)
+{
+	GString *pattern = g_string_new("^");
+
+	for (const char *at = name; *at; at++) {
+		if (strchr("\\^$.|?*+()[]{}", *at))
+			g_string_append_c(pattern, '\\');
+		if (g_ascii_isprint(*at))
+			g_string_append_c(pattern, *at);
+		else
+			g_string_append_printf(pattern, "\\x%02x", (uint8_t)*at);
+	}
+	return g_string_free(g_string_append_c(pattern, '$'), false);
+}
+
+char *filter_argument_for_function(const struct profile *profile, const struct function *function)
+{
+	g_autofree char *full = function_full_name(profile, function);
+	bool name_is_shared = false, full_is_shared = !strchr(full, '(');
+
+	for (uint32_t id = 0; id < profile->names->function_count; id++) {
+		const struct function *other = profile->names->functions[id];
+
+		if (other != function && strcmp(other->name, function->name) == 0) {
+			g_autofree char *other_full = function_full_name(profile, other);
+
+			name_is_shared = true;
+			full_is_shared |= strcmp(other_full, full) == 0;
+		}
+	}
+
+	g_autofree char *unique = name_with_address(function);
+
+	return exact_pattern(!name_is_shared ? function->name : !full_is_shared ? full : unique);
+}

@@ -1,0 +1,11 @@
+/*
+ * Functions by regular expression. A pattern sees a function's short name; one that spells out a
+ * parenthesis also sees the name with its parameters, and one that spells out "+0x" also sees
+ * NAME@OBJECT+0xADDRESS, which no two functions share.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Sets matches[id] for each function that the pattern, which must be valid, matches. */
+void match_functions(const struct profile *profile, const char *pattern, bool *matches);

@@ -1,0 +1,145 @@
+/* From stacks of locations to what the user sees of them. */
+#include "analysis/view_state.h"
+#include "base/parallel.h"
+#include "profile/sequences_add.h"
+
+/* The longest cycle of calls that --fold-recursion recognises. */
+enum {
+	LONGEST_CYCLE = 64
+};
+
+void expansion_init(struct expansion *expansion, const struct view *view, frame_id_fn *id_of,
+		    void *context)
+{
+	const struct names *names = view->profile->names;
+	const struct sieve *sieve = &view->state->sieve;
+	/* Locations that a later event brought are in none of this view's stacks. */
+	uint32_t location_count = view->state->location_count, count = 0;
+
+	expansion->first = big_new(uint32_t, (size_t)location_count + 1);
+	expansion->ids = big_new(uint32_t, names->first_frame[location_count]);
+	expansion->widest = 0;
+	expansion->hidden = id_of(context, NO_ID);
+	for (uint32_t location = 0; location < location_count; location++) {
+		for (uint32_t frame = sieve_first_frame(sieve, location);
+		     frame < names->first_frame[location + 1]; frame++)
+			if (!sieve->hides_function ||
+			    !sieve->hides_function[names->frame_functions[frame]])
+				expansion->ids[count++] = id_of(context, frame);
+		expansion->first[location + 1] = count;
+		expansion->widest = MAX(expansion->widest, count - expansion->first[location]);
+	}
+}
+
+void expansion_fini(struct expansion *expansion)
+{
+	g_free(expansion->first);
+	g_free(expansion->ids);
+}
+
+/*
+ * Drops each run of calls that repeats the run just before it. Unlike dropping every repeated
+ * function, that invents no caller and loses no function, so all totals stay as they are.
+ */
+static size_t fold_recursion(uint32_t *path, size_t length)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		path[kept++] = path[i];
+		for (size_t cycle = 1; cycle <= MIN(kept / 2, LONGEST_CYCLE); cycle++) {
+			const uint32_t *last = path + kept - cycle;
+
+			if (last[-1] == path[kept - 1] &&
+			    !memcmp(last - cycle, last, cycle * sizeof *path)) {
+				kept -= cycle;
+				break;
+			}
+		}
+	}
+	return kept;
+}
+
+struct projection {
+	const struct view *view;
+	const struct expansion *expansion;
+	struct paths *paths;
+};
+
+static void project_stacks(void *context, size_t begin, size_t end, unsigned worker)
+{
+	const struct projection *projection = context;
+	const struct view *view = projection->view;
+	const struct expansion expansion = *projection->expansion;
+	struct sequence_adder *adder = sequences_adder(projection->paths->sequences, worker);
+
+	for (size_t id = begin; id < end; id++) {
+		projection->paths->of_stack[id] = NO_ID;
+		if (!view->stack_costs[id].samples)
+			continue;
+
+		const struct sequence *stack = sequences_get(view->profile->stacks, (uint32_t)id);
+		uint32_t *path =
+			sequence_begin(adder, (size_t)stack->length * expansion.widest + 1);
+		size_t length = 0;
+
+		for (uint32_t i = 0; i < stack->length; i++)
+			for (uint32_t at = expansion.first[stack->items[i]],
+				      last = expansion.first[stack->items[i] + 1];
+			     at < last; at++)
+				path[length++] = expansion.ids[at];
+		if (length == 0)
+			path[length++] = expansion.hidden;
+		if (view->state->sieve.fold_recursion)
+			length = fold_recursion(path, length);
+		sequence_end(adder, length, &projection->paths->of_stack[id]);
+	}
+	sequence_flush(adder);
+}
+
+struct renaming {
+	const struct names *names;
+	const uint32_t *aliases;
+};
+
+static uint32_t function_of_frame(void *context, uint32_t frame)
+{
+	const struct renaming *renaming = context;
+	uint32_t function =
+		frame == NO_ID ? HIDDEN_FUNCTION : renaming->names->frame_functions[frame];
+
+	return renaming->aliases ? renaming->aliases[function] : function;
+}
+
+void paths_init(struct paths *paths, const struct view *view, const uint32_t *aliases)
+{
+	unsigned jobs = view->profile->options.jobs;
+	SCOPED(expansion) expansion = { 0 };
+	struct projection projection = { view, &expansion, paths };
+
+	expansion_init(&expansion, view, function_of_frame,
+		       &(struct renaming){ view->profile->names, aliases });
+	paths->sequences = sequences_new();
+	paths->of_stack = big_realloc(NULL, view->stack_count, sizeof *paths->of_stack);
+	sequences_open(paths->sequences, MIN(view->stack_count, view->row_count), jobs);
+	parallel_ranges(jobs, view->stack_count, STACKS_PER_JOB, project_stacks, &projection);
+	sequences_seal(paths->sequences, paths->of_stack, view->stack_count);
+	paths->costs = big_new(struct cost, paths->sequences->count);
+	for (uint32_t id = 0; id < view->stack_count; id++)
+		if (paths->of_stack[id] != NO_ID)
+			cost_add(&paths->costs[paths->of_stack[id]], view->stack_costs[id]);
+}
+
+void paths_fini(struct paths *paths)
+{
+	g_clear_pointer(&paths->sequences, sequences_free);
+	g_free(paths->costs);
+	g_free(paths->of_stack);
+}
+
+const struct paths *view_paths(struct view *view)
+{
+	if (!view->state->paths.sequences)
+		paths_init(&view->state->paths, view, NULL);
+	return &view->state->paths;
+}

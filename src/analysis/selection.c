@@ -1,0 +1,210 @@
+#include "analysis/selection.h"
+
+#include "analysis/filter_syntax.h"
+
+#include <string.h>
+
+static bool check_ids(const char *argument, GError **error)
+{
+	g_autoptr(GArray) list = parse_id_list(argument, error);
+
+	return list != NULL;
+}
+
+static bool check_time(const char *argument, GError **error)
+{
+	struct time_bound bounds[2];
+
+	return parse_time_bounds(argument, bounds, error);
+}
+
+static bool check_regex(const char *argument, GError **error)
+{
+	g_autoptr(GRegex) regex = parse_regex(argument, error);
+
+	return regex != NULL;
+}
+
+static bool check_pair(const char *argument, GError **error)
+{
+	return strchr(argument, '=') ||
+	       error_set(error, ERROR_USAGE, "'%s' is not KEY=VALUE", argument);
+}
+
+static const struct {
+	struct filter_option option;
+	bool (*check)(const char *argument, GError **error);
+} kinds[FILTER_KIND_COUNT] = {
+	[FILTER_PID] = { { "pid", "IDS", "keep these processes, such as 7,12-15" }, check_ids },
+	[FILTER_TID] = { { "tid", "IDS", "keep these threads" }, check_ids },
+	[FILTER_COMM] = { { "comm", "NAMES", "keep threads of these names" }, NULL },
+	[FILTER_CPU] = { { "cpu", "CPUS", "keep samples on these CPUs" }, check_ids },
+	[FILTER_DSO] = { { "dso", "NAMES", "keep samples that were executing these objects" },
+			 NULL },
+	[FILTER_KERNEL] = { { "kernel", NULL, "keep samples that were executing the kernel" },
+			    NULL },
+	[FILTER_TIME] = { { "time", "FROM,TO", "seconds from the first sample, or percentages" },
+			  check_time },
+	[FILTER_FOCUS] = { { "focus", "REGEX", "keep stacks that have such a function" },
+			   check_regex },
+	[FILTER_IGNORE] = { { "ignore", "REGEX", "drop stacks that have such a function" },
+			    check_regex },
+	[FILTER_HIDE] = { { "hide", "REGEX", "drop such frames; their callers get the cost" },
+			  check_regex },
+	[FILTER_WHERE] = { { "where", "KEY=VALUE", "keep samples with this value of a sort key" },
+			   check_pair },
+	[FILTER_FOLD_RECURSION] = { { "fold-recursion", NULL, "show repeating calls once" }, NULL },
+};
+
+const struct filter_option *filter_option(enum filter_kind kind)
+{
+	return &kinds[kind].option;
+}
+
+static void clear_filter(void *filter)
+{
+	g_free(((struct filter *)filter)->argument);
+}
+
+static void append_filter(struct selection *selection, enum filter_kind kind, const char *argument)
+{
+	struct filter filter = { kind, kinds[kind].option.argument ? g_strdup(argument) : NULL };
+
+	g_array_append_val(selection->filters, filter);
+}
+
+struct selection *selection_new(void)
+{
+	struct selection *selection = g_new0(struct selection, 1);
+
+	selection->filters = g_array_new(false, false, sizeof(struct filter));
+	g_array_set_clear_func(selection->filters, clear_filter);
+	return selection;
+}
+
+struct selection *selection_copy(const struct selection *selection)
+{
+	struct selection *copy = selection_new();
+
+	copy->event = g_strdup(selection->event);
+	copy->all_events = selection->all_events;
+	copy->no_inline = selection->no_inline;
+	for (guint i = 0; i < selection->filters->len; i++)
+		append_filter(copy, selection_filter(selection, i)->kind,
+			      selection_filter(selection, i)->argument);
+	return copy;
+}
+
+void selection_free(struct selection *selection)
+{
+	g_free(selection->event);
+	g_array_unref(selection->filters);
+	g_free(selection);
+}
+
+void selection_set_event(struct selection *selection, const char *name)
+{
+	g_autofree char *before = selection->event; /* `name` may point into it */
+
+	selection->event = g_strdup(name);
+}
+
+bool selection_add(struct selection *selection, enum filter_kind kind, const char *argument,
+		   GError **error)
+{
+	if (kinds[kind].option.argument && !argument)
+		return error_set(error, ERROR_USAGE, "--%s needs %s", kinds[kind].option.name,
+				 kinds[kind].option.argument);
+	if (kinds[kind].check && !kinds[kind].check(argument, error)) {
+		g_prefix_error(error, "--%s: ", kinds[kind].option.name);
+		return false;
+	}
+	append_filter(selection, kind, argument);
+	return true;
+}
+
+/* Takes one option from *words, with its argument either after an = or in the next word. */
+static bool take_option(struct selection *selection, char ***words, GError **error)
+{
+	char *name = *(*words)++;
+
+	name += strspn(name, "-");
+
+	char *argument = strchr(name, '=');
+	enum filter_kind kind = 0;
+
+	if (argument)
+		*argument++ = '\0';
+	while (kind < FILTER_KIND_COUNT && strcmp(name, kinds[kind].option.name) != 0)
+		kind++;
+
+	bool is_event = strcmp(name, "event") == 0;
+
+	if (!argument && **words &&
+	    (is_event || (kind < FILTER_KIND_COUNT && kinds[kind].option.argument)))
+		argument = *(*words)++;
+	if (kind < FILTER_KIND_COUNT)
+		return selection_add(selection, kind, argument, error);
+	if (strcmp(name, "no-inline") == 0)
+		selection->no_inline = true;
+	else if (is_event && argument)
+		selection_set_event(selection, argument);
+	else if (is_event)
+		return error_set(error, ERROR_USAGE, "--event needs NAME");
+	else
+		return error_set(
+			error, ERROR_USAGE,
+			"'%s' is not a filter; try tid, comm, dso, time, focus, ignore or hide",
+			name);
+	return true;
+}
+
+bool selection_add_words(struct selection *selection, const char *line, GError **error)
+{
+	g_auto(GStrv) words = NULL;
+	OWNED(selection) *trial = selection_copy(selection);
+
+	if (!line[strspn(line, " \t")])
+		return true;
+	if (!g_shell_parse_argv(line, NULL, &words, NULL))
+		return error_set(error, ERROR_USAGE, "a quote is not closed");
+	for (char **rest = words; *rest;)
+		if (!take_option(trial, &rest, error))
+			return false;
+
+	struct selection before = *selection;
+
+	*selection = *trial;
+	*trial = before;
+	return true;
+}
+
+bool selection_remove(struct selection *selection, enum filter_kind kind)
+{
+	guint before = selection->filters->len;
+
+	for (guint i = before; i-- > 0;)
+		if (selection_filter(selection, i)->kind == kind)
+			g_array_remove_index(selection->filters, i);
+	return selection->filters->len < before;
+}
+
+static void append_option(GPtrArray *words, const char *name, const char *argument)
+{
+	g_ptr_array_add(words, g_strconcat("--", name, NULL));
+	if (argument)
+		g_ptr_array_add(words, g_strdup(argument));
+}
+
+void selection_append_words(const struct selection *selection, GPtrArray *words)
+{
+	if (selection->event)
+		append_option(words, "event", selection->event);
+	for (guint i = 0; i < selection->filters->len; i++) {
+		const struct filter *filter = selection_filter(selection, i);
+
+		append_option(words, kinds[filter->kind].option.name, filter->argument);
+	}
+	if (selection->no_inline)
+		append_option(words, "no-inline", NULL);
+}

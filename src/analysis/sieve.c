@@ -1,0 +1,342 @@
+#include "analysis/sieve.h"
+
+#include "analysis/filter_syntax.h"
+#include "analysis/function_match.h"
+#include "analysis/key_reader.h"
+#include "base/parallel.h"
+
+#include <math.h>
+
+struct thread_filter {
+	enum filter_kind kind;
+	GArray *ids;
+	const char *names;
+};
+
+struct condition {
+	struct key_values values;
+	struct key_reader reader;
+	const char *label;
+};
+
+/* One filter being applied. */
+struct step {
+	struct sieve *sieve;
+	const struct filter *filter;
+	uint32_t event;
+};
+
+/* A name may hold commas itself, so it is looked for between commas and not split at them. */
+static bool list_has_name(const char *list, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *at = list;; at++) {
+		if (strncmp(at, name, length) == 0 && (at[length] == ',' || !at[length]))
+			return true;
+		if (!(at = strchr(at, ',')))
+			return false;
+	}
+}
+
+bool sieve_keeps_thread(const struct sieve *sieve, const struct thread *thread)
+{
+	for (guint i = 0; i < sieve->thread_filters->len; i++) {
+		const struct thread_filter *filter =
+			&g_array_index(sieve->thread_filters, struct thread_filter, i);
+		bool keeps = filter->kind == FILTER_PID
+				     ? id_list_has(filter->ids, thread->pid, thread->pid_use)
+			     : filter->kind == FILTER_TID
+				     ? id_list_has(filter->ids, thread->tid, thread->tid_use)
+				     : thread->name && list_has_name(filter->names, thread->name);
+
+		if (!keeps)
+			return false;
+	}
+	return true;
+}
+
+static void clear_thread_filter(void *filter)
+{
+	g_clear_pointer(&((struct thread_filter *)filter)->ids, g_array_unref);
+}
+
+static bool add_thread_filter(const struct step *step, GError **error)
+{
+	struct thread_filter filter = { .kind = step->filter->kind,
+					.names = step->filter->argument };
+
+	if (filter.kind != FILTER_COMM &&
+	    !(filter.ids = parse_id_list(step->filter->argument, error)))
+		return false;
+	g_array_append_val(step->sieve->thread_filters, filter);
+	return true;
+}
+
+static void judge_threads(struct sieve *sieve)
+{
+	const struct profile *profile = sieve->profile;
+
+	sieve->drops_thread = big_new(bool, profile->thread_count);
+	for (uint32_t id = 0; id < profile->thread_count; id++) {
+		const struct task *task = &profile->tasks[profile->threads[id].task];
+		struct thread thread = { .name = profile->threads[id].name,
+					 .pid = task->pid,
+					 .tid = task->tid,
+					 .pid_use = task->pid_use,
+					 .tid_use = task->tid_use };
+
+		sieve->drops_thread[id] = !sieve_keeps_thread(sieve, &thread);
+	}
+}
+
+static bool add_cpu_filter(const struct step *step, GError **error)
+{
+	struct sieve *sieve = step->sieve;
+	struct key key;
+
+	if (!key_find(sieve->profile, step->event, "cpu", &key, error))
+		return false;
+
+	g_autoptr(GArray) cpus = parse_id_list(step->filter->argument, error);
+
+	if (!sieve->drops_cpu)
+		sieve->drops_cpu = g_new0(bool, UNKNOWN_CPU + 1);
+	for (uint32_t cpu = 0; cpus && cpu <= UNKNOWN_CPU; cpu++)
+		sieve->drops_cpu[cpu] |= !id_list_has(cpus, cpu, 0);
+	return cpus != NULL;
+}
+
+static uint64_t resolve_bound(const struct profile *profile, struct time_bound bound, uint64_t open)
+{
+	uint64_t length = profile->last_ns + 1 - profile->first_ns;
+	double ns = bound.kind == BOUND_PERCENT ? round(bound.value / 100 * (double)length)
+						: bound.value;
+
+	if (bound.kind == BOUND_OPEN)
+		return open;
+	return profile->first_ns + (ns < (double)length ? (uint64_t)ns : length);
+}
+
+static bool add_time_filter(const struct step *step, GError **error)
+{
+	struct sieve *sieve = step->sieve;
+	struct time_range *range = &sieve->range;
+	struct time_bound bounds[2];
+
+	if (!sieve->profile->last_ns)
+		return error_set(error, ERROR_USAGE,
+				 "these samples have no times: record with perf record -T");
+	if (!parse_time_bounds(step->filter->argument, bounds, error))
+		return false;
+
+	uint64_t from_ns = resolve_bound(sieve->profile, bounds[0], 0);
+	uint64_t to_ns = resolve_bound(sieve->profile, bounds[1], UINT64_MAX);
+
+	range->from_ns = MAX(range->from_ns, from_ns);
+	range->to_ns = MAX(range->from_ns, MIN(range->to_ns, to_ns));
+	sieve->has_time_filter = true;
+	return true;
+}
+
+struct stack_test {
+	struct sieve *sieve;
+	const bool *marked; /* by location */
+	bool leaf_only;
+	bool drop_marked; /* otherwise, drop the stacks that have no marked location */
+};
+
+static void test_stacks(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	const struct stack_test *test = context;
+	const bool *marked = test->marked;
+	bool *drops = test->sieve->drops_stack;
+
+	for (size_t id = begin; id < end; id++) {
+		if (drops[id])
+			continue;
+
+		const struct sequence *stack =
+			sequences_get(test->sieve->profile->stacks, (uint32_t)id);
+		bool found = false;
+
+		for (uint32_t i = 0,
+			      length = test->leaf_only ? MIN(stack->length, 1) : stack->length;
+		     i < length; i++)
+			found |= marked[stack->items[i]];
+		drops[id] = found == test->drop_marked;
+	}
+}
+
+static void judge_stacks(struct stack_test test)
+{
+	const struct profile *profile = test.sieve->profile;
+
+	if (!test.sieve->drops_stack)
+		test.sieve->drops_stack = big_new(bool, profile->stacks->count);
+	parallel_ranges(profile->options.jobs, profile->stacks->count, STACKS_PER_JOB, test_stacks,
+			&test);
+}
+
+static bool add_object_filter(const struct step *step, GError **error G_GNUC_UNUSED)
+{
+	const struct profile *profile = step->sieve->profile;
+	const char *list = step->filter->argument;
+	g_autofree bool *marked = big_new(bool, profile->location_count);
+
+	for (uint32_t id = 0; id < profile->location_count; id++) {
+		const struct object *object =
+			model_object(profile->model, profile->locations[id].object);
+
+		if (id > 0 && profile->locations[id].object == profile->locations[id - 1].object)
+			marked[id] = marked[id - 1];
+		else if (list)
+			marked[id] = list_has_name(list, object->name) ||
+				     list_has_name(list, object->path);
+		else
+			marked[id] = object_in_kernel(object);
+	}
+	judge_stacks((struct stack_test){ step->sieve, marked, .leaf_only = true });
+	return true;
+}
+
+static bool add_function_filter(const struct step *step, GError **error G_GNUC_UNUSED)
+{
+	struct sieve *sieve = step->sieve;
+	const struct names *names = sieve->profile->names;
+	g_autofree bool *matches = big_new(bool, names->function_count);
+	g_autofree bool *marked = big_new(bool, names->location_count);
+
+	match_functions(sieve->profile, step->filter->argument, matches);
+	for (uint32_t id = 0; id < names->location_count; id++)
+		for (uint32_t frame = sieve_first_frame(sieve, id);
+		     frame < names->first_frame[id + 1]; frame++)
+			marked[id] |= matches[names->frame_functions[frame]];
+	judge_stacks((struct stack_test){ sieve, marked,
+					  .drop_marked = step->filter->kind == FILTER_IGNORE });
+	return true;
+}
+
+static bool add_hiding(const struct step *step, GError **error G_GNUC_UNUSED)
+{
+	struct sieve *sieve = step->sieve;
+
+	if (!sieve->hides_function)
+		sieve->hides_function = big_new(bool, sieve->profile->names->function_count);
+	match_functions(sieve->profile, step->filter->argument, sieve->hides_function);
+	return true;
+}
+
+static bool add_folding(const struct step *step, GError **error G_GNUC_UNUSED)
+{
+	step->sieve->fold_recursion = true;
+	return true;
+}
+
+static bool condition_holds(struct condition *condition, uint32_t item)
+{
+	uint32_t value = key_reader_read(&condition->reader, item);
+
+	return strcmp(key_values_get(&condition->values, value)->label, condition->label) == 0;
+}
+
+static void condition_free(void *pointer)
+{
+	struct condition *condition = pointer;
+
+	key_reader_fini(&condition->reader);
+	key_values_fini(&condition->values);
+	g_free(condition);
+}
+
+/* A key of frames keeps the stacks in which some frame has the value. */
+static void judge_frames(struct sieve *sieve, struct condition *condition)
+{
+	const struct names *names = sieve->profile->names;
+	g_autofree bool *marked = big_new(bool, names->location_count);
+
+	for (uint32_t id = 0; id < names->location_count; id++)
+		for (uint32_t frame = sieve_first_frame(sieve, id);
+		     frame < names->first_frame[id + 1]; frame++)
+			marked[id] |= condition_holds(condition, frame);
+	judge_stacks((struct stack_test){ .sieve = sieve, .marked = marked });
+}
+
+static bool add_condition(const struct step *step, GError **error)
+{
+	struct sieve *sieve = step->sieve;
+	const char *argument = step->filter->argument, *equals = strchr(argument, '=');
+	g_autofree char *name = g_strndup(argument, (size_t)(equals - argument));
+	struct key key;
+
+	if (!key_find(sieve->profile, step->event, name, &key, error))
+		return false;
+
+	struct condition *condition = g_new(struct condition, 1);
+
+	condition->label = equals + 1;
+	key_values_init(&condition->values, true);
+	key_reader_init(&condition->reader, sieve->profile, &key, &condition->values);
+	if (key_of_frames(&key)) {
+		judge_frames(sieve, condition);
+		condition_free(condition);
+	} else {
+		g_ptr_array_add(sieve->conditions, condition);
+	}
+	return true;
+}
+
+bool sieve_meets_conditions(const struct sieve *sieve, uint32_t row)
+{
+	for (guint i = 0; i < sieve->conditions->len; i++)
+		if (!condition_holds(sieve->conditions->pdata[i], row))
+			return false;
+	return true;
+}
+
+static bool (*const appliers[FILTER_KIND_COUNT])(const struct step *, GError **) = {
+	[FILTER_PID] = add_thread_filter,      [FILTER_TID] = add_thread_filter,
+	[FILTER_COMM] = add_thread_filter,     [FILTER_CPU] = add_cpu_filter,
+	[FILTER_DSO] = add_object_filter,      [FILTER_KERNEL] = add_object_filter,
+	[FILTER_TIME] = add_time_filter,       [FILTER_FOCUS] = add_function_filter,
+	[FILTER_IGNORE] = add_function_filter, [FILTER_HIDE] = add_hiding,
+	[FILTER_WHERE] = add_condition,        [FILTER_FOLD_RECURSION] = add_folding,
+};
+
+bool sieve_init(struct sieve *sieve, struct profile *profile, const struct selection *selection,
+		uint32_t event, GError **error)
+{
+	*sieve = (struct sieve){
+		.profile = profile,
+		.no_inline = selection->no_inline,
+		.range = { profile->first_ns, profile->last_ns + 1 },
+		.thread_filters = g_array_new(false, false, sizeof(struct thread_filter)),
+		.conditions = g_ptr_array_new_with_free_func(condition_free),
+	};
+	g_array_set_clear_func(sieve->thread_filters, clear_thread_filter);
+	for (guint i = 0; i < selection->filters->len; i++) {
+		struct step step = { sieve, selection_filter(selection, i), event };
+
+		if (!appliers[step.filter->kind](&step, error))
+			return false;
+	}
+	if (sieve->thread_filters->len)
+		judge_threads(sieve);
+	return true;
+}
+
+void sieve_fini(struct sieve *sieve)
+{
+	g_free(sieve->drops_thread);
+	g_free(sieve->drops_stack);
+	g_free(sieve->drops_cpu);
+	g_free(sieve->hides_function);
+	g_clear_pointer(&sieve->thread_filters, g_array_unref);
+	g_clear_pointer(&sieve->conditions, g_ptr_array_unref);
+}
+
+bool sieve_drops_rows(const struct sieve *sieve)
+{
+	return sieve->drops_thread || sieve->drops_stack || sieve->drops_cpu ||
+	       sieve->has_time_filter || sieve->conditions->len;
+}

@@ -1,0 +1,37 @@
+/*
+ * A selection's filters, decided once for each distinct thread, stack and function, so that testing
+ * a row is a few table lookups.
+ */
+#pragma once
+
+#include "analysis/view.h"
+
+struct sieve {
+	struct profile *profile;
+	bool no_inline, fold_recursion, has_time_filter;
+	struct time_range range;
+
+	/* Each is NULL while no filter is of its kind. */
+	bool *drops_thread, *drops_stack, *drops_cpu;
+	bool *hides_function;
+
+	GArray *thread_filters; /* for threads that have no samples */
+	GPtrArray *conditions;  /* --where on keys that need the sample itself */
+};
+
+/* Call sieve_fini also after a failure. */
+MUST_CHECK bool sieve_init(struct sieve *sieve, struct profile *profile,
+			   const struct selection *selection, uint32_t event, GError **error);
+void sieve_fini(struct sieve *sieve);
+
+bool sieve_drops_rows(const struct sieve *sieve);
+bool sieve_keeps_thread(const struct sieve *sieve, const struct thread *thread);
+bool sieve_meets_conditions(const struct sieve *sieve, uint32_t row);
+
+/* The innermost frame of a location that --no-inline leaves. */
+static inline uint32_t sieve_first_frame(const struct sieve *sieve, uint32_t location)
+{
+	const uint32_t *first_frame = sieve->profile->names->first_frame;
+
+	return sieve->no_inline ? first_frame[location + 1] - 1 : first_frame[location];
+}

@@ -1,0 +1,32 @@
+/*
+ * How a table is added up. The values of the keys that describe samples make a `group`, those of
+ * the keys that describe frames make a `part`, and a row is a pair of the two.
+ */
+#pragma once
+
+#include "analysis/key_reader.h"
+#include "analysis/view_state.h"
+
+struct row_identity {
+	uint32_t group, part;
+};
+
+struct table_state {
+	struct key keys[MAX_TABLE_KEYS];
+	struct key_values values[MAX_TABLE_KEYS];
+	struct index groups,
+		parts;     /* tuples of value ids, one for each key, with 0 for the other kind */
+	struct index rows; /* struct row_identity */
+	GArray *costs;     /* struct row_cost, one for each view of each row */
+	bool has_groups;
+
+	/* Between files a function is its name alone, and takes the first object it was seen in. */
+	size_t function_key, object_key; /* SIZE_MAX if the table lacks it */
+	GArray *object_of_function;      /* uint32_t value ids, plus one; NULL within a file */
+};
+
+/* Adds a view's costs to the state's rows. */
+void table_add_view(struct table *table, size_t view_index);
+
+/* The first view's rows (uint32_t) that count towards a row's total. */
+GArray *table_find_rows(const struct table *table, struct row_identity identity);

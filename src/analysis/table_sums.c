@@ -1,0 +1,311 @@
+#include "analysis/groups.h"
+#include "analysis/table_state.h"
+#include "base/parallel.h"
+
+#include <pthread.h>
+
+/* One view's readers, one for each key. */
+struct reading {
+	const struct table *table;
+	struct view *view;
+	struct key_reader readers[MAX_TABLE_KEYS];
+	uint32_t *part_of_function; /* plus one */
+};
+
+static void reading_init(struct reading *reading, const struct table *table, struct view *view)
+{
+	*reading = (struct reading){ .table = table, .view = view };
+	for (size_t i = 0; i < table->key_count; i++)
+		key_reader_init(&reading->readers[i], view->profile, &table->state->keys[i],
+				&table->state->values[i]);
+}
+
+static void reading_fini(struct reading *reading)
+{
+	for (size_t i = 0; reading->table && i < reading->table->key_count; i++)
+		key_reader_fini(&reading->readers[i]);
+}
+
+static void settle_object(struct table_state *state, uint32_t *tuple)
+{
+	uint32_t function = tuple[state->function_key];
+
+	if (function >= state->object_of_function->len)
+		g_array_set_size(state->object_of_function, function + 1);
+
+	uint32_t *object = &g_array_index(state->object_of_function, uint32_t, function);
+
+	if (!*object)
+		*object = tuple[state->object_key] + 1;
+	tuple[state->object_key] = *object - 1;
+}
+
+static uint32_t read_tuple(struct reading *reading, bool of_frames, uint32_t item)
+{
+	struct table_state *state = reading->table->state;
+	uint32_t tuple[MAX_TABLE_KEYS] = { 0 };
+
+	for (size_t i = 0; i < reading->table->key_count; i++)
+		if (key_of_frames(&state->keys[i]) == of_frames)
+			tuple[i] = key_reader_read(&reading->readers[i], item);
+	if (of_frames && state->object_of_function)
+		settle_object(state, tuple);
+	return index_intern(of_frames ? &state->parts : &state->groups, tuple, sizeof tuple);
+}
+
+/* Where no key looks at lines, all frames of a function have the same part. */
+static uint32_t part_of_frame(void *context, uint32_t frame)
+{
+	struct reading *reading = context;
+
+	if (frame == NO_ID || !reading->part_of_function)
+		return read_tuple(reading, true, frame);
+
+	uint32_t *known =
+		&reading->part_of_function[reading->view->profile->names->frame_functions[frame]];
+
+	if (!*known)
+		*known = read_tuple(reading, true, frame) + 1;
+	return *known - 1;
+}
+
+static bool all_keys_are(const struct table *table, bool of_frames, enum key_source source)
+{
+	for (size_t i = 0; i < table->key_count; i++)
+		if (key_of_frames(&table->state->keys[i]) == of_frames &&
+		    table->state->keys[i].source != source)
+			return false;
+	return true;
+}
+
+static void expand_to_parts(struct expansion *expansion, struct reading *reading)
+{
+	g_autofree uint32_t *by_function = NULL;
+
+	if (all_keys_are(reading->table, true, KEY_OF_FUNCTION))
+		by_function = big_new(uint32_t, reading->view->profile->names->function_count);
+	reading->part_of_function = by_function;
+	expansion_init(expansion, reading->view, part_of_frame, reading);
+	reading->part_of_function = NULL;
+}
+
+/* The group of each chosen row. Where the keys allow, it is worked out once per thread or stack. */
+static uint32_t *read_groups(struct reading *reading)
+{
+	const struct view *view = reading->view;
+	const struct profile *profile = view->profile;
+	bool by_thread = all_keys_are(reading->table, false, KEY_OF_THREAD);
+	bool by_stack = all_keys_are(reading->table, false, KEY_OF_STACK);
+	const uint32_t *owners = by_thread  ? profile->samples.thread
+				 : by_stack ? profile->samples.stack
+					    : NULL;
+	g_autofree uint32_t *known = big_new(uint32_t, by_thread  ? profile->thread_count
+						       : by_stack ? view->stack_count
+								  : 1);
+	uint32_t *groups = big_realloc(NULL, view->row_count, sizeof *groups);
+
+	for (uint32_t i = 0; i < view->row_count; i++) {
+		uint32_t *group = &known[owners ? owners[view->rows[i]] : 0];
+
+		if (!*group || !owners)
+			*group = read_tuple(reading, false, view->rows[i]) + 1;
+		groups[i] = *group - 1;
+	}
+	return groups;
+}
+
+struct part_sum {
+	struct row_cost cost;
+	size_t last_entry; /* plus one: so that a stack counts once however often it has the part */
+};
+
+struct summing {
+	struct table *table;
+	size_t view_index;
+	const struct expansion *expansion;
+	const struct group_entry *entries; /* NULL: one group, and the view's own stack costs */
+	pthread_mutex_t lock;
+	struct scratch {
+		struct part_sum *sums;
+		uint32_t *touched;
+	} * scratch; /* by worker */
+};
+
+static struct row_cost *row_costs(struct table *table, struct row_identity identity)
+{
+	struct table_state *state = table->state;
+	size_t row = index_intern(&state->rows, &identity, sizeof identity);
+
+	if (row * table->view_count == state->costs->len)
+		g_array_set_size(state->costs, (guint)((row + 1) * table->view_count));
+	return &g_array_index(state->costs, struct row_cost, row * table->view_count);
+}
+
+static void hand_in(struct summing *summing, struct scratch scratch, size_t touched_count,
+		    uint32_t group)
+{
+	pthread_mutex_lock(&summing->lock);
+	for (size_t i = 0; i < touched_count; i++) {
+		struct part_sum *sum = &scratch.sums[scratch.touched[i]];
+		struct row_cost *cost =
+			row_costs(summing->table,
+				  (struct row_identity){ group, scratch.touched[i] }) +
+			summing->view_index;
+
+		cost_add(&cost->self, sum->cost.self);
+		cost_add(&cost->total, sum->cost.total);
+		*sum = (struct part_sum){ 0 };
+	}
+	pthread_mutex_unlock(&summing->lock);
+}
+
+static inline size_t count_once(struct scratch scratch, size_t touched_count, uint32_t part,
+				size_t entry, struct cost cost)
+{
+	struct part_sum *sum = &scratch.sums[part];
+
+	if (sum->last_entry != entry + 1) {
+		scratch.touched[touched_count] = part;
+		touched_count += !sum->last_entry;
+		sum->last_entry = entry + 1;
+		cost_add(&sum->cost.total, cost);
+	}
+	return touched_count;
+}
+
+static void sum_entries(void *context, size_t begin, size_t end, unsigned worker)
+{
+	struct summing *summing = context;
+	const struct view *view = summing->table->views[summing->view_index];
+	const struct expansion expansion = *summing->expansion;
+	size_t part_count = summing->table->state->parts.count, touched_count = 0;
+
+	if (!summing->scratch[worker].sums)
+		summing->scratch[worker] = (struct scratch){ big_new(struct part_sum, part_count),
+							     big_new(uint32_t, part_count + 1) };
+
+	const struct scratch scratch = summing->scratch[worker];
+
+	for (size_t i = begin; i < end; i++) {
+		struct group_entry entry =
+			summing->entries
+				? summing->entries[i]
+				: (struct group_entry){ view->stack_costs[i], 0, (uint32_t)i };
+
+		if (entry.cost.samples) {
+			const struct sequence *stack =
+				sequences_get(view->profile->stacks, entry.stack);
+			uint32_t leaf = NO_ID;
+
+			for (uint32_t depth = stack->length; depth-- > 0;)
+				for (uint32_t at = expansion.first[stack->items[depth] + 1],
+					      first = expansion.first[stack->items[depth]];
+				     at-- > first;)
+					touched_count =
+						count_once(scratch, touched_count,
+							   leaf = expansion.ids[at], i, entry.cost);
+			if (leaf == NO_ID)
+				touched_count = count_once(scratch, touched_count,
+							   leaf = expansion.hidden, i, entry.cost);
+			cost_add(&scratch.sums[leaf].cost.self, entry.cost);
+		}
+		if (i + 1 == end ||
+		    (summing->entries && summing->entries[i + 1].group != entry.group)) {
+			hand_in(summing, scratch, touched_count, entry.group);
+			touched_count = 0;
+		}
+	}
+}
+
+static void sum_stacks(struct table *table, size_t view_index, struct reading *reading,
+		       const uint32_t *groups)
+{
+	const struct view *view = reading->view;
+	unsigned jobs = view->profile->options.jobs;
+	size_t count = view->stack_count;
+	g_autofree struct group_entry *entries =
+		groups ? view_group_costs(view, groups, table->state->groups.count, NULL, &count)
+		       : NULL;
+	g_autofree struct scratch *scratch = g_new0(struct scratch, jobs);
+	SCOPED(expansion) expansion = { 0 };
+	struct summing summing = {
+		table, view_index, &expansion, entries, PTHREAD_MUTEX_INITIALIZER, scratch
+	};
+
+	expand_to_parts(&expansion, reading);
+	/* Few large pieces, since each hands in every part that it touched. */
+	parallel_ranges(jobs, count, MAX(STACKS_PER_JOB, count / jobs / 8 + 1), sum_entries,
+			&summing);
+	for (unsigned i = 0; i < jobs; i++) {
+		g_free(scratch[i].sums);
+		g_free(scratch[i].touched);
+	}
+}
+
+static void sum_rows(struct table *table, size_t view_index, const uint32_t *groups)
+{
+	const struct view *view = table->views[view_index];
+	g_autofree struct cost *sums = big_new(struct cost, table->state->groups.count);
+
+	for (uint32_t i = 0; i < view->row_count; i++)
+		cost_add(&sums[groups[i]], (struct cost){ chosen_period(view, view->rows[i]), 1 });
+	for (uint32_t group = 0; group < table->state->groups.count; group++)
+		if (sums[group].samples)
+			row_costs(table, (struct row_identity){ group, 0 })[view_index] =
+				(struct row_cost){ sums[group], sums[group] };
+}
+
+void table_add_view(struct table *table, size_t view_index)
+{
+	SCOPED(reading) reading = { 0 };
+
+	reading_init(&reading, table, table->views[view_index]);
+
+	g_autofree uint32_t *groups = table->state->has_groups ? read_groups(&reading) : NULL;
+
+	if (table->has_totals)
+		sum_stacks(table, view_index, &reading, groups);
+	else if (groups)
+		sum_rows(table, view_index, groups);
+}
+
+static bool stack_has_part(const struct sequence *stack, const struct expansion *expansion,
+			   uint32_t part)
+{
+	bool visible = false;
+
+	for (uint32_t depth = 0; depth < stack->length; depth++) {
+		for (uint32_t at = expansion->first[stack->items[depth]];
+		     at < expansion->first[stack->items[depth] + 1]; at++) {
+			if (expansion->ids[at] == part)
+				return true;
+			visible = true;
+		}
+	}
+	return !visible && part == expansion->hidden;
+}
+
+GArray *table_find_rows(const struct table *table, struct row_identity identity)
+{
+	struct view *view = table->views[0];
+	GArray *rows = g_array_new(false, false, sizeof(uint32_t));
+	SCOPED(reading) reading = { 0 };
+	SCOPED(expansion) expansion = { 0 };
+	g_autofree bool *lacks_part = big_new(bool, view->stack_count);
+
+	reading_init(&reading, table, view);
+
+	g_autofree uint32_t *groups = table->state->has_groups ? read_groups(&reading) : NULL;
+
+	if (table->has_totals)
+		expand_to_parts(&expansion, &reading);
+	for (uint32_t id = 0; table->has_totals && id < view->stack_count; id++)
+		lacks_part[id] = view->stack_costs[id].samples &&
+				 !stack_has_part(sequences_get(view->profile->stacks, id),
+						 &expansion, identity.part);
+	for (uint32_t i = 0; i < view->row_count; i++)
+		if ((!groups || groups[i] == identity.group) &&
+		    !lacks_part[view->profile->samples.stack[view->rows[i]]])
+			g_array_append_val(rows, view->rows[i]);
+	return rows;
+}

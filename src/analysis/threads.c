@@ -1,0 +1,95 @@
+#include "analysis/threads.h"
+
+#include "analysis/view_state.h"
+#include "base/index.h"
+#include "base/sort.h"
+
+#include <stdlib.h>
+
+static int busier_thread_first(const void *left, const void *right)
+{
+	const struct thread_cost *a = left, *b = right;
+
+	return a->cost.period != b->cost.period ? COMPARE(b->cost.period, a->cost.period)
+						: COMPARE(a->task, b->task);
+}
+
+static int busier_process_first(const void *left, const void *right)
+{
+	const struct process_cost *a = left, *b = right;
+
+	return a->cost.period != b->cost.period ? COMPARE(b->cost.period, a->cost.period)
+						: COMPARE(a->task, b->task);
+}
+
+static void add_up_threads(struct thread_costs *costs, const struct view *view)
+{
+	const struct profile *profile = view->profile;
+	struct thread_cost *threads = costs->threads =
+		big_new(struct thread_cost, profile->task_count);
+
+	for (uint32_t i = 0; i < view->row_count; i++) {
+		uint32_t row = view->rows[i],
+			 task = profile->threads[profile->samples.thread[row]].task;
+
+		cost_add(&threads[task].cost, (struct cost){ chosen_period(view, row), 1 });
+	}
+	for (uint32_t task = 0; task < profile->task_count; task++)
+		if (threads[task].cost.samples)
+			threads[costs->thread_count++] =
+				(struct thread_cost){ task, threads[task].cost };
+	qsort(threads, costs->thread_count, sizeof *threads, busier_thread_first);
+}
+
+static void gather_processes(struct thread_costs *costs, const struct task *tasks)
+{
+	g_autofree uint32_t *process_of = big_new(uint32_t, costs->thread_count);
+	g_autofree uint32_t *first = NULL;
+	SCOPED(index) processes = { 0 };
+
+	index_init(&processes, 2 * sizeof(uint32_t));
+	for (size_t i = 0; i < costs->thread_count; i++) {
+		const uint32_t key[] = { tasks[costs->threads[i].task].pid,
+					 tasks[costs->threads[i].task].pid_use };
+
+		process_of[i] = index_intern(&processes, key, sizeof key);
+	}
+
+	g_autofree uint32_t *order =
+		sort_into_groups(process_of, costs->thread_count, processes.count, &first);
+
+	costs->process_count = processes.count;
+	costs->processes = big_new(struct process_cost, processes.count);
+	costs->by_process = big_new(struct thread_cost, costs->thread_count);
+	for (size_t i = 0; i < costs->thread_count; i++) {
+		uint32_t id = process_of[order[i]];
+		struct process_cost *process = &costs->processes[id];
+		const struct task *task = &tasks[costs->threads[order[i]].task];
+
+		costs->by_process[i] = costs->threads[order[i]];
+		if (!process->task || task->tid == task->pid)
+			process->task = task;
+		process->threads = costs->by_process + first[id];
+		process->thread_count++;
+		cost_add(&process->cost, costs->by_process[i].cost);
+	}
+	qsort(costs->processes, costs->process_count, sizeof *costs->processes,
+	      busier_process_first);
+}
+
+struct thread_costs *thread_costs_new(const struct view *view)
+{
+	struct thread_costs *costs = g_new0(struct thread_costs, 1);
+
+	add_up_threads(costs, view);
+	gather_processes(costs, view->profile->tasks);
+	return costs;
+}
+
+void thread_costs_free(struct thread_costs *costs)
+{
+	g_free(costs->processes);
+	g_free(costs->threads);
+	g_free(costs->by_process);
+	g_free(costs);
+}

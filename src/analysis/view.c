@@ -1,0 +1,246 @@
+#include "analysis/view_state.h"
+
+#include "analysis/filter_syntax.h"
+#include "base/sort.h"
+
+#include <inttypes.h>
+
+static const char *advice_for_event(const char *name)
+{
+	if (g_str_has_prefix(name, "off-cpu") || strcmp(name, "wall") == 0)
+		return "; record with -e cpu-clock -e context-switches/period=1/ --switch-events "
+		       "-g";
+	if (g_str_has_prefix(name, "branch-stack"))
+		return "; record with perf record -b";
+	return strcmp(name, "mem-latency") == 0 ? "; record with perf mem record" : "";
+}
+
+static bool choose_event(struct view *view, GError **error)
+{
+	const struct profile *profile = view->profile;
+	const char *name = view->selection->event;
+
+	if (profile->event_count == 0)
+		return error_set(error, ERROR_IO, "%s: describes no events",
+				 profile->recording->path);
+	if (!name) {
+		for (uint32_t i = profile->recording->attr_count; i-- > 0;)
+			view->event = profile->events[i].total.samples ? i : view->event;
+		return true;
+	}
+	view->event = profile_find_event(profile, name);
+	if (view->event != NO_ID)
+		return true;
+
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		g_string_append_printf(known, "%s%s", i ? ", " : "", profile->events[i].name);
+	return error_set(error, ERROR_USAGE, "%s has no event '%s', only %s%s",
+			 profile->recording->path, name, known->str, advice_for_event(name));
+}
+
+static void take_events(struct view *view)
+{
+	struct profile *profile = view->profile;
+	const GArray *members = profile->events[view->event].members;
+	bool all = view->selection->all_events && !view->selection->event;
+
+	profile_require_event(profile, view->event);
+	view->takes_event = g_new0(bool, profile->event_count);
+	for (uint32_t i = 0; all && i < profile->recording->attr_count; i++)
+		view->takes_event[i] = true;
+	for (guint i = 0; i < members->len; i++)
+		view->takes_event[g_array_index(members, uint32_t, i)] = true;
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (view->takes_event[i])
+			cost_add(&view->whole, profile->events[i].total);
+}
+
+static bool is_wait(const struct view *view, uint32_t row)
+{
+	return view->profile->events[view->profile->samples.event[row]].waiting;
+}
+
+uint64_t view_row_period(const struct view *view, uint32_t row)
+{
+	const struct samples *samples = &view->profile->samples;
+
+	if (!view->state->clips_waits || !is_wait(view, row))
+		return samples->period[row];
+
+	uint64_t from_ns = MAX(samples->time_ns[row], view->range.from_ns);
+	uint64_t to_ns = MIN(samples->time_ns[row] + samples->period[row], view->range.to_ns);
+
+	return to_ns > from_ns ? to_ns - from_ns : 0;
+}
+
+/* Each filter is one branch-free pass that compacts the list of rows in place. */
+#define KEEP_ROWS(view, condition) \
+	do { \
+		uint32_t *rows = (view)->rows, kept = 0; \
+		for (uint32_t at = 0, count = (view)->row_count; at < count; at++) { \
+			uint32_t row = rows[kept] = rows[at]; \
+			kept += (condition); \
+		} \
+		(view)->row_count = kept; \
+	} while (0)
+
+static void choose_rows(struct view *view)
+{
+	const struct samples samples = view->profile->samples;
+	const struct sieve sieve = view->state->sieve;
+	const bool *takes_event = view->takes_event;
+	uint64_t from_ns = sieve.range.from_ns, length = sieve.range.to_ns - from_ns;
+	uint32_t *all = view->rows = big_realloc(NULL, view->whole.samples + 1, sizeof *all),
+		 taken = 0;
+
+	for (uint32_t row = 0; row < samples.count; row++) {
+		all[taken] = row;
+		taken += takes_event[samples.event[row]];
+	}
+	view->row_count = taken;
+	if (view->state->clips_waits)
+		KEEP_ROWS(view, is_wait(view, row) ? view_row_period(view, row) > 0
+						   : samples.time_ns[row] - from_ns < length);
+	else if (sieve.has_time_filter)
+		KEEP_ROWS(view, samples.time_ns[row] - from_ns < length);
+	if (sieve.drops_thread)
+		KEEP_ROWS(view, !sieve.drops_thread[samples.thread[row]]);
+	if (sieve.drops_cpu)
+		KEEP_ROWS(view, !sieve.drops_cpu[samples.cpu[row]]);
+	if (sieve.drops_stack)
+		KEEP_ROWS(view, !sieve.drops_stack[samples.stack[row]]);
+	if (sieve.conditions->len)
+		KEEP_ROWS(view, sieve_meets_conditions(&sieve, row));
+	big_renew(view->rows, view->row_count);
+}
+
+static void add_up_stacks(struct view *view)
+{
+	const uint32_t *stacks = view->profile->samples.stack;
+	struct cost *costs = view->stack_costs = big_new(struct cost, view->stack_count);
+	uint64_t total = 0;
+
+	for (uint32_t i = 0; i < view->row_count; i++) {
+		uint64_t period = chosen_period(view, view->rows[i]);
+
+		cost_add(&costs[stacks[view->rows[i]]], (struct cost){ period, 1 });
+		total += period;
+	}
+	view->total = (struct cost){ total, view->row_count };
+}
+
+struct view *view_new(struct profile *profile, const struct selection *selection, GError **error)
+{
+	OWNED(view) *view = g_new0(struct view, 1);
+	struct view_state *state = view->state = g_new0(struct view_state, 1);
+
+	view->profile = profile;
+	view->selection = selection_copy(selection);
+	if (!choose_event(view, error))
+		return NULL;
+	take_events(view);
+	if (!sieve_init(&state->sieve, profile, view->selection, view->event, error))
+		return NULL;
+	view->filtered = sieve_drops_rows(&state->sieve);
+	view->range = state->sieve.range;
+	view->stack_count = profile->stacks->count;
+	state->location_count = profile->location_count;
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		state->clips_waits |= state->sieve.has_time_filter && view->takes_event[i] &&
+				      profile->events[i].waiting;
+	choose_rows(view);
+	add_up_stacks(view);
+	return g_steal_pointer(&view);
+}
+
+void view_free(struct view *view)
+{
+	paths_fini(&view->state->paths);
+	sieve_fini(&view->state->sieve);
+	g_free(view->state);
+	g_free(view->stack_costs);
+	g_free(view->rows);
+	g_free(view->takes_event);
+	selection_free(view->selection);
+	g_free(view);
+}
+
+uint32_t *view_rows_by_time(const struct view *view)
+{
+	uint32_t *rows = big_new(uint32_t, view->row_count);
+
+	memcpy(rows, view->rows, view->row_count * sizeof *rows);
+	sort_ids_by_key(rows, view->row_count, view->profile->samples.time_ns);
+	return rows;
+}
+
+bool view_shows_frame(const struct view *view, uint32_t location, uint32_t frame)
+{
+	const struct sieve *sieve = &view->state->sieve;
+
+	return frame >= sieve_first_frame(sieve, location) &&
+	       !(sieve->hides_function &&
+		 sieve->hides_function[view->profile->names->frame_functions[frame]]);
+}
+
+bool view_keeps_origin(const struct view *view, const struct origin *origin, uint64_t position)
+{
+	const struct sieve *sieve = &view->state->sieve;
+	const struct profile *profile = view->profile;
+	/* Records before the first sample or after the last belong to a range that is open there.
+	 */
+	uint64_t time_ns = CLAMP(origin->time_ns, profile->first_ns, profile->last_ns);
+
+	if (sieve->has_time_filter &&
+	    (time_ns < view->range.from_ns || time_ns >= view->range.to_ns))
+		return false;
+	if (sieve->drops_cpu && sieve->drops_cpu[MIN(origin->cpu, UNKNOWN_CPU)])
+		return false;
+	if (!sieve->drops_thread)
+		return true;
+
+	struct thread thread = model_find_thread(
+		profile->model, origin->pid, origin->tid,
+		model_moment(profile->model, origin->time_ns, position), NULL, NULL);
+
+	return sieve_keeps_thread(sieve, &thread);
+}
+
+static void append_seconds(GString *out, uint64_t ns)
+{
+	g_string_append_printf(out, "%" PRIu64 ".%09" PRIu64, ns / 1000000000, ns % 1000000000);
+	while (out->str[out->len - 1] == '0' && out->str[out->len - 2] != '.')
+		g_string_truncate(out, out->len - 1);
+}
+
+char *filter_argument_for_range(const struct profile *profile, struct time_range range)
+{
+	GString *argument = g_string_new(NULL);
+
+	append_seconds(argument, MAX(range.from_ns, profile->first_ns) - profile->first_ns);
+	g_string_append_c(argument, ',');
+	append_seconds(argument, MAX(range.to_ns, profile->first_ns) - profile->first_ns);
+	return g_string_free(argument, false);
+}
+
+char *filter_argument_for_thread(const struct profile *profile, const struct task *task)
+{
+	bool shared = false;
+
+	for (const struct task *other = profile->tasks;
+	     other < profile->tasks + profile->task_count; other++)
+		shared |= other->tid == task->tid && other->tid_use != task->tid_use;
+	return spell_id(task->tid, shared ? task->tid_use : NO_ID);
+}
+
+char *filter_argument_for_process(const struct profile *profile, const struct task *task)
+{
+	bool shared = false;
+
+	for (const struct task *other = profile->tasks;
+	     other < profile->tasks + profile->task_count; other++)
+		shared |= other->pid == task->pid && other->pid_use != task->pid_use;
+	return spell_id(task->pid, shared ? task->pid_use : NO_ID);
+}

@@ -1,0 +1,32 @@
+/* What a view keeps for the analyses that are built on it. */
+#pragma once
+
+#include "analysis/sieve.h"
+
+struct view_state {
+	struct sieve sieve;
+	bool clips_waits; /* some chosen rows weigh less than their period */
+	uint32_t location_count;
+	struct paths paths;
+};
+
+/* For each location, the ids of what its visible frames stand for, innermost first. */
+struct expansion {
+	uint32_t *first; /* by location, into `ids` */
+	uint32_t *ids;
+	uint32_t widest; /* the most ids that one location has */
+	uint32_t hidden; /* for a stack that has no visible frame */
+};
+
+/* `frame` is NO_ID for HIDDEN_FUNCTION. */
+typedef uint32_t frame_id_fn(void *context, uint32_t frame);
+
+void expansion_init(struct expansion *expansion, const struct view *view, frame_id_fn *id_of,
+		    void *context);
+void expansion_fini(struct expansion *expansion);
+
+static inline uint64_t chosen_period(const struct view *view, uint32_t row)
+{
+	return view->state->clips_waits ? view_row_period(view, row)
+					: view->profile->samples.period[row];
+}
