@@ -31,6 +31,7 @@ struct export_format {
 	enum output_flags output_flags;
 	bool all_events; /* what to set in the selection */
 	bool compares;   /* makes use of a base */
+	bool of_records; /* holds records and no names, so the load can skip debug information */
 	export_fn *write;
 };
 

@@ -1,5 +1,6 @@
 #include "export/formats.h"
 
+#include "export/folded.h"
 #include "export/pprof.h"
 #include "export/script.h"
 #include "export/svg.h"
@@ -8,6 +9,10 @@
 #include <unistd.h>
 
 static const struct export_format formats[] = {
+	{ .name = "folded",
+	  .suffix = ".folded",
+	  .help = "one line per stack, for flame graph tools",
+	  .write = folded_write },
 	{ .name = "script",
 	  .suffix = ".txt",
 	  .help = "the text of perf script",

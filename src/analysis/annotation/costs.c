@@ -186,7 +186,7 @@ void annotation_charge(struct annotation *annotation, const struct view *view, c
 	for (unsigned i = 0; i < stacks->len; i++) {
 		uint32_t id = g_array_index(stacks, uint32_t, i);
 
-		charge_stack(&ledger, sequences_get(view->profile->stacks, id),
+		charge_stack(&ledger, sequences_get(view->profile->stacks, id), id,
 			     view->stack_costs[id]);
 	}
 	choose_callees(&ledger);
