@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wundef -Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough $(if $(WERROR),-Werror)
 package_cflags := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 OUR_CPPFLAGS := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFDIVE_VERSION='"$(VERSION)"' \
-	-Iinclude -Isrc -isystem $(BUILD)/generated $(filter-out -D_XOPEN_SOURCE%,$(package_cflags))
+	-Iinclude -Isrc -I$(BUILD)/generated $(filter-out -D_XOPEN_SOURCE%,$(package_cflags))
 OUR_CFLAGS := $(WARNINGS) -pthread $(variant_flags_$(VARIANT))
 OUR_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm
 TEST_CPPFLAGS := -Itests -DPERFDIVE_PROGRAM='"$(BUILD)/perfdive"'
@@ -25,7 +25,9 @@ TEST_CPPFLAGS := -Itests -DPERFDIVE_PROGRAM='"$(BUILD)/perfdive"'
 quiet = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;)
 
 SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+# src/LAYER/NAME.proto is included as "LAYER/NAME.pb-c.h".
+GENERATED := $(patsubst src/%.proto,$(BUILD)/generated/%.pb-c,$(wildcard src/*/*.proto))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:=.o)
 MAIN := $(BUILD)/src/cli/main.o
 ARCHIVE := $(BUILD)/libperfdive.a
 
@@ -41,7 +43,14 @@ C_FILES := $(shell find src include tests -name '*.[ch]' 2>/dev/null | sort)
 
 all: $(BUILD)/perfdive
 
-$(BUILD)/%.o: %.c
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: src/%.proto
+	@mkdir -p $(@D)
+	$(call quiet,PROTO) protoc-c -Isrc --c_out=$(BUILD)/generated $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c
+	$(call quiet,CC) $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(variant_flags_$(VARIANT)) -c $< -o $@
+
+$(BUILD)/%.o: %.c | $(GENERATED:=.h)
 	@mkdir -p $(@D)
 	$(call quiet,CC) $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(OUR_CFLAGS) -MMD -MP -c $< -o $@
 
@@ -69,7 +78,7 @@ sanitize:
 	$(MAKE) VARIANT=sanitize test
 
 # One target per file, so that -j spreads them: make src/base/text.c.tidy
-%.c.tidy: %.c
+%.c.tidy: %.c | $(GENERATED:=.h)
 	$(call quiet,TIDY) clang-tidy --quiet $< -- $(OUR_CPPFLAGS) $(TEST_CPPFLAGS) -fno-caret-diagnostics
 
 format:

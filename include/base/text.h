@@ -13,6 +13,12 @@ void text_append_printable(GString *out, const char *bytes, size_t length);
 /* The caller frees the result. */
 char *text_printable(const char *bytes);
 
+/* Without printf's cost. The base is 10 or 16. */
+void text_append_number(GString *out, uint64_t value, unsigned base);
+
+/* Two lower-case digits for each byte. */
+void text_append_hex_bytes(GString *out, const uint8_t *bytes, size_t size);
+
 /* Terminal cells that printable text takes. */
 size_t text_width(const char *printable);
 

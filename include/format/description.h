@@ -69,8 +69,8 @@ void record_describe(const struct recording *recording, const struct record *rec
 /* Appends an attr's fields, but for those that are zero. */
 void attr_describe(const struct attr *attr, struct description *description);
 
-/* Appends one field, group or list for a feature that the recording has. */
-void feature_describe(const struct recording *recording, unsigned feature,
+/* Appends a field, group or list for a feature that the recording has. False if it is damaged. */
+bool feature_describe(const struct recording *recording, unsigned feature,
 		      struct description *description);
 
 /* One printable line each: "pid" or "[3]", and "0x2 (user)". Long bytes are cut short. */

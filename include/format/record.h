@@ -208,7 +208,6 @@ struct build_id_entry {
 struct auxtrace_record {
 	uint64_t offset, reference;
 	uint32_t index, tid, cpu, reserved;
-	struct bytes payload;
 };
 
 struct auxtrace_error_record {
@@ -257,6 +256,7 @@ struct record_body {
 	uint16_t misc;
 	struct origin origin; /* of a SAMPLE, a copy that encoding ignores */
 	struct bytes tail;    /* padding and unknown fields that followed the last known one */
+	struct bytes payload; /* what follows AUXTRACE and HEADER_TRACING_DATA uncounted */
 	union {
 		struct sample sample;
 		struct mmap_record mmap;
@@ -297,6 +297,9 @@ MUST_CHECK bool sample_decode(const struct recording *recording, const struct re
  */
 MUST_CHECK bool record_encode(const struct attr *attr, const struct record_body *body,
 			      struct pen pen);
+
+/* The same for a HEADER_BUILD_ID record. */
+MUST_CHECK bool build_id_encode(const struct build_id_entry *entry, struct pen pen);
 
 /* Only the origin, which is cheaper. A record without one gets attr 0, unknown ids and time 0. */
 struct origin record_origin(const struct recording *recording, const struct record *record);

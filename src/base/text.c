@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+static const char hex_digits[] = "0123456789abcdef";
+
 static bool is_plain_ascii(const char *bytes, size_t length)
 {
 	bool plain = true;
@@ -44,6 +46,31 @@ char *text_printable(const char *bytes)
 
 	text_append_printable(out, bytes, strlen(bytes));
 	return g_string_free(out, false);
+}
+
+void text_append_number(GString *out, uint64_t value, unsigned base)
+{
+	char digits[20];
+	size_t start = sizeof digits;
+
+	do {
+		uint64_t rest = base == 16 ? value / 16 : value / 10;
+
+		digits[--start] = hex_digits[value - rest * base];
+		value = rest;
+	} while (value);
+	g_string_append_len(out, digits + start, (gssize)(sizeof digits - start));
+}
+
+void text_append_hex_bytes(GString *out, const uint8_t *bytes, size_t size)
+{
+	size_t start = out->len;
+	char *digits = g_string_set_size(out, start + 2 * size)->str + start;
+
+	for (size_t i = 0; i < size; i++) {
+		digits[2 * i] = hex_digits[bytes[i] >> 4];
+		digits[2 * i + 1] = hex_digits[bytes[i] & 15];
+	}
 }
 
 size_t text_width(const char *printable)

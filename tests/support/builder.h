@@ -97,7 +97,7 @@ void builder_raw_sample(struct builder *builder, uint64_t time_ns, uint32_t pid,
 struct pen builder_feature(struct builder *builder, enum feature feature);
 void builder_string_feature(struct builder *builder, enum feature feature, const char *text);
 
-/* An entry of the build ID table; the kernel's if the path starts with a bracket or ends in .ko. */
+/* An entry of the build ID table; the kernel's for "[kernel..." and for a .ko. */
 void builder_build_id(struct builder *builder, const char *path, struct build_id id);
 
 /* The recording so far. The results do not need the builder. */

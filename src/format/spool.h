@@ -1,0 +1,27 @@
+/*
+ * A growing run of bytes for what cannot stay in a file of its own: a pipe's contents, or
+ * decompressed records. It lives in huge pages while that is a modest share of the memory allowed,
+ * and then moves to an unlinked temporary file. Start with a zeroed one.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "format/cursor.h"
+
+struct spool {
+	uint8_t *data; /* may move whenever room is made */
+	size_t size;   /* the user adds what it has filled in */
+	size_t capacity;
+	size_t mapped;
+	bool in_file;
+	int fd;
+};
+
+/* Makes room for at least `size` more bytes. */
+MUST_CHECK bool spool_reserve(struct spool *spool, size_t size, GError **error);
+MUST_CHECK bool spool_append(struct spool *spool, struct bytes bytes, GError **error);
+
+/* Hands the contents over where they are, and leaves the spool empty. */
+GBytes *spool_take(struct spool *spool);
+void spool_fini(struct spool *spool);

@@ -1,0 +1,53 @@
+/* The private part of a recording, and what the steps of opening one share. */
+#pragma once
+
+#include "base/index.h"
+#include "format/recording.h"
+
+enum {
+	RECORD_HEADER_SIZE = 8,
+	MAX_ATTRS = 32768,
+};
+
+struct recording_state {
+	GPtrArray *memory; /* GBytes: all that blocks, features and strings point into */
+	GStringChunk *strings;
+
+	GArray *attrs; /* backs recording->attrs */
+	struct index ids;
+	GArray *id_owners; /* uint32_t attr, by the index's id */
+
+	/* Where a record has its id: from the start of a sample, from the end of others. 0:
+	 * nowhere. */
+	size_t sample_id_offset, trailer_id_offset;
+
+	GArray *event_types; /* struct bytes: a config and a name each, in old files */
+	GHashTable *meta;    /* simpleperf's */
+	struct bytes kallsyms;
+	struct time_conv_record *time_conv;
+
+	struct tracepoints *_Atomic tracepoints;
+};
+
+struct recording *recording_new(const char *path);
+
+/* Takes over the reference. */
+struct bytes recording_keep(struct recording *recording, GBytes *memory);
+
+void recording_note_damage(struct recording *recording, const char *format, ...)
+	G_GNUC_PRINTF(2, 3);
+
+MUST_CHECK bool recording_add_attr(struct recording *recording, struct attr attr, struct words ids,
+				   GError **error);
+void recording_add_id(struct recording *recording, uint32_t attr, uint64_t id);
+
+/* Takes in what side records and features say of the whole recording, once all are known. */
+MUST_CHECK bool recording_settle(struct recording *recording, GError **error);
+
+void recording_name_events(struct recording *recording);
+void recording_read_build_ids(struct recording *recording);
+void recording_read_meta(struct recording *recording);
+
+/* "sched:sched_switch", which the caller frees; NULL if the tracing data lacks it. */
+char *tracepoint_name(const struct recording *recording, uint32_t attr);
+void tracepoints_free(struct tracepoints *tracepoints);

@@ -1,0 +1,333 @@
+#include "format/writer.h"
+
+#include "format/framing.h"
+#include "format/header.h"
+#include "format/layouts.h"
+#include "format/spool.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum {
+	/* What is compressed at once; even if it does not shrink, a record can hold it. */
+	BATCH_SIZE = 63 << 10,
+	/* perf's buffer for what one record inflates to, with the rest of the record before. */
+	INFLATION_BUFFER_SIZE = 256 << 10,
+	COMPRESSION_LEVEL = 3,
+};
+
+struct writer {
+	struct output *output;
+	struct writer_options options;
+	uint32_t attr_size;
+	GString *features[FEATURE_COUNT];
+	GString *scratch;
+
+	uint64_t data_offset, data_size;
+	bool holds_back;
+	struct spool held;
+	GString *auxtrace_index;
+
+	ZSTD_CStream *compressor;
+	GString *batch;
+	GError *failure;
+};
+
+static struct pen pen_on(const struct writer *writer, GString *out)
+{
+	return (struct pen){ out, writer->options.swapped };
+}
+
+static void put_section(struct pen pen, uint64_t offset, uint64_t size)
+{
+	pen_number(pen, offset, 8);
+	pen_number(pen, size, 8);
+}
+
+static struct words attr_ids(const struct attr *attr)
+{
+	return attr->ids ? words_of((const void *)attr->ids->data, attr->ids->len)
+			 : words_of(NULL, 0);
+}
+
+static void put_bitmap(const struct writer *writer, struct pen pen)
+{
+	for (unsigned first = 0; first < FEATURE_COUNT; first += 64) {
+		uint64_t word = 0;
+
+		for (unsigned bit = 0; bit < 64; bit++)
+			word |= (uint64_t)(writer->features[first + bit] != NULL) << bit;
+		pen_number(pen, word, 8);
+	}
+}
+
+/* All that comes before the records: the header, the attrs and their ids. */
+static struct bytes compose_head(struct writer *writer)
+{
+	const struct writer_options *options = &writer->options;
+	struct pen pen = pen_on(writer, g_string_truncate(writer->scratch, 0));
+	uint64_t stride = writer->attr_size + SECTION_SIZE;
+	uint64_t ids_offset = FILE_HEADER_SIZE + stride * options->attr_count;
+
+	pen_number(pen, PERF_MAGIC, 8);
+	pen_number(pen, FILE_HEADER_SIZE, 8);
+	pen_number(pen, stride, 8);
+	put_section(pen, FILE_HEADER_SIZE, stride * options->attr_count);
+	put_section(pen, writer->data_offset, writer->data_size);
+	put_section(pen, 0, 0);
+	put_bitmap(writer, pen);
+	for (uint32_t i = 0; i < options->attr_count; i++) {
+		uint64_t ids_size = attr_ids(&options->attrs[i]).count * sizeof(uint64_t);
+
+		attr_encode(&options->attrs[i], writer->attr_size, pen);
+		put_section(pen, ids_offset, ids_size);
+		ids_offset += ids_size;
+	}
+	for (uint32_t i = 0; i < options->attr_count; i++)
+		pen_words(pen, attr_ids(&options->attrs[i]));
+	return bytes_of_buffer(pen.out);
+}
+
+static void describe_events(struct writer *writer)
+{
+	struct pen pen = writer_begin_feature(writer, FEATURE_EVENTS);
+
+	pen_number(pen, writer->options.attr_count, 4);
+	pen_number(pen, writer->attr_size, 4);
+	for (uint32_t i = 0; i < writer->options.attr_count; i++) {
+		const struct attr *attr = &writer->options.attrs[i];
+
+		attr_encode(attr, writer->attr_size, pen);
+		pen_number(pen, attr_ids(attr).count, 4);
+		feature_put_string(pen, attr->name ? attr->name : "");
+		pen_words(pen, attr_ids(attr));
+	}
+}
+
+static void start_compressing(struct writer *writer)
+{
+	static const uint32_t feature[] = { 0, 1, COMPRESSION_LEVEL, 1, INFLATION_BUFFER_SIZE };
+	struct pen pen = writer_begin_feature(writer, FEATURE_COMPRESSION);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(feature); i++)
+		pen_number(pen, feature[i], sizeof *feature);
+	writer->compressor = ZSTD_createCStream();
+	if (!writer->compressor)
+		g_error("out of memory");
+	ZSTD_initCStream(writer->compressor, COMPRESSION_LEVEL);
+}
+
+struct writer *writer_new(struct output *output, const struct writer_options *options)
+{
+	struct writer *writer = g_new0(struct writer, 1);
+
+	writer->output = output;
+	writer->options = *options;
+	writer->scratch = g_string_new(NULL);
+	writer->batch = g_string_new(NULL);
+	writer->auxtrace_index = g_string_new(NULL);
+	writer->holds_back = output->fd >= 0 && !output->temporary;
+	for (uint32_t i = 0; i < options->attr_count; i++)
+		writer->attr_size = MAX(writer->attr_size, attr_trimmed_size(&options->attrs[i]));
+	describe_events(writer);
+	if (options->compress)
+		start_compressing(writer);
+
+	struct bytes head = compose_head(writer);
+
+	writer->data_offset = head.size;
+	if (!writer->holds_back)
+		output_bytes(output, head.data, head.size);
+	return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+		writer_remove_feature(writer, feature);
+	g_string_free(writer->scratch, true);
+	g_string_free(writer->batch, true);
+	g_string_free(writer->auxtrace_index, true);
+	spool_fini(&writer->held);
+	ZSTD_freeCStream(writer->compressor);
+	g_clear_error(&writer->failure);
+	g_free(writer);
+}
+
+void writer_remove_feature(struct writer *writer, enum feature feature)
+{
+	if (writer->features[feature])
+		g_string_free(g_steal_pointer(&writer->features[feature]), true);
+}
+
+struct pen writer_begin_feature(struct writer *writer, enum feature feature)
+{
+	writer_remove_feature(writer, feature);
+	writer->features[feature] = g_string_new(NULL);
+	return pen_on(writer, writer->features[feature]);
+}
+
+void writer_set_build_ids(struct writer *writer, const struct build_id_entry *entries, size_t count)
+{
+	struct pen pen = writer_begin_feature(writer, FEATURE_BUILD_ID);
+
+	for (size_t i = 0; i < count; i++) {
+		size_t start = pen.out->len;
+
+		if (build_id_encode(&entries[i], pen))
+			pen_patch(pen, start, 0, 4); /* in the table they have no type */
+	}
+	if (!count)
+		writer_remove_feature(writer, FEATURE_BUILD_ID);
+}
+
+static bool is_rewritten(enum feature feature)
+{
+	return feature == FEATURE_BUILD_ID || feature == FEATURE_EVENTS ||
+	       feature == FEATURE_AUXTRACE || feature == FEATURE_DIRECTORY ||
+	       feature == FEATURE_COMPRESSION || feature == FEATURE_INIT_MAP;
+}
+
+void writer_copy_features(struct writer *writer, const struct recording *recording)
+{
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+		if (recording->features[feature].data && !is_rewritten(feature))
+			pen_bytes(writer_begin_feature(writer, feature),
+				  recording->features[feature]);
+	writer_set_build_ids(writer, (const void *)recording->build_ids->data,
+			     recording->build_ids->len);
+}
+
+static void emit(struct writer *writer, struct bytes bytes)
+{
+	writer->data_size += bytes.size;
+	if (!writer->holds_back)
+		output_bytes(writer->output, bytes.data, bytes.size);
+	else if (!writer->failure && !spool_append(&writer->held, bytes, &writer->failure))
+		writer->output->failure = ENOSPC;
+}
+
+static void emit_compressed(struct writer *writer, struct bytes bytes)
+{
+	struct pen pen = pen_on(writer, g_string_sized_new(UINT16_MAX));
+	ZSTD_inBuffer in = { bytes.data, bytes.size, 0 };
+	ZSTD_outBuffer out = { g_string_set_size(pen.out, UINT16_MAX)->str, UINT16_MAX,
+			       RECORD_HEADER_SIZE };
+
+	if (ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush) != 0 &&
+	    !writer->failure)
+		error_set(&writer->failure, ERROR_IO, "compression failed");
+	pen_patch(pen, 0, RECORD_COMPRESSED, 4);
+	pen_patch(pen, 4, 0, 2);
+	pen_patch(pen, 6, out.pos, 2);
+	emit(writer, (struct bytes){ out.dst, out.pos });
+	g_string_free(pen.out, true);
+}
+
+static void flush_batch(struct writer *writer)
+{
+	struct cursor batch = cursor_over(bytes_of_buffer(writer->batch), false);
+
+	while (batch.left)
+		emit_compressed(writer, cursor_bytes(&batch, MIN(batch.left, BATCH_SIZE)));
+	g_string_truncate(writer->batch, 0);
+}
+
+/* Like perf, compresses only what the kernel wrote. */
+static void put_record(struct writer *writer, uint32_t type, struct bytes bytes)
+{
+	bool compress = writer->compressor && type < RECORD_FIRST_USER_TYPE;
+
+	if (!compress || writer->batch->len + bytes.size > BATCH_SIZE)
+		flush_batch(writer);
+	if (type == RECORD_AUXTRACE)
+		put_section(pen_on(writer, writer->auxtrace_index),
+			    writer->data_offset + writer->data_size,
+			    frame_read(bytes, writer->options.swapped).stated_size);
+	if (compress)
+		pen_bytes(pen_on(writer, writer->batch), bytes);
+	else
+		emit(writer, bytes);
+}
+
+void writer_copy_record(struct writer *writer, const struct record *record)
+{
+	if ((record->type < RECORD_HEADER_ATTR || record->type > RECORD_HEADER_BUILD_ID) &&
+	    record->type != RECORD_HEADER_FEATURE)
+		put_record(writer, record->type, (struct bytes){ record->bytes, record->size });
+}
+
+bool writer_add_record(struct writer *writer, const struct record_body *body)
+{
+	const struct origin *origin =
+		body->type == PERF_RECORD_SAMPLE ? &body->sample.origin : &body->origin;
+	struct pen pen = pen_on(writer, g_string_truncate(writer->scratch, 0));
+
+	if (!record_encode(&writer->options.attrs[origin->attr], body, pen))
+		return false;
+	put_record(writer, body->type, bytes_of_buffer(pen.out));
+	return true;
+}
+
+static void index_auxtrace(struct writer *writer)
+{
+	struct pen pen = writer_begin_feature(writer, FEATURE_AUXTRACE);
+
+	/* simpleperf's index has no count. */
+	if (!writer->features[FEATURE_META_INFO])
+		pen_number(pen, writer->auxtrace_index->len / SECTION_SIZE, 8);
+	pen_bytes(pen, bytes_of_buffer(writer->auxtrace_index));
+}
+
+static void put_features(struct writer *writer)
+{
+	struct pen pen = pen_on(writer, writer->output->buffer);
+	uint64_t offset = writer->data_offset + writer->data_size;
+
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+		offset += writer->features[feature] ? SECTION_SIZE : 0;
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
+		if (writer->features[feature]) {
+			put_section(pen, offset, writer->features[feature]->len);
+			offset += writer->features[feature]->len;
+		}
+	}
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+		if (writer->features[feature])
+			pen_bytes(pen, bytes_of_buffer(writer->features[feature]));
+}
+
+static void put_head(struct writer *writer)
+{
+	struct output *output = writer->output;
+	struct bytes head = compose_head(writer);
+	struct cursor held = { .at = writer->held.data, .left = writer->held.size };
+
+	output_flush(output);
+	if (writer->holds_back)
+		output_bytes(output, head.data, head.size);
+	else if (output->fd < 0)
+		memcpy(output->buffer->str, head.data, head.size);
+	else if (pwrite(output->fd, head.data, FILE_HEADER_SIZE, 0) < 0 && !output->failure)
+		output->failure = errno;
+	while (held.left && !output->failure) {
+		struct bytes piece = cursor_bytes(&held, MIN(held.left, BATCH_SIZE));
+
+		output_bytes(output, piece.data, piece.size);
+	}
+}
+
+bool writer_finish(struct writer *writer, GError **error)
+{
+	flush_batch(writer);
+	if (writer->failure) {
+		g_propagate_error(error, g_steal_pointer(&writer->failure));
+		return false;
+	}
+	if (writer->auxtrace_index->len)
+		index_auxtrace(writer);
+	put_head(writer);
+	put_features(writer);
+	return true;
+}
