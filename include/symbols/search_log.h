@@ -9,6 +9,7 @@
 enum trust {
 	TRUST_NO_FILE,    /* nothing was accepted */
 	TRUST_UNVERIFIED, /* no build ID to compare, but nothing speaks against the file */
+	TRUST_VOUCHED,    /* no build ID to compare, but the user named the file */
 	TRUST_VERIFIED,   /* by its build ID, or because the recording itself holds the names */
 };
 
@@ -21,7 +22,7 @@ enum verdict {
 struct attempt {
 	const char *path;
 	enum verdict verdict;
-	const char *reason;       /* what it was used for, or why not; never NULL */
+	const char *reason;       /* what it was used for, or why not; may be empty */
 	struct build_id build_id; /* the file's own */
 };
 

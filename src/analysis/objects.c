@@ -1,0 +1,161 @@
+#include "analysis/objects.h"
+
+#include "base/text.h"
+
+/* The last stack that counted towards each of a row's totals, so that each counts once. */
+struct tally {
+	struct object_row row;
+	uint32_t last_stack, last_unnamed_stack;
+};
+
+static void add_once(struct cost *sum, uint32_t *last_stack, uint32_t stack, struct cost cost)
+{
+	if (*last_stack != stack + 1)
+		cost_add(sum, cost);
+	*last_stack = stack + 1;
+}
+
+static void tally_stack(struct tally *tallies, const struct view *view, uint32_t id)
+{
+	const struct profile *profile = view->profile;
+	const struct sequence *stack = sequences_get(profile->stacks, id);
+	struct cost cost = view->stack_costs[id];
+
+	for (uint32_t i = 0; i < stack->length; i++) {
+		const struct function *function =
+			names_function_at(profile->names, stack->items[i]);
+		struct tally *tally = &tallies[profile->locations[stack->items[i]].object];
+
+		add_once(&tally->row.total, &tally->last_stack, id, cost);
+		if (i == 0)
+			cost_add(&tally->row.self, cost);
+		if (function->symbol)
+			continue;
+		add_once(&tally->row.unnamed_total, &tally->last_unnamed_stack, id, cost);
+		if (i == 0)
+			cost_add(&tally->row.unnamed, cost);
+	}
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+	const struct object_row *a = first, *b = second;
+	const int orders[] = {
+		COMPARE(b->unnamed.period, a->unnamed.period),
+		COMPARE(b->unnamed_total.period, a->unnamed_total.period),
+		COMPARE(b->self.period, a->self.period),
+		COMPARE(b->total.period, a->total.period),
+		strcmp(a->object->path, b->object->path),
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
+		if (orders[i])
+			return orders[i];
+	return COMPARE(a->object_id, b->object_id);
+}
+
+struct object_list *object_list_new(struct view *view)
+{
+	const struct model *model = view->profile->model;
+	g_autofree struct tally *tallies = g_new0(struct tally, model->objects->len);
+	struct object_list *list = g_new0(struct object_list, 1);
+
+	for (uint32_t stack = 0; stack < view->stack_count; stack++)
+		if (view->stack_costs[stack].samples)
+			tally_stack(tallies, view, stack);
+	list->view = view;
+	list->rows = g_new(struct object_row, model->objects->len);
+	for (uint32_t id = 0; id < model->objects->len; id++) {
+		struct object_row *row = &tallies[id].row;
+
+		if (!row->total.samples)
+			continue;
+		row->object = model_object(model, id);
+		row->object_id = id;
+		list->rows[list->row_count++] = *row;
+		cost_add(&list->unnamed, row->unnamed);
+	}
+	qsort(list->rows, list->row_count, sizeof *list->rows, compare_rows);
+	return list;
+}
+
+void object_list_free(struct object_list *list)
+{
+	g_free(list->rows);
+	g_free(list);
+}
+
+struct search_log *object_row_log(const struct object_list *list, const struct object_row *row)
+{
+	struct search_log *log =
+		symbolizer_explain(list->view->profile->names->symbolizer, row->object_id);
+
+	if (!row->unnamed_total.samples)
+		log->fix = NULL;
+	return log;
+}
+
+static bool any_refused(const struct search_log *log)
+{
+	for (size_t i = 0; i < log->attempts->len; i++)
+		if (g_array_index(log->attempts, struct attempt, i).verdict == VERDICT_REFUSED)
+			return true;
+	return false;
+}
+
+const char *object_row_status(const struct object_row *row, const struct search_log *log)
+{
+	if (row->object->kind == OBJECT_UNKNOWN)
+		return "unmapped";
+	if (log->trust == TRUST_NO_FILE)
+		return any_refused(log) ? "refused" : "missing";
+	if (!log->has_symbols && row->unnamed_total.samples)
+		return "stripped";
+	return trust_text(log->trust);
+}
+
+static void add_detail(GArray *details, const char *label, const char *text)
+{
+	g_array_append_vals(details, &(struct object_detail){ label, text_printable(text) }, 1);
+}
+
+static void clear_detail(void *detail)
+{
+	g_free(((struct object_detail *)detail)->text);
+}
+
+static void add_build_ids(GArray *details, const struct object *object,
+			  const struct search_log *log)
+{
+	if (log->found.size || object->build_id.size)
+		add_detail(details, "wanted",
+			   object->build_id.size ? build_id_text(&object->build_id).text
+						 : "no build ID was recorded");
+	if (log->found.size)
+		add_detail(details, "found", build_id_text(&log->found).text);
+}
+
+GArray *object_row_details(const struct object_row *row, const struct search_log *log)
+{
+	GArray *details = g_array_new(false, false, sizeof(struct object_detail));
+
+	g_array_set_clear_func(details, clear_detail);
+	add_detail(details, "path", row->object->path);
+	add_build_ids(details, row->object, log);
+	for (size_t i = 0; i < log->attempts->len; i++) {
+		const struct attempt *attempt = &g_array_index(log->attempts, struct attempt, i);
+		g_autofree char *text = g_strconcat(attempt->path, *attempt->reason ? ": " : "",
+						    attempt->reason, NULL);
+
+		add_detail(details, verdict_text(attempt->verdict), text);
+	}
+	if (log->trust == TRUST_UNVERIFIED)
+		add_detail(details, "note",
+			   "unverified: there is no build ID to check against, but nothing speaks "
+			   "against the file");
+	for (size_t i = 0; i < log->notes->len; i++)
+		add_detail(details, "note", log->notes->pdata[i]);
+	if (log->fix)
+		add_detail(details, "fix", log->fix);
+	return details;
+}

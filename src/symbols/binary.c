@@ -1,0 +1,217 @@
+#include "symbols/binary.h"
+
+#include "symbols/debug_info.h"
+#include "symbols/eh_frame.h"
+#include "symbols/jit_file.h"
+#include "symbols/kernel.h"
+#include "symbols/plt.h"
+#include "symbols/state.h"
+
+struct binary *binary_new(struct symbolizer *symbolizer, const struct object *object)
+{
+	struct binary *binary = g_new0(struct binary, 1);
+
+	binary->symbolizer = symbolizer;
+	binary->object = object;
+	binary->layout = layout_new();
+	binary->log.attempts = g_array_new(false, false, sizeof(struct attempt));
+	binary->log.notes = g_ptr_array_new();
+	pthread_mutex_init(&binary->lock, NULL);
+	return binary;
+}
+
+void binary_free(struct binary *binary)
+{
+	g_clear_pointer(&binary->debug_rules, dwarf_handle_free);
+	g_clear_pointer(&binary->eh_rules, dwarf_cfi_end);
+	g_clear_pointer(&binary->debug_info, debug_info_free);
+	g_clear_pointer(&binary->jit, jit_file_free);
+	g_clear_pointer(&binary->boot, boot_symbols_free);
+	g_clear_pointer(&binary->listed_table, symbol_table_free);
+	g_clear_pointer(&binary->embedded_table, symbol_table_free);
+	g_clear_pointer(&binary->slots, symbol_table_free);
+	g_clear_pointer(&binary->unwind_bounds, symbol_table_free);
+	g_clear_pointer(&binary->stubs, symbol_table_free);
+	g_clear_pointer(&binary->symbols, symbol_table_free);
+	g_clear_pointer(&binary->mini_debug, elf_file_free);
+	g_clear_pointer(&binary->debug, elf_file_free);
+	g_clear_pointer(&binary->image, elf_file_free);
+	g_array_unref(binary->layout);
+	g_array_unref(binary->log.attempts);
+	g_ptr_array_unref(binary->log.notes);
+	pthread_mutex_destroy(&binary->lock);
+	g_free(binary);
+}
+
+void binary_unlock(struct binary *binary)
+{
+	pthread_mutex_unlock(&binary->lock);
+}
+
+struct target binary_target(struct binary *binary)
+{
+	binary_layout(binary);
+
+	const struct elf_file *file = binary->image ? binary->image : binary->debug;
+	const struct jit_file *jit = binary->jit;
+
+	if (file)
+		return (struct target){ file->header.e_machine, elf_file_word_size(file) == 8,
+					order_is_big_endian(file->swapped) };
+	if (jit)
+		return (struct target){ jit->machine,
+					jit->machine != EM_386 && jit->machine != EM_ARM,
+					order_is_big_endian(jit->swapped) };
+	return (struct target){ .machine = EM_NONE };
+}
+
+Elf *binary_elf(struct binary *binary)
+{
+	binary_need_image(binary);
+	return binary->image ? binary->image->elf : NULL;
+}
+
+static Dwarf_CFI *eh_rules(struct binary *binary)
+{
+	if (binary_take_step(binary, STEP_EH_RULES) && binary_elf(binary))
+		binary->eh_rules = dwarf_getcfi_elf(binary_elf(binary));
+	return binary->eh_rules;
+}
+
+static Dwarf_CFI *debug_rules(struct binary *binary)
+{
+	if (binary_take_step(binary, STEP_DEBUG_RULES)) {
+		binary_need_names(binary);
+
+		const struct elf_file *files[] = { binary->image, binary->debug,
+						   binary->mini_debug };
+
+		for (size_t i = 0; i < G_N_ELEMENTS(files) && !binary->debug_rules; i++)
+			binary->debug_rules = dwarf_handle_for_frames(files[i]);
+	}
+	return binary->debug_rules ? dwarf_getcfi(binary->debug_rules->dwarf) : NULL;
+}
+
+Dwarf_CFI *binary_frame_rules(struct binary *binary, enum frame_section section)
+{
+	return section == FRAME_SECTION_EH ? eh_rules(binary) : debug_rules(binary);
+}
+
+bool binary_address_of(struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	const struct segment *segment = layout_find_offset(binary_layout(binary), offset);
+
+	if (segment)
+		*address = offset - segment->offset + segment->address;
+	return segment;
+}
+
+bool binary_offset_of(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+	const struct segment *segment = layout_find_address(binary_layout(binary), address);
+
+	if (segment)
+		*offset = address - segment->address + segment->offset;
+	return segment;
+}
+
+struct bytes binary_code_at(struct binary *binary, uint64_t offset)
+{
+	const struct segment *segment = layout_find_offset(binary_layout(binary), offset);
+
+	return segment ? bytes_from(segment->bytes, offset - segment->offset) : (struct bytes){ 0 };
+}
+
+static const struct symbol_table *slots_of(struct binary *binary)
+{
+	if (!binary->slots && binary->image)
+		binary->slots = plt_read_slots(binary->image, binary->symbols);
+	return binary->slots;
+}
+
+static const struct symbol_entry *find_stub(struct binary *binary, uint64_t address)
+{
+	if (!binary->stubs && plt_holds(binary->image, address))
+		binary->stubs = plt_read_stubs(binary->image, slots_of(binary));
+	return symbol_table_find(binary->stubs, address);
+}
+
+static const struct symbol_entry *find_unwind_entry(struct binary *binary, uint64_t address)
+{
+	if (!binary->unwind_bounds && binary->image)
+		binary->unwind_bounds = eh_frame_read_bounds(binary->image);
+	return symbol_table_find(binary->unwind_bounds, address);
+}
+
+static const struct symbol_entry *find_in_elf(struct binary *binary, uint64_t address)
+{
+	const struct symbol_entry *named = symbol_table_find(binary->symbols, address);
+
+	if (named && !named->open_ended)
+		return named;
+
+	const struct symbol_entry *stub = find_stub(binary, address);
+
+	if (stub)
+		return stub;
+
+	/* A symbol without a size must not reach into the stripped function that follows it. */
+	const struct symbol_entry *unwound = find_unwind_entry(binary, address);
+
+	return named && (!unwound || unwound->start <= named->start) ? named : unwound;
+}
+
+/* `bias` leads from offsets to the addresses that the entry uses. */
+static struct symbol symbol_of(const struct symbol_entry *entry, uint64_t bias)
+{
+	return (struct symbol){ entry->name, entry->start - bias, entry->end - entry->start,
+				entry->start };
+}
+
+static bool find_in_list(const struct name_list *list, uint64_t offset, struct symbol *symbol)
+{
+	const struct symbol_entry *entry = symbol_table_find(list->table, offset + list->bias);
+
+	if (entry)
+		*symbol = symbol_of(entry, list->bias);
+	return entry;
+}
+
+struct symbol binary_symbol_at(struct binary *binary, uint64_t offset)
+{
+	struct symbol symbol = { 0 };
+	uint64_t address;
+
+	binary_need_embedded(binary);
+	if (find_in_list(&binary->embedded, offset, &symbol))
+		return symbol;
+	binary_need_names(binary);
+	if (find_in_list(&binary->listed, offset, &symbol)) {
+		/* Listed addresses are of some boot; the object's own are those of the recording.
+		 */
+		if (binary->object->kind == OBJECT_MODULE ||
+		    !binary_address_of(binary, symbol.start, &symbol.address))
+			symbol.address = symbol.start;
+		return symbol;
+	}
+	if (!binary->symbols || !binary_address_of(binary, offset, &address))
+		return symbol;
+
+	const struct symbol_entry *entry = find_in_elf(binary, address);
+
+	return entry ? symbol_of(entry, address - offset) : symbol;
+}
+
+struct symbol binary_function_at(struct binary *binary, uint64_t address)
+{
+	uint64_t offset;
+
+	if (!binary_offset_of(binary, address, &offset))
+		return (struct symbol){ 0 };
+	binary_need_names(binary);
+
+	const struct symbol_entry *slot = symbol_table_find(slots_of(binary), address);
+
+	return slot ? (struct symbol){ slot->name, offset, 0, address }
+		    : binary_symbol_at(binary, offset);
+}

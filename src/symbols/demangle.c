@@ -1,0 +1,71 @@
+#include "symbols/demangle.h"
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdbool.h>
+#include <string.h>
+
+/*
+ * libiberty takes stack in proportion to a name, and back references let a short name stand for
+ * gigabytes of text. Names beyond either limit stay mangled.
+ */
+enum {
+	MAX_MANGLED_LENGTH = 8 * 1024,
+	MAX_DEMANGLED_LENGTH = 256 * 1024,
+};
+
+struct sink {
+	GString *text;
+	jmp_buf overflow;
+};
+
+static void append(const char *piece, size_t length, void *context)
+{
+	struct sink *sink = context;
+
+	if (sink->text->len + length > MAX_DEMANGLED_LENGTH)
+		longjmp(sink->overflow, 1);
+	g_string_append_len(sink->text, piece, (gssize)length);
+}
+
+static bool run_demanglers(const char *mangled, int options, struct sink *sink)
+{
+	if (setjmp(sink->overflow))
+		return false;
+
+	/* Rust goes first, since its legacy names are valid C++ names too. */
+	if (rust_demangle_callback(mangled, options, append, sink))
+		return true;
+	g_string_truncate(sink->text, 0);
+
+	/* The library's own limit would refuse every name of more than 1,024 bytes. */
+	return cplus_demangle_v3_callback(mangled, options | DMGL_NO_RECURSE_LIMIT, append, sink);
+}
+
+static char *demangle(const char *symbol, int options)
+{
+	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
+		return g_strdup(symbol);
+
+	/* "@plt" and symbol versions are no part of the mangling. */
+	size_t length = strcspn(symbol, "@");
+	g_autofree char *mangled = g_strndup(symbol, length);
+	struct sink sink = { .text = g_string_new(NULL) };
+
+	if (length <= MAX_MANGLED_LENGTH && run_demanglers(mangled, options, &sink))
+		g_string_append(sink.text, symbol + length);
+	else
+		g_string_assign(sink.text, symbol);
+	return g_string_free(sink.text, false);
+}
+
+char *demangle_short(const char *symbol)
+{
+	return demangle(symbol, DMGL_NO_OPTS);
+}
+
+char *demangle_full(const char *symbol)
+{
+	return demangle(symbol, DMGL_PARAMS | DMGL_ANSI);
+}

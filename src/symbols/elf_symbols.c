@@ -1,0 +1,105 @@
+#include "symbols/elf_symbols.h"
+
+struct elf_symbols elf_symbols_in(const struct elf_file *file, const struct section *section)
+{
+	if (!section || section->header.sh_link >= file->section_count)
+		return (struct elf_symbols){ 0 };
+
+	struct bytes names = file->sections[section->header.sh_link].bytes;
+
+	while (names.size > 0 && names.data[names.size - 1] != '\0')
+		names.size--;
+	return (struct elf_symbols){ elf_getdata(section->handle, NULL), names };
+}
+
+bool elf_symbols_get(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol,
+		     const char **name)
+{
+	if (index > INT_MAX || !gelf_getsym(symbols->data, (int)index, symbol))
+		return false;
+	*name = symbol->st_name && symbol->st_name < symbols->names.size
+			? (const char *)symbols->names.data + symbol->st_name
+			: NULL;
+	return true;
+}
+
+/* Assemblers mark changes between code and data with $x, $d and the like, and keep .L labels. */
+static bool is_assembler_mark(const GElf_Sym *symbol, const char *name)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
+	       (name[0] == '$' || (name[0] == '.' && name[1] == 'L'));
+}
+
+static bool names_a_place(const GElf_Sym *symbol, const char *name)
+{
+	unsigned type = GELF_ST_TYPE(symbol->st_info);
+
+	return name && !is_assembler_mark(symbol, name) &&
+	       (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT ||
+		type == STT_NOTYPE);
+}
+
+/* A type counts most; then a global beats a local, which beats a weak symbol. */
+static uint8_t rank_of(const GElf_Sym *symbol)
+{
+	unsigned binding = GELF_ST_BIND(symbol->st_info);
+
+	return (uint8_t)(4 * (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE) +
+			 2 * (binding != STB_WEAK) + (binding == STB_GLOBAL));
+}
+
+static void add_symbol(struct symbol_table *table, const struct elf_file *file,
+		       const GElf_Sym *symbol, const char *name)
+{
+	const GElf_Shdr *home = &file->sections[symbol->st_shndx].header;
+	uint64_t start = symbol->st_value;
+
+	/* Bit 0 marks Thumb code. */
+	if (file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
+		start &= ~(uint64_t)1;
+	if (!(home->sh_flags & SHF_ALLOC) || (!symbol->st_size && start < home->sh_addr))
+		return;
+	symbol_table_add(table, (struct symbol_entry){
+					.start = start,
+					.end = symbol->st_size ? start + symbol->st_size
+							       : home->sh_addr + home->sh_size,
+					.name = name,
+					.rank = rank_of(symbol),
+					.open_ended = !symbol->st_size,
+				});
+}
+
+bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t type)
+{
+	struct elf_symbols symbols = elf_symbols_in(file, elf_file_section_of_type(file, type));
+
+	if (!symbols.data)
+		return false;
+
+	const struct section *text = elf_file_section(file, ".text");
+	size_t section_count = MIN(file->section_count, SHN_LORESERVE);
+	GElf_Sym symbol;
+	const char *name;
+
+	for (size_t i = 0; elf_symbols_get(&symbols, i, &symbol, &name); i++)
+		if (symbol.st_shndx < section_count && names_a_place(&symbol, name) &&
+		    (file->header.e_type != ET_REL || &file->sections[symbol.st_shndx] == text))
+			add_symbol(table, file, &symbol, name);
+	return true;
+}
+
+bool elf_symbols_value_of(const struct elf_file *file, const char *name, uint64_t *value)
+{
+	struct elf_symbols symbols =
+		elf_symbols_in(file, elf_file_section_of_type(file, SHT_SYMTAB));
+	GElf_Sym symbol;
+	const char *candidate;
+
+	for (size_t i = 0; elf_symbols_get(&symbols, i, &symbol, &candidate); i++) {
+		if (candidate && symbol.st_shndx != SHN_UNDEF && strcmp(candidate, name) == 0) {
+			*value = symbol.st_value;
+			return true;
+		}
+	}
+	return false;
+}

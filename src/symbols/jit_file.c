@@ -1,0 +1,179 @@
+#include "symbols/jit_file.h"
+
+#include "base/index.h"
+
+enum {
+	JITDUMP_MAGIC = 0x4a695444,
+	FLAG_COUNTS_CYCLES = 1,
+	RECORD_HEADER_SIZE = 16,
+};
+
+enum jit_record {
+	JIT_LOAD,
+	JIT_MOVE,
+	JIT_DEBUG_INFO,
+};
+
+struct reader {
+	struct jit_file *file;
+	struct index numbers; /* the numbers that the JIT gave its code */
+	GArray *numbered;     /* uint32_t: the latest load of each */
+	uint64_t lines_address;
+	struct bytes lines; /* for the next load at that address */
+};
+
+static void read_load(struct reader *reader, struct cursor *body, uint64_t time)
+{
+	struct jit_file *file = reader->file;
+	struct jit_code code = { .time = time };
+
+	cursor_bytes(body, 16); /* pid, tid, vma */
+	code.address = cursor_u64(body);
+
+	uint64_t size = cursor_u64(body), number = cursor_u64(body);
+
+	code.name = cursor_string(body);
+
+	/* Some JITs pad the record behind the code, others between the name and the code. */
+	if (size <= body->left && body->left - size >= sizeof(uint64_t))
+		cursor_bytes(body, body->left - size);
+	code.bytes = cursor_bytes(body, size);
+	if (body->failed || !size)
+		return;
+	code.offset = (uint64_t)(code.bytes.data - contents_bytes(file->contents).data);
+	if (reader->lines_address == code.address)
+		code.lines = reader->lines;
+	reader->lines = (struct bytes){ 0 };
+
+	uint32_t id = index_intern(&reader->numbers, &number, sizeof number);
+
+	g_array_set_size(reader->numbered, reader->numbers.count);
+	g_array_index(reader->numbered, uint32_t, id) = file->loads->len;
+	g_array_append_val(file->loads, code);
+}
+
+static void read_move(struct reader *reader, struct cursor *body, uint64_t time)
+{
+	cursor_bytes(body, 24); /* pid, tid, vma, old address */
+
+	uint64_t address = cursor_u64(body);
+
+	cursor_u64(body); /* size */
+
+	uint64_t number = cursor_u64(body);
+	uint32_t id = index_find(&reader->numbers, &number, sizeof number);
+
+	if (body->failed || id == NO_ID)
+		return;
+
+	struct jit_code code = g_array_index(reader->file->loads, struct jit_code,
+					     g_array_index(reader->numbered, uint32_t, id));
+
+	code.time = time;
+	code.address = address;
+	g_array_append_val(reader->file->moves, code);
+}
+
+static void read_records(struct jit_file *file, struct cursor records)
+{
+	struct reader reader = { file, .numbered = g_array_new(false, false, sizeof(uint32_t)) };
+
+	index_init(&reader.numbers, sizeof(uint64_t));
+	while (records.left >= RECORD_HEADER_SIZE) {
+		uint32_t kind = cursor_u32(&records), size = cursor_u32(&records);
+		uint64_t time = cursor_u64(&records);
+		struct cursor body = cursor_split(&records, (uint64_t)size - RECORD_HEADER_SIZE);
+
+		if (kind == JIT_LOAD) {
+			read_load(&reader, &body, time);
+		} else if (kind == JIT_MOVE) {
+			read_move(&reader, &body, time);
+		} else if (kind == JIT_DEBUG_INFO) {
+			reader.lines_address = cursor_u64(&body);
+			cursor_u64(&body); /* their count: the record's end tells as much */
+			reader.lines = cursor_rest(&body);
+		}
+	}
+	index_fini(&reader.numbers);
+	g_array_unref(reader.numbered);
+}
+
+struct jit_file *jit_file_open(const char *path, GError **error)
+{
+	struct file_facts facts;
+	GBytes *contents = contents_read(path, &facts, error);
+
+	if (!contents)
+		return NULL;
+
+	OWNED(jit_file) *file = g_new0(struct jit_file, 1);
+	struct cursor header = cursor_over(contents_bytes(contents), false);
+	uint32_t magic = cursor_u32(&header);
+
+	file->contents = contents;
+	file->loads = g_array_new(false, false, sizeof(struct jit_code));
+	file->moves = g_array_new(false, false, sizeof(struct jit_code));
+	file->swapped = header.swapped = magic == GUINT32_SWAP_LE_BE(JITDUMP_MAGIC);
+	cursor_u32(&header); /* version */
+
+	uint32_t header_size = cursor_u32(&header);
+
+	file->machine = (uint16_t)cursor_u32(&header);
+	cursor_u64(&header); /* padding, pid */
+	file->start_time = cursor_u64(&header);
+	file->counts_cycles = cursor_u64(&header) & FLAG_COUNTS_CYCLES;
+	if (header.failed || (magic != JITDUMP_MAGIC && !file->swapped)) {
+		error_set(error, ERROR_IO, "not a jitdump");
+		return NULL;
+	}
+	read_records(file,
+		     cursor_over(bytes_from(contents_bytes(contents), header_size), file->swapped));
+	return g_steal_pointer(&file);
+}
+
+void jit_file_free(struct jit_file *file)
+{
+	g_bytes_unref(file->contents);
+	g_array_unref(file->loads);
+	g_array_unref(file->moves);
+	g_free(file);
+}
+
+/* Moves `frame` on through the entries that begin at or before the address. */
+static void advance_lines(struct cursor *entries, uint64_t address, struct source_frame *frame)
+{
+	for (struct cursor next = *entries; next.left > 0; *entries = next) {
+		uint64_t start = cursor_u64(&next);
+		uint32_t line = cursor_u32(&next);
+
+		cursor_u32(&next); /* discriminator */
+
+		const char *name = cursor_string(&next);
+
+		if (next.failed || start > address)
+			return;
+
+		/* This name stands for the previous entry's. */
+		if (strcmp(name, "\xff") != 0)
+			frame->file = name;
+		frame->line = line;
+	}
+}
+
+void jit_file_find_lines(const struct jit_file *file, const uint64_t *offsets, size_t count,
+			 source_fn *found, void *context)
+{
+	for (size_t load = 0, i = 0; load < file->loads->len && i < count; load++) {
+		const struct jit_code *code = &g_array_index(file->loads, struct jit_code, load);
+		struct cursor entries = cursor_over(code->lines, file->swapped);
+		struct source_frame frame = { .name = code->name };
+
+		for (; i < count && offsets[i] < code->offset + code->bytes.size; i++) {
+			if (offsets[i] < code->offset)
+				continue;
+			advance_lines(&entries, code->address + offsets[i] - code->offset, &frame);
+			if (frame.file)
+				found(context, i, &frame, 1);
+		}
+	}
+}

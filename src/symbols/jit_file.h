@@ -1,0 +1,31 @@
+/* A jitdump, read up to its last whole record. Everything points into its contents. */
+#pragma once
+
+#include "symbols/contents.h"
+#include "symbols/symbolizer.h"
+
+struct jit_code {
+	uint64_t time, address;
+	uint64_t offset; /* of `bytes`, in the file */
+	struct bytes bytes;
+	const char *name;
+	struct bytes lines; /* the entries of its debug record, if it has one */
+};
+
+struct jit_file {
+	GBytes *contents;
+	bool swapped;
+	bool counts_cycles; /* times are those of the processor's counter */
+	uint16_t machine;
+	uint64_t start_time;
+	GArray *loads; /* struct jit_code, by offset */
+	GArray *moves; /* struct jit_code: loaded code, with a later time and address */
+};
+
+MUST_CHECK struct jit_file *jit_file_open(const char *path, GError **error);
+void jit_file_free(struct jit_file *file);
+DEFINE_OWNED(jit_file);
+
+/* symbolizer_find_source for a jitdump, which has lines but no inlined frames. */
+void jit_file_find_lines(const struct jit_file *file, const uint64_t *offsets, size_t count,
+			 source_fn *found, void *context);

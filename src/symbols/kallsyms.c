@@ -1,0 +1,161 @@
+#include "symbols/kallsyms.h"
+
+enum {
+	/* A longer gap lies between sections, or between parts of a module. */
+	MAX_SYMBOL_SIZE = 16 * 1024 * 1024
+};
+
+struct line {
+	uint64_t address;
+	char type;
+	const char *name;
+	const char *module; /* NULL for the kernel's own */
+};
+
+static bool parse_line(char *text, struct line *line)
+{
+	if (!text_take_hex(&text, &line->address) || !text[0] || !g_ascii_isspace(text[1]))
+		return false;
+	line->type = (char)(text[0] | 0x20);
+	for (text++; g_ascii_isspace(*text);)
+		text++;
+	line->name = text;
+	text += strcspn(text, " \t");
+	line->module = strchr(text, '[');
+	*text = '\0';
+	return true;
+}
+
+static bool is_code(const struct line *line)
+{
+	return line->type == 't' || line->type == 'w';
+}
+
+static bool is_data(const struct line *line)
+{
+	return line->type == 'd' || line->type == 'b' || line->type == 'r';
+}
+
+static bool is_landmark(const char *name)
+{
+	static const char *const landmarks[] = {
+		"_text", "_stext", "_etext", "_edata", "_end", NULL
+	};
+
+	return name[0] == '_' && name[1] != '_' && g_strv_contains(landmarks, name);
+}
+
+static void add_symbol(struct symbol_table *table, const struct line *line)
+{
+	/* The kernel lists the best of a function's names first, and uses that one itself. */
+	if (table->count && table->entries[table->count - 1].start == line->address)
+		return;
+	symbol_table_add(table, (struct symbol_entry){
+					.start = line->address,
+					.end = line->address +
+					       MIN(MAX_SYMBOL_SIZE, UINT64_MAX - line->address),
+					.name = symbol_table_keep(table, line->name),
+					.open_ended = true,
+				});
+}
+
+/* Nothing tells where the last symbol ends: give it the rest of its page and one more. */
+static void seal(struct symbol_table *table)
+{
+	struct symbol_entry *last = table->entries;
+
+	for (size_t i = 1; i < table->count; i++)
+		if (table->entries[i].start > last->start)
+			last = &table->entries[i];
+	if (last)
+		last->end = last->start +
+			    MIN(last->end - last->start, 2 * PAGE_BYTES - last->start % PAGE_BYTES);
+	symbol_table_seal(table, OVERLAP_INNERMOST);
+}
+
+static void add_module_symbol(struct kallsyms *kallsyms, const struct line *line)
+{
+	struct kallsyms_module *module = g_hash_table_lookup(kallsyms->modules, line->module);
+
+	if (!module) {
+		module = g_new(struct kallsyms_module, 1);
+		*module = (struct kallsyms_module){ symbol_table_new(), UINT64_MAX };
+		g_hash_table_insert(kallsyms->modules, g_strdup(line->module), module);
+	}
+	if (is_code(line))
+		module->first_code = MIN(module->first_code, line->address);
+	add_symbol(module->symbols, line);
+}
+
+static void free_module(void *module)
+{
+	symbol_table_free(((struct kallsyms_module *)module)->symbols);
+	g_free(module);
+}
+
+/* False if the kernel hid the addresses. */
+static bool read_lines(struct kallsyms *kallsyms, struct text_lines *lines, bool code_only)
+{
+	struct line line;
+
+	for (char *text; (text = text_lines_next(lines));) {
+		if (!parse_line(text, &line) || line.name[0] == '$')
+			continue;
+		if (!line.address && is_code(&line) && !line.module)
+			return false;
+		if (!line.address)
+			continue;
+		if (line.module && (is_code(&line) || is_data(&line)))
+			add_module_symbol(kallsyms, &line);
+		else if (is_code(&line) || is_data(&line))
+			add_symbol(kallsyms->symbols, &line);
+		if (line.module || !is_landmark(line.name))
+			continue;
+		g_hash_table_insert(kallsyms->landmarks, g_strdup(line.name),
+				    g_memdup2(&line.address, sizeof line.address));
+		if (code_only && strcmp(line.name, "_etext") == 0)
+			break;
+	}
+	return true;
+}
+
+struct kallsyms *kallsyms_read(struct text_lines *lines, bool code_only, GError **error)
+{
+	OWNED(kallsyms) *kallsyms = g_new(struct kallsyms, 1);
+
+	kallsyms->symbols = symbol_table_new();
+	kallsyms->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
+	kallsyms->landmarks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	if (!read_lines(kallsyms, lines, code_only)) {
+		error_set(error, ERROR_IO, "its addresses are hidden (kernel.kptr_restrict)");
+		return NULL;
+	}
+	if (!kallsyms->symbols->count) {
+		error_set(error, ERROR_IO, "no line is plain text of the form ADDRESS TYPE NAME");
+		return NULL;
+	}
+
+	GHashTableIter modules;
+	void *module;
+
+	seal(kallsyms->symbols);
+	g_hash_table_iter_init(&modules, kallsyms->modules);
+	while (g_hash_table_iter_next(&modules, NULL, &module))
+		seal(((struct kallsyms_module *)module)->symbols);
+	return g_steal_pointer(&kallsyms);
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	symbol_table_free(kallsyms->symbols);
+	g_hash_table_unref(kallsyms->modules);
+	g_hash_table_unref(kallsyms->landmarks);
+	g_free(kallsyms);
+}
+
+uint64_t kallsyms_landmark(const struct kallsyms *kallsyms, const char *name)
+{
+	const uint64_t *address = g_hash_table_lookup(kallsyms->landmarks, name);
+
+	return address ? *address : 0;
+}

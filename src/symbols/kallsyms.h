@@ -1,0 +1,27 @@
+/* The kernel's list of its own symbols and those of its modules, at the addresses of one boot. */
+#pragma once
+
+#include "symbols/symbol_table.h"
+#include "symbols/text_lines.h"
+
+/* The smallest page that any kernel uses. */
+#define PAGE_BYTES ((uint64_t)4096)
+
+struct kallsyms_module {
+	struct symbol_table *symbols;
+	uint64_t first_code; /* UINT64_MAX if it has none */
+};
+
+struct kallsyms {
+	struct symbol_table *symbols;
+	GHashTable *modules;   /* "[name]" to struct kallsyms_module */
+	GHashTable *landmarks; /* _text, _etext and the like, which aliases would hide */
+};
+
+/* With `code_only`, stops where the kernel's own code ends. Fails where no address is usable. */
+MUST_CHECK struct kallsyms *kallsyms_read(struct text_lines *lines, bool code_only, GError **error);
+void kallsyms_free(struct kallsyms *kallsyms);
+DEFINE_OWNED(kallsyms);
+
+/* 0 if it is not listed. */
+uint64_t kallsyms_landmark(const struct kallsyms *kallsyms, const char *name);

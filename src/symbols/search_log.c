@@ -1,0 +1,172 @@
+#include "symbols/search_log.h"
+
+#include "symbols/debug_info.h"
+#include "symbols/state.h"
+
+/* A program of thousands of units can lack a file for each. */
+enum {
+	MAX_NOTES = 8
+};
+
+struct build_id_text build_id_text(const struct build_id *id)
+{
+	struct build_id_text hex = { "" };
+
+	for (size_t i = 0; i < id->size; i++)
+		g_snprintf(hex.text + 2 * i, 3, "%02x", id->bytes[i]);
+	return hex;
+}
+
+const char *trust_text(enum trust trust)
+{
+	static const char *const texts[] = {
+		[TRUST_NO_FILE] = "none",
+		[TRUST_UNVERIFIED] = "unverified",
+		[TRUST_VOUCHED] = "vouched",
+		[TRUST_VERIFIED] = "verified",
+	};
+
+	return texts[trust];
+}
+
+const char *verdict_text(enum verdict verdict)
+{
+	static const char *const texts[] = {
+		[VERDICT_USED] = "used",
+		[VERDICT_ABSENT] = "absent",
+		[VERDICT_REFUSED] = "refused",
+	};
+
+	return texts[verdict];
+}
+
+void log_attempt(struct binary *binary, const char *path, enum verdict verdict, const char *reason,
+		 const struct build_id *id)
+{
+	struct attempt attempt = {
+		.path = symbolizer_intern(binary->symbolizer, path),
+		.verdict = verdict,
+		.reason = symbolizer_intern(binary->symbolizer, reason),
+	};
+
+	if (id)
+		attempt.build_id = *id;
+	g_array_append_val(binary->log.attempts, attempt);
+	if (!binary->log.found.size && binary->log.trust == TRUST_NO_FILE)
+		binary->log.found = attempt.build_id;
+}
+
+void log_used(struct binary *binary, const char *path, const char *purpose, enum trust trust,
+	      const struct build_id *id)
+{
+	struct search_log *log = &binary->log;
+
+	log_attempt(binary, path, VERDICT_USED, purpose, id);
+	if (log->trust == TRUST_NO_FILE)
+		log->found = id ? *id : (struct build_id){ 0 };
+
+	/* Names are as good as the most doubtful of their sources. */
+	log->trust = log->trust == TRUST_NO_FILE ? trust : MIN(log->trust, trust);
+}
+
+void log_failure(struct binary *binary, const char *path, const GError *error)
+{
+	if (path_is_absent(path))
+		log_attempt(binary, path, VERDICT_ABSENT, "", NULL);
+	else
+		log_attempt(binary, path, VERDICT_REFUSED, error->message, NULL);
+}
+
+void log_note(struct binary *binary, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	const char *note = symbolizer_intern(binary->symbolizer, text);
+
+	if (binary->log.notes->len < MAX_NOTES && !g_ptr_array_find(binary->log.notes, note, NULL))
+		g_ptr_array_add(binary->log.notes, (char *)note);
+}
+
+static const char *fix_for_file(const struct binary *binary)
+{
+	if (binary->log.trust == TRUST_NO_FILE && binary->object->build_id.size)
+		return "put the file with this build ID, or its debug file, in a --debug-dir; "
+		       "or try --debuginfod";
+	if (binary->log.trust == TRUST_NO_FILE)
+		return "name a copy of the recorded machine's files with --symfs (--symfs / "
+		       "vouches "
+		       "for this machine's), or record with --buildid-mmap";
+	return "install its debug symbols, put its debug file in a --debug-dir, or try "
+	       "--debuginfod";
+}
+
+static const char *fix_for(const struct binary *binary)
+{
+	static const char *const fixes[] = {
+		[OBJECT_UNKNOWN] = "nothing was mapped at these addresses; where they are callers, "
+				   "build with frame pointers or record with --call-graph dwarf",
+		[OBJECT_VDSO] = "copy ~/.debug from the recorded machine (perf archive); "
+				"only the vDSO's exported functions have names",
+		[OBJECT_MEMORY] = "have the JIT write /tmp/perf-PID.map (node --perf-basic-prof, "
+				  "java -XX:+DumpPerfMapAtExit), or put that file in a --debug-dir",
+		[OBJECT_JITDUMP] = "put the jitdump in a --debug-dir",
+		[OBJECT_KERNEL] = "name the recorded kernel's /proc/kallsyms, copied as root, with "
+				  "--kallsyms, or its image with --vmlinux",
+		[OBJECT_MODULE] = "name the recorded kernel's /proc/kallsyms, copied as root, with "
+				  "--kallsyms, or put the module in a --debug-dir",
+		[OBJECT_KSYMBOL] = NULL,
+	};
+	enum object_kind kind = binary->object->kind;
+
+	if (binary->log.has_symbols || (kind == OBJECT_MEMORY && !binary->object->executable))
+		return NULL;
+	return kind == OBJECT_FILE ? fix_for_file(binary) : fixes[kind];
+}
+
+static int compare_notes(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct search_log *symbolizer_explain(struct symbolizer *symbolizer, uint32_t object)
+{
+	struct binary *binary = symbolizer_lock_binary(symbolizer, object);
+
+	binary_need_embedded(binary);
+	binary_need_names(binary);
+	binary_need_debug_info(binary);
+
+	struct search_log *log = g_memdup2(&binary->log, sizeof *log);
+
+	log->attempts = g_array_copy(log->attempts);
+	log->notes = g_ptr_array_copy(log->notes, NULL, NULL);
+	g_ptr_array_sort(log->notes, compare_notes);
+	log->fix = fix_for(binary);
+	binary_unlock(binary);
+	return log;
+}
+
+void search_log_free(struct search_log *log)
+{
+	g_array_unref(log->attempts);
+	g_ptr_array_unref(log->notes);
+	g_free(log);
+}
+
+enum trust symbolizer_trust(struct symbolizer *symbolizer, uint32_t object)
+{
+	struct binary *binary = symbolizer_lock_binary(symbolizer, object);
+
+	binary_need_embedded(binary);
+	if (!binary->embedded.table)
+		binary_need_names(binary);
+
+	enum trust trust = binary->log.trust;
+
+	binary_unlock(binary);
+	return trust;
+}

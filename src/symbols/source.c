@@ -1,0 +1,271 @@
+#include "symbols/source.h"
+
+#include "base/parallel.h"
+#include "symbols/debug_info.h"
+#include "symbols/die_names.h"
+#include "symbols/scopes.h"
+
+#include <dwarf.h>
+
+/* Another thread needs its own libdw handle, which has to find the units anew. */
+enum {
+	UNITS_PER_THREAD = 16
+};
+
+/* A unit that holds some of the addresses: those from `first` on in the search's arrays. */
+struct unit {
+	Dwarf_Off die_offset;
+	size_t first, count;
+};
+
+struct worker {
+	struct debug_reader *reader;
+	struct die_names *names;
+	GHashTable *paths; /* libdw's name of a source file to the interned, absolute one */
+	GArray *frames;    /* struct source_frame */
+};
+
+struct search {
+	struct binary *binary;
+	const struct source_query *query;
+	enum dwarf_part parts;
+	GArray *units;
+	uint64_t *addresses;    /* by unit, and rising in each */
+	size_t *offset_indexes; /* of the query, for each address */
+	struct worker *workers;
+	pthread_mutex_t report_lock;
+};
+
+static bool worker_start(struct worker *worker, const struct search *search, unsigned jobs)
+{
+	if (worker->reader)
+		return true;
+	worker->reader = debug_reader_new(search->binary, search->parts, jobs);
+	if (!worker->reader)
+		return false;
+	worker->names = die_names_new(search->binary->symbolizer);
+	worker->paths = g_hash_table_new(NULL, NULL);
+	worker->frames = g_array_new(false, false, sizeof(struct source_frame));
+	return true;
+}
+
+static void worker_fini(struct worker *worker)
+{
+	if (!worker->reader)
+		return;
+	debug_reader_free(worker->reader);
+	die_names_free(worker->names);
+	g_hash_table_unref(worker->paths);
+	g_array_unref(worker->frames);
+}
+
+/* Fills the search's arrays with the offsets that have an address, and tells how many do. */
+static size_t list_addresses(struct search *search)
+{
+	const struct source_query *query = search->query;
+	size_t count = 0;
+
+	for (size_t i = 0; i < query->count; i++) {
+		const struct segment *segment =
+			layout_find_offset(search->binary->layout, query->offsets[i]);
+
+		if (!segment)
+			continue;
+		search->addresses[count] = query->offsets[i] - segment->offset + segment->address;
+		search->offset_indexes[count] = i;
+		count += !count || search->addresses[count] >= search->addresses[count - 1];
+	}
+	return count;
+}
+
+static void claim_for_units(struct search *search, Dwarf *dwarf, const struct claims *claims)
+{
+	size_t claimed = 0;
+	Dwarf_CU *at = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+
+	while (claimed < claims->count &&
+	       dwarf_get_units(dwarf, at, &at, NULL, &type, &die, NULL) == 0) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+
+		struct unit unit = { dwarf_dieoffset(&die), claimed,
+				     claims_pass(claims, &die, NO_ID, search->units->len) };
+
+		if (unit.count)
+			g_array_append_val(search->units, unit);
+		claimed += unit.count;
+	}
+}
+
+static struct claims claims_new(const struct search *search, size_t first, size_t count)
+{
+	uint32_t *owners = memset(big_new(uint32_t, count), 0xff, count * sizeof *owners);
+
+	return (struct claims){ search->addresses + first, owners, count,
+				search->binary->debug_info->lowest_code };
+}
+
+static void claims_fini(struct claims *claims)
+{
+	g_free(claims->owners);
+}
+
+static void deal_out_to_units(struct search *search, Dwarf *dwarf)
+{
+	SCOPED(claims) claims = claims_new(search, 0, list_addresses(search));
+
+	claim_for_units(search, dwarf, &claims);
+
+	g_autofree uint64_t *addresses = search->addresses;
+	g_autofree size_t *offset_indexes = search->offset_indexes;
+	g_autofree size_t *dealt = g_new0(size_t, search->units->len + 1);
+
+	search->addresses = big_new(uint64_t, claims.count);
+	search->offset_indexes = big_new(size_t, claims.count);
+	for (size_t i = 0; i < claims.count; i++) {
+		uint32_t unit = claims.owners[i];
+
+		if (unit == NO_ID)
+			continue;
+
+		size_t to = g_array_index(search->units, struct unit, unit).first + dealt[unit]++;
+
+		search->addresses[to] = addresses[i];
+		search->offset_indexes[to] = offset_indexes[i];
+	}
+}
+
+static const char *absolute_path(struct worker *worker, Dwarf_Die *unit, const char *name)
+{
+	const char *path = name ? g_hash_table_lookup(worker->paths, name) : NULL;
+
+	if (path || !name)
+		return path;
+
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+	/* libdw has already put the directory before some names, which shows if it is relative. */
+	g_autofree char *joined = directory && name[0] != '/' && !g_str_has_prefix(name, directory)
+					  ? g_build_filename(directory, name, NULL)
+					  : g_strdup(name);
+
+	path = symbolizer_intern(worker->reader->binary->symbolizer, joined);
+	g_hash_table_insert(worker->paths, (char *)name, (char *)path);
+	return path;
+}
+
+static struct source_frame line_at(struct worker *worker, Dwarf_Die *unit, uint64_t address)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+	int line = 0;
+
+	if (dwarf_lineno(row, &line) != 0 || !line)
+		return (struct source_frame){ 0 };
+	return (struct source_frame){
+		.file = absolute_path(worker, unit, dwarf_linesrc(row, NULL, NULL)),
+		.line = (uint32_t)line,
+	};
+}
+
+static struct source_frame call_site(struct worker *worker, Dwarf_Die *unit, Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
+	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0 ||
+	    dwarf_getsrcfiles(unit, &files, NULL) != 0)
+		return (struct source_frame){ 0 };
+	return (struct source_frame){
+		.file = absolute_path(worker, unit, dwarf_filesrc(files, file, NULL, NULL)),
+		.line = (uint32_t)line,
+	};
+}
+
+/* `lines` is the unit that has the line table, or NULL if lines are not wanted. */
+static void collect_frames(struct worker *worker, Dwarf_Die *lines, GArray *scopes,
+			   uint32_t innermost, uint64_t address)
+{
+	struct source_frame place = { 0 };
+
+	g_array_set_size(worker->frames, 0);
+	if (lines)
+		place = line_at(worker, lines, address);
+	if (innermost == NO_ID && place.file)
+		g_array_append_val(worker->frames, place);
+	for (uint32_t id = innermost; id != NO_ID;) {
+		struct scope *scope = &g_array_index(scopes, struct scope, id);
+		struct source_frame frame = die_names_find(worker->names, &scope->die);
+
+		frame.file = place.file;
+		frame.line = place.line;
+		g_array_append_val(worker->frames, frame);
+		id = scope->parent;
+		if (lines && id != NO_ID)
+			place = call_site(worker, lines, &scope->die);
+	}
+}
+
+static void report(struct search *search, size_t offset_index, const GArray *frames)
+{
+	if (!frames->len)
+		return;
+	pthread_mutex_lock(&search->report_lock);
+	search->query->found(search->query->context, offset_index,
+			     &g_array_index(frames, struct source_frame, 0), frames->len);
+	pthread_mutex_unlock(&search->report_lock);
+}
+
+static void search_unit(void *context, size_t item, unsigned worker_index)
+{
+	struct search *search = context;
+	struct worker *worker = &search->workers[worker_index];
+	const struct unit *unit = &g_array_index(search->units, struct unit, item);
+	Dwarf_Die die, root;
+
+	if (!worker_start(worker, search, 1) ||
+	    !dwarf_offdie(worker->reader->main->dwarf, unit->die_offset, &die))
+		return;
+
+	/* Without its .dwo file a skeleton has no functions, but still its lines. */
+	if (!debug_reader_unit_root(worker->reader, &die, &root))
+		root = die;
+
+	SCOPED(claims) claims = claims_new(search, unit->first, unit->count);
+	g_autoptr(GArray) scopes = scopes_find(&root, &claims);
+
+	for (size_t i = 0; i < claims.count; i++) {
+		collect_frames(worker, search->parts & DWARF_LINES ? &die : NULL, scopes,
+			       claims.owners[i], claims.addresses[i]);
+		report(search, search->offset_indexes[unit->first + i], worker->frames);
+	}
+}
+
+void source_find(struct binary *binary, const struct source_query *query)
+{
+	struct search search = {
+		.binary = binary,
+		.query = query,
+		.parts = query->detail == SOURCE_INLINES ? DWARF_INFO : DWARF_INFO | DWARF_LINES,
+		.units = g_array_new(false, false, sizeof(struct unit)),
+		.addresses = big_new(uint64_t, query->count),
+		.offset_indexes = big_new(size_t, query->count),
+		.workers = g_new0(struct worker, query->jobs),
+		.report_lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+
+	if (query->count && worker_start(&search.workers[0], &search, query->jobs))
+		deal_out_to_units(&search, search.workers[0].reader->main->dwarf);
+	parallel_for(MIN(query->jobs, 1 + search.units->len / UNITS_PER_THREAD), search.units->len,
+		     search_unit, &search);
+	for (unsigned i = 0; i < query->jobs; i++)
+		worker_fini(&search.workers[i]);
+	g_free(search.workers);
+	g_free(search.offset_indexes);
+	g_free(search.addresses);
+	g_array_unref(search.units);
+}

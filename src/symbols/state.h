@@ -1,0 +1,109 @@
+/*
+ * What the symbolizer knows about each object. It is learnt in steps, each taken at most once and
+ * only when a question needs it: the mapped file, its debug file, the names, the debug information.
+ * The binary's lock guards all of it. A module's lock is taken before the kernel's.
+ */
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/layout.h"
+#include "symbols/search_log.h"
+#include "symbols/symbol_table.h"
+
+#include <pthread.h>
+
+struct symbolizer {
+	const struct model *model;
+	struct symbol_options options;
+	struct progress *progress;
+	uint32_t kernel; /* the host's kernel object, or NO_ID */
+	bool has_modules;
+
+	pthread_mutex_t lock; /* for the rest; nothing else is locked under it */
+	struct binary **binaries;
+	uint32_t binary_count;
+	GStringChunk *strings;
+	struct embedded_index *embedded;
+};
+
+/* Names that do not go by ELF addresses: the table is searched for `offset + bias`. */
+struct name_list {
+	const struct symbol_table *table;
+	uint64_t bias;
+};
+
+enum step {
+	STEP_IMAGE,
+	STEP_DEBUG_FILE,
+	STEP_EMBEDDED,
+	STEP_NAMES,
+	STEP_KALLSYMS,
+	STEP_DEBUG_INFO,
+	STEP_EH_RULES,
+	STEP_DEBUG_RULES,
+};
+
+struct binary {
+	struct symbolizer *symbolizer;
+	const struct object *object;
+	pthread_mutex_t lock;
+	unsigned steps_taken;
+	struct search_log log;
+
+	struct elf_file *image; /* the file that was mapped */
+	struct elf_file *debug, *mini_debug;
+	GArray *layout;
+
+	/* Asked in this order. */
+	struct name_list embedded, listed;
+	struct symbol_table *symbols, *stubs, *unwind_bounds;
+
+	struct symbol_table *slots;
+	struct symbol_table *embedded_table, *listed_table; /* where the lists own theirs */
+	struct boot_symbols *boot;                          /* of the kernel */
+	struct jit_file *jit;
+
+	struct debug_info *debug_info;
+	Dwarf_CFI *eh_rules;
+	struct dwarf_handle *debug_rules;
+};
+
+/* True the first time only. */
+static inline bool binary_take_step(struct binary *binary, enum step step)
+{
+	bool taken = binary->steps_taken >> step & 1;
+
+	binary->steps_taken |= 1U << step;
+	return !taken;
+}
+
+static inline const struct recording *binary_recording(const struct binary *binary)
+{
+	return binary->symbolizer->model->recording;
+}
+
+/* These take their step if it is still open. */
+void binary_need_image(struct binary *binary);
+void binary_need_debug_file(struct binary *binary);
+void binary_need_embedded(struct binary *binary);
+void binary_need_names(struct binary *binary);
+const GArray *binary_layout(struct binary *binary);
+
+struct binary *binary_new(struct symbolizer *symbolizer, const struct object *object);
+void binary_free(struct binary *binary);
+
+/* The ELF symbols, stubs and unwind entries are asked only where the lists have no name. */
+struct symbol binary_symbol_at(struct binary *binary, uint64_t offset);
+
+/* A copy that lives as long as the symbolizer; equal texts share one. Any thread may call it. */
+const char *symbolizer_intern(struct symbolizer *symbolizer, const char *text);
+
+/* `id` may be NULL. */
+void log_attempt(struct binary *binary, const char *path, enum verdict verdict, const char *reason,
+		 const struct build_id *id);
+void log_used(struct binary *binary, const char *path, const char *purpose, enum trust trust,
+	      const struct build_id *id);
+
+/* A file that could not be read: absent, or refused for the error's reason. */
+void log_failure(struct binary *binary, const char *path, const GError *error);
+void log_note(struct binary *binary, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,182 @@
+#include "symbols/symbol_table.h"
+
+#include "base/sort.h"
+
+#include <string.h>
+
+/* Aliases are told apart by no more than this, however long a file makes their names. */
+enum {
+	COMPARED_NAME_LENGTH = 1024
+};
+
+/* The entries that have begun at some point of the sweep: a heap with the winner on top. */
+struct contenders {
+	const struct symbol_entry *entries;
+	enum overlap_rule rule;
+	uint32_t *ids;
+	size_t count;
+};
+
+struct symbol_table *symbol_table_new(void)
+{
+	return g_new0(struct symbol_table, 1);
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	g_clear_pointer(&table->names, g_string_chunk_free);
+	g_free(table->entries);
+	g_free(table->bounds);
+	g_free(table->owners);
+	g_free(table);
+}
+
+const char *symbol_table_keep(struct symbol_table *table, const char *name)
+{
+	if (!table->names)
+		table->names = g_string_chunk_new(4096);
+	return g_string_chunk_insert(table->names, name);
+}
+
+void symbol_table_add(struct symbol_table *table, struct symbol_entry entry)
+{
+	if (entry.end <= entry.start)
+		return;
+	if (table->count == table->capacity) {
+		table->capacity = MAX(16, 2 * table->capacity);
+		big_renew(table->entries, table->capacity);
+	}
+	table->entries[table->count++] = entry;
+}
+
+void symbol_table_add_sized(struct symbol_table *table, uint64_t start, uint64_t size,
+			    const char *name)
+{
+	symbol_table_add(
+		table, (struct symbol_entry){ .start = start, .end = start + size, .name = name });
+}
+
+static size_t leading_underscores(const char *name)
+{
+	size_t count = 0;
+
+	while (count < COMPARED_NAME_LENGTH && name[count] == '_')
+		count++;
+	return count;
+}
+
+/* perf's order, so that both tools call a function the same. Positive if `a` is better. */
+static int compare_alias_names(const char *a, const char *b)
+{
+	int order = COMPARE(leading_underscores(b), leading_underscores(a));
+
+	if (!order)
+		order = COMPARE(strnlen(a, COMPARED_NAME_LENGTH), strnlen(b, COMPARED_NAME_LENGTH));
+	return order ? order : strncmp(b, a, COMPARED_NAME_LENGTH);
+}
+
+static bool beats(const struct contenders *contenders, uint32_t a_id, uint32_t b_id)
+{
+	const struct symbol_entry *a = &contenders->entries[a_id], *b = &contenders->entries[b_id];
+
+	if (contenders->rule == OVERLAP_LAST_ADDED)
+		return a_id > b_id;
+	if (a->open_ended != b->open_ended)
+		return b->open_ended;
+	if (a->start != b->start)
+		return a->start > b->start;
+	if (a->rank != b->rank)
+		return a->rank > b->rank;
+	return compare_alias_names(a->name, b->name) > 0;
+}
+
+static void contenders_add(struct contenders *contenders, uint32_t id)
+{
+	uint32_t *ids = contenders->ids;
+	size_t at = contenders->count++;
+
+	for (; at > 0 && beats(contenders, id, ids[(at - 1) / 2]); at = (at - 1) / 2)
+		ids[at] = ids[(at - 1) / 2];
+	ids[at] = id;
+}
+
+static void contenders_drop_winner(struct contenders *contenders)
+{
+	uint32_t *ids = contenders->ids, last = ids[--contenders->count];
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < contenders->count; at = child) {
+		if (child + 1 < contenders->count && beats(contenders, ids[child + 1], ids[child]))
+			child++;
+		if (!beats(contenders, ids[child], last))
+			break;
+		ids[at] = ids[child];
+	}
+	ids[at] = last;
+}
+
+static uint64_t winner_end(const struct contenders *contenders)
+{
+	return contenders->count ? contenders->entries[contenders->ids[0]].end : UINT64_MAX;
+}
+
+static uint32_t *order_by_start(const struct symbol_table *table)
+{
+	g_autofree uint64_t *starts = big_new(uint64_t, table->count);
+	uint32_t *order = big_new(uint32_t, table->count);
+
+	for (size_t i = 0; i < table->count; i++) {
+		starts[i] = table->entries[i].start;
+		order[i] = (uint32_t)i;
+	}
+	sort_ids_by_key(order, table->count, starts);
+	return order;
+}
+
+static void close_open_ends(struct symbol_table *table, const uint32_t *order)
+{
+	uint64_t start = UINT64_MAX, next_start = UINT64_MAX;
+
+	for (size_t i = table->count; i-- > 0;) {
+		struct symbol_entry *entry = &table->entries[order[i]];
+
+		if (entry->start < start) {
+			next_start = start;
+			start = entry->start;
+		}
+		if (entry->open_ended)
+			entry->end = MIN(entry->end, next_start);
+	}
+}
+
+void symbol_table_seal(struct symbol_table *table, enum overlap_rule rule)
+{
+	g_autofree uint32_t *order = order_by_start(table);
+	g_autofree uint32_t *heap = g_new(uint32_t, table->count);
+	struct contenders contenders = { table->entries, rule, heap, 0 };
+
+	close_open_ends(table, order);
+	table->bounds = big_new(uint64_t, 2 * table->count);
+	table->owners = big_new(uint32_t, 2 * table->count);
+	for (size_t next = 0; next < table->count || contenders.count > 0;) {
+		uint64_t at = winner_end(&contenders);
+
+		if (next < table->count)
+			at = MIN(at, table->entries[order[next]].start);
+		while (contenders.count > 0 && winner_end(&contenders) <= at)
+			contenders_drop_winner(&contenders);
+		while (next < table->count && table->entries[order[next]].start == at)
+			contenders_add(&contenders, order[next++]);
+		table->bounds[table->bound_count] = at;
+		table->owners[table->bound_count++] = contenders.count ? heap[0] : NO_ID;
+	}
+}
+
+const struct symbol_entry *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	size_t passed = table ? count_at_most(table->bounds, table->bound_count, address) : 0;
+
+	if (!passed || table->owners[passed - 1] == NO_ID)
+		return NULL;
+	return &table->entries[table->owners[passed - 1]];
+}

@@ -1,0 +1,130 @@
+#include "symbols/symbolizer.h"
+
+#include "symbols/debug_info.h"
+#include "symbols/embedded.h"
+#include "symbols/jit_file.h"
+#include "symbols/source.h"
+#include "symbols/state.h"
+
+static void *copy_text(const void *text, void *unused)
+{
+	(void)unused;
+	return g_strdup(text);
+}
+
+static struct symbol_options copy_options(const struct symbol_options *options)
+{
+	struct symbol_options copy = *options;
+
+	copy.symfs = g_strdup(options->symfs);
+	copy.kallsyms = g_strdup(options->kallsyms);
+	copy.vmlinux = g_strdup(options->vmlinux);
+	copy.debug_dirs = g_ptr_array_new_with_free_func(g_free);
+	if (options->debug_dirs)
+		g_ptr_array_extend(copy.debug_dirs, options->debug_dirs, copy_text, NULL);
+	return copy;
+}
+
+struct symbolizer *symbolizer_new(const struct model *model, const struct symbol_options *options,
+				  struct progress *progress)
+{
+	struct symbolizer *symbolizer = g_new(struct symbolizer, 1);
+
+	*symbolizer = (struct symbolizer){
+		.model = model,
+		.options = copy_options(options),
+		.progress = progress,
+		.kernel = NO_ID,
+		.binaries = g_new0(struct binary *, model->objects->len),
+		.binary_count = model->objects->len,
+		.strings = g_string_chunk_new(16 * (size_t)1024),
+	};
+	pthread_mutex_init(&symbolizer->lock, NULL);
+	for (uint32_t id = 0; id < symbolizer->binary_count; id++) {
+		const struct object *object = model_object(model, id);
+
+		if (object->kind == OBJECT_KERNEL && !object->guest)
+			symbolizer->kernel = MIN(symbolizer->kernel, id);
+		symbolizer->has_modules |= object->kind == OBJECT_MODULE;
+	}
+	return symbolizer;
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+	for (uint32_t id = 0; id < symbolizer->binary_count; id++)
+		g_clear_pointer(&symbolizer->binaries[id], binary_free);
+	g_free(symbolizer->binaries);
+	g_clear_pointer(&symbolizer->embedded, embedded_index_free);
+	g_string_chunk_free(symbolizer->strings);
+	g_free(symbolizer->options.symfs);
+	g_free(symbolizer->options.kallsyms);
+	g_free(symbolizer->options.vmlinux);
+	g_ptr_array_unref(symbolizer->options.debug_dirs);
+	pthread_mutex_destroy(&symbolizer->lock);
+	g_free(symbolizer);
+}
+
+const char *symbolizer_intern(struct symbolizer *symbolizer, const char *text)
+{
+	pthread_mutex_lock(&symbolizer->lock);
+
+	const char *interned = g_string_chunk_insert_const(symbolizer->strings, text);
+
+	pthread_mutex_unlock(&symbolizer->lock);
+	return interned;
+}
+
+struct binary *symbolizer_lock_binary(struct symbolizer *symbolizer, uint32_t object)
+{
+	pthread_mutex_lock(&symbolizer->lock);
+	if (!symbolizer->binaries[object])
+		symbolizer->binaries[object] =
+			binary_new(symbolizer, model_object(symbolizer->model, object));
+
+	struct binary *binary = symbolizer->binaries[object];
+
+	pthread_mutex_unlock(&symbolizer->lock);
+	pthread_mutex_lock(&binary->lock);
+	return binary;
+}
+
+void symbolizer_prepare(struct symbolizer *symbolizer, uint32_t object)
+{
+	symbolizer_trust(symbolizer, object);
+}
+
+void symbolizer_find_functions(struct symbolizer *symbolizer, uint32_t object,
+			       const uint64_t *offsets, size_t count, struct symbol *symbols)
+{
+	struct binary *binary = symbolizer_lock_binary(symbolizer, object);
+
+	for (size_t i = 0; i < count; i++)
+		symbols[i] = binary_symbol_at(binary, offsets[i]);
+	binary_unlock(binary);
+}
+
+struct symbol symbolizer_find_variable(struct symbolizer *symbolizer, uint32_t object,
+				       uint64_t offset)
+{
+	struct symbol symbol;
+
+	symbolizer_find_functions(symbolizer, object, &offset, 1, &symbol);
+	return symbol;
+}
+
+void symbolizer_find_source(struct symbolizer *symbolizer, uint32_t object, const uint64_t *offsets,
+			    size_t count, enum source_detail detail, unsigned jobs,
+			    source_fn *found, void *context)
+{
+	struct binary *binary = symbolizer_lock_binary(symbolizer, object);
+
+	/* What the two searches read no longer changes, so the object need not stay locked. */
+	binary_need_debug_info(binary);
+	binary_unlock(binary);
+	if (binary->debug_info)
+		source_find(binary,
+			    &(struct source_query){ offsets, count, detail, jobs, found, context });
+	else if (binary->jit && detail == SOURCE_INLINES_AND_LINES)
+		jit_file_find_lines(binary->jit, offsets, count, found, context);
+}
