@@ -1,7 +1,8 @@
 #include "base/fatal.h"
+#include "cli/cli.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
 	fatal_install();
-	return 0;
+	return cli_main(argc, argv);
 }

@@ -1,0 +1,236 @@
+#include "cli/inputs.h"
+#include "cli/meter.h"
+#include "export/annotate.h"
+#include "export/formats.h"
+#include "export/objects.h"
+#include "export/report.h"
+
+#include <unistd.h>
+
+#define TEXT_JSON "text, json"
+#define TEXT_CSV_JSON "text, csv, json"
+
+/* The index of a name among the choices; the first where none was given, and -1 on an error. */
+static int choose(const char *option, const char *name, const char *choices, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(choices, ", ", -1);
+
+	for (int i = 0; words[i]; i++)
+		if (!name || strcmp(name, words[i]) == 0)
+			return i;
+	error_set(error, ERROR_USAGE, "--%s is '%s', not one of %s", option, name, choices);
+	return -1;
+}
+
+static bool choose_style(const struct invocation *invocation, enum output_style *style,
+			 GError **error)
+{
+	const char *format = invocation->format;
+
+	if (format && choose("format", format, invocation->command->formats, error) < 0)
+		return false;
+	*style = (enum output_style)choose("format", format, TEXT_CSV_JSON, NULL);
+	return true;
+}
+
+/* A batch command's state, from its inputs to its standard output. */
+struct batch {
+	struct inputs inputs;
+	enum output_style style;
+	struct output *output;
+};
+
+static void batch_fini(struct batch *batch)
+{
+	g_clear_pointer(&batch->output, output_free);
+	inputs_fini(&batch->inputs);
+}
+
+static bool batch_begin(struct batch *batch, struct invocation *invocation, GError **error)
+{
+	bool selects = invocation->command->bit != COMMAND_INFO;
+
+	return choose_style(invocation, &batch->style, error) &&
+	       (selects ? inputs_open : inputs_load)(&batch->inputs, invocation, error) &&
+	       (batch->output = output_new(NULL, 0, error));
+}
+
+static bool batch_end(struct batch *batch, void (*tell)(const struct inputs *), GError **error)
+{
+	if (!output_finish(batch->output, error))
+		return false;
+	tell(&batch->inputs);
+	return true;
+}
+
+static void free_view(void *view)
+{
+	view_free(view);
+}
+
+/* A report, or with a base a comparison. */
+static bool run_table(struct invocation *invocation, GError **error)
+{
+	SCOPED(batch) batch = { 0 };
+	g_autoptr(GPtrArray) companions = g_ptr_array_new_with_free_func(free_view);
+	g_autoptr(GPtrArray) views = g_ptr_array_new();
+	bool event_was_named = invocation->selection->event != NULL;
+
+	if (!batch_begin(&batch, invocation, error))
+		return false;
+
+	struct view *view = batch.inputs.view, *base = batch.inputs.base;
+
+	g_ptr_array_add(views, view);
+	if (base)
+		g_ptr_array_add(views, base);
+	else if (!event_was_named || view->profile->events[view->event].derived)
+		columns_add_companions(views);
+	for (guint i = 1; !base && i < views->len; i++)
+		g_ptr_array_add(companions, views->pdata[i]);
+
+	OWNED(table) *table = table_new((struct view **)views->pdata, views->len,
+					invocation->keys ? invocation->keys : DEFAULT_KEYS, error);
+
+	if (!table)
+		return false;
+	(base ? diff_write : report_write)(table, batch.style, batch.output);
+	return batch_end(&batch, inputs_notice_doubts, error);
+}
+
+static bool run_diff(struct invocation *invocation, GError **error)
+{
+	char *first = invocation->operands->len ? invocation->operands->pdata[0] : NULL;
+
+	if (invocation->baseline && !invocation->input)
+		invocation->input = first;
+	else
+		invocation->base = first;
+	if (!invocation->base && !invocation->baseline)
+		return error_set(error, ERROR_USAGE, "diff needs BASE and NEW, or --baseline");
+	return run_table(invocation, error);
+}
+
+static bool run_objects(struct invocation *invocation, GError **error)
+{
+	SCOPED(batch) batch = { 0 };
+
+	if (!batch_begin(&batch, invocation, error))
+		return false;
+	objects_write(batch.inputs.view, batch.style, batch.output);
+	return batch_end(&batch, inputs_notice_damage, error);
+}
+
+static bool run_annotate(struct invocation *invocation, GError **error)
+{
+	SCOPED(batch) batch = { 0 };
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+
+	if (invocation->operands->len == 0)
+		return error_set(error, ERROR_USAGE, "annotate needs the name of a function");
+
+	int layout =
+		choose("layout", invocation->layout, "interleaved, source, instructions", error);
+
+	if (layout < 0 || !batch_begin(&batch, invocation, error))
+		return false;
+
+	struct annotate_request request = { batch.inputs.view, invocation->operands->pdata[0],
+					    (enum annotation_layout)layout, invocation->source_dirs,
+					    notices };
+
+	if (!annotate_write(&request, batch.output, error) ||
+	    !batch_end(&batch, inputs_notice_doubts, error))
+		return false;
+	notice_all(notices);
+	return true;
+}
+
+static bool write_export(const struct export_format *format, const struct invocation *invocation,
+			 struct export_request *request, GError **error)
+{
+	OWNED(meter) *meter = meter_start(invocation->output || !isatty(STDOUT_FILENO));
+
+	request->progress = meter_progress(meter);
+	return export_to_path(format, request, invocation->output, error);
+}
+
+static bool run_format(const struct export_format *format, struct invocation *invocation,
+		       GError **error)
+{
+	SCOPED(inputs) inputs = { 0 };
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+
+	if ((invocation->base || invocation->baseline) && !format->compares)
+		return error_set(error, ERROR_USAGE, "the %s format cannot show a comparison",
+				 format->name);
+	invocation->selection->all_events = format->all_events;
+	/* Records hold no names, so only a filter can need the inlined ones. */
+	if (format->of_records && invocation->selection->filters->len == 0)
+		invocation->load.inlines = false;
+	if (!inputs_open(&inputs, invocation, error))
+		return false;
+
+	struct export_request request = {
+		.view = inputs.view,
+		.base = inputs.base,
+		.notices = notices,
+		.inverted = invocation->inverted,
+		.strip_names = invocation->strip_names,
+		.unwind = invocation->unwind,
+		.embed_symbols = invocation->embed_symbols,
+		.compress = invocation->compress,
+	};
+
+	if (!write_export(format, invocation, &request, error))
+		return false;
+	(format->of_records && !invocation->unwind ? inputs_notice_damage
+						   : inputs_notice_doubts)(&inputs);
+	notice_all(notices);
+	return true;
+}
+
+static bool run_export(struct invocation *invocation, GError **error)
+{
+	const struct export_format *format =
+		invocation->format ? export_format_find(invocation->format) : NULL;
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	/* Taking it silently would let names out that the user meant to keep in. */
+	if (format && invocation->strip_names && strcmp(format->name, "quipper") != 0)
+		return error_set(error, ERROR_USAGE,
+				 "--strip-names applies only to the quipper format");
+	if (format)
+		return run_format(format, invocation, error);
+	for (size_t i = 0; export_format_at(i); i++)
+		g_string_append_printf(names, "%s%s", i ? ", " : "", export_format_at(i)->name);
+	return error_set(error, ERROR_USAGE, "export needs --format with one of %s", names->str);
+}
+
+static bool run_extract(struct invocation *invocation, GError **error)
+{
+	if (!invocation->output)
+		return error_set(error, ERROR_USAGE, "extract needs -o OUT");
+	return run_format(export_format_find("perf"), invocation, error);
+}
+
+static const struct command commands[] = {
+	{ "", "[FILE]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0, run_table },
+	{ "report", "[FILE]", "show self and total cost per function, or per any keys",
+	  TEXT_CSV_JSON, COMMAND_REPORT, 0, run_table },
+	{ "objects", "[FILE]", "show each object's files, and why names are missing", TEXT_JSON,
+	  COMMAND_OBJECTS, 0, run_objects },
+	{ "annotate", "SYMBOL [FILE]", "show a function's source and instructions with shares",
+	  NULL, COMMAND_ANNOTATE, 1, run_annotate },
+	{ "diff", "BASE [FILE]", "show what grew and what shrank", TEXT_CSV_JSON, COMMAND_DIFF, 1,
+	  run_diff },
+	{ "export", "--format FORMAT [FILE]", "write the selection for another tool", NULL,
+	  COMMAND_EXPORT, 0, run_export },
+	{ "extract", "-o OUT [FILE]", "write the selection as a perf.data", NULL, COMMAND_EXTRACT,
+	  0, run_extract },
+};
+
+const struct command *command_at(size_t index)
+{
+	return index < G_N_ELEMENTS(commands) ? &commands[index] : NULL;
+}

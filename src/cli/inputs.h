@@ -1,0 +1,30 @@
+/* What the batch commands start from: the recording, its view, and those to compare them with. */
+#pragma once
+
+#include "analysis/view.h"
+#include "cli/cli.h"
+
+struct inputs {
+	struct profile *profile, *base_profile;
+	struct view *view, *base;
+};
+
+/* Fills in perf.data, or says how to record one. Also checks the paths that options name. */
+MUST_CHECK bool inputs_check(struct invocation *invocation, GError **error);
+
+/* Only `profile`. Call inputs_fini also after a failure. */
+MUST_CHECK bool inputs_load(struct inputs *inputs, struct invocation *invocation, GError **error);
+
+/* All that the invocation asks for. */
+MUST_CHECK bool inputs_open(struct inputs *inputs, struct invocation *invocation, GError **error);
+void inputs_fini(struct inputs *inputs);
+
+/* One line on standard error. */
+void notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void notice_all(const GPtrArray *lines);
+
+/* For commands that show records: only what was cut off or unreadable. */
+void inputs_notice_damage(const struct inputs *inputs);
+
+/* For commands that show costs: whatever makes them doubtful. */
+void inputs_notice_doubts(const struct inputs *inputs);

@@ -1,0 +1,245 @@
+#include "cli/cli.h"
+
+#include <getopt.h>
+
+enum {
+	EVERYWHERE = 2 * COMMAND_EXTRACT - 1,
+	SELECTING = EVERYWHERE & ~COMMAND_INFO,
+	TABLES = COMMAND_BROWSE | COMMAND_REPORT | COMMAND_DIFF,
+	FORMATTED = COMMAND_INFO | COMMAND_REPORT | COMMAND_DUMP | COMMAND_OBJECTS | COMMAND_DIFF |
+		    COMMAND_EXPORT,
+	FIRST_OPTION_CODE = 256,
+	MAX_JOBS = 256,
+	MAX_DEFAULT_JOBS = 32,
+};
+
+#define FLAG(member) STORE_FLAG, offsetof(struct invocation, member)
+#define TEXT(member) STORE_TEXT, offsetof(struct invocation, member)
+#define LIST(member) STORE_LIST, offsetof(struct invocation, member)
+
+static const char general[] = "Options", selecting[] = "Selection", naming[] = "Names";
+
+/* The filters go after --event; selection.c has them. */
+static const struct cli_option options[] = {
+	{ "input", 'i', "FILE", "the recording; - is standard input", general, EVERYWHERE,
+	  TEXT(input) },
+	{ "output", 'o', "OUT", "write to this file", general, COMMAND_EXPORT | COMMAND_EXTRACT,
+	  TEXT(output) },
+	{ "format", 'f', "FORMAT", "one of the formats above", general, FORMATTED, TEXT(format) },
+	{ "sort", 's', "KEYS", "group by these keys (default: sym,dso)", general, TABLES,
+	  TEXT(keys) },
+	{ "base", 0, "FILE", "compare with this recording", general,
+	  COMMAND_BROWSE | COMMAND_EXPORT, TEXT(base) },
+	{ "baseline", 0, "WORDS", "compare with this selection, such as 'time 0,2'", general,
+	  COMMAND_BROWSE | COMMAND_DIFF | COMMAND_EXPORT, TEXT(baseline) },
+	{ "view", 0, "NAME", "functions, tree, flame, threads, records or objects", general,
+	  COMMAND_BROWSE, TEXT(view) },
+	{ "inverted", 0, NULL, "start trees from the sampled function", general,
+	  COMMAND_BROWSE | COMMAND_EXPORT, FLAG(inverted) },
+	{ "type", 0, "TYPES", "only these record types, such as MMAP2,COMM", general, COMMAND_DUMP,
+	  TEXT(types) },
+	{ "file-order", 0, NULL, "in file order, not by time", general, COMMAND_DUMP,
+	  FLAG(file_order) },
+	{ "layout", 0, "NAME", "interleaved, source or instructions", general, COMMAND_ANNOTATE,
+	  TEXT(layout) },
+	{ "source-dir", 0, "DIR", "look for source files here too", general,
+	  COMMAND_BROWSE | COMMAND_ANNOTATE, LIST(source_dirs) },
+	{ "strip-names", 0, NULL, "quipper: keep only the MD5 prefixes of names", general,
+	  COMMAND_EXPORT, FLAG(strip_names) },
+	{ "unwind", 0, NULL, "replace registers and stack copies by callchains", general,
+	  COMMAND_EXTRACT, FLAG(unwind) },
+	{ "embed-symbols", 0, NULL, "store the names that were hit in the file", general,
+	  COMMAND_EXTRACT, FLAG(embed_symbols) },
+	{ "compress", 0, NULL, "write zstd records", general, COMMAND_EXTRACT, FLAG(compress) },
+	{ "jobs", 'j', "N", "use this many threads (default: one per CPU)", general, EVERYWHERE,
+	  TEXT(jobs) },
+	{ "help", 'h', NULL, "show this help", general, EVERYWHERE, FLAG(help) },
+	{ "version", 0, NULL, "show the version", general, EVERYWHERE, FLAG(version) },
+	{ "event", 'e', "NAME", "this event (default: the first that has samples)", selecting,
+	  SELECTING, STORE_EVENT, 0 },
+	{ "symfs", 0, "DIR", "the recorded machine's files lie under this directory", naming,
+	  SELECTING, TEXT(load.symbols.symfs) },
+	{ "debug-dir", 0, "DIR", "look for binaries and debug files here too", naming, SELECTING,
+	  LIST(load.symbols.debug_dirs) },
+	{ "kallsyms", 0, "FILE", "the recorded kernel's /proc/kallsyms", naming, SELECTING,
+	  TEXT(load.symbols.kallsyms) },
+	{ "vmlinux", 0, "FILE", "the recorded kernel's image", naming, SELECTING,
+	  TEXT(load.symbols.vmlinux) },
+	{ "debuginfod", 0, NULL, "download missing files from $DEBUGINFOD_URLS", naming, SELECTING,
+	  FLAG(load.symbols.debuginfod) },
+	{ "no-inline", 0, NULL, "leave out inlined frames", naming, SELECTING, FLAG(no_inline) },
+	{ "no-demangle", 0, NULL, "show symbols as the files spell them", naming, SELECTING,
+	  FLAG(load.symbols.no_demangle) },
+};
+
+GArray *cli_options_new(void)
+{
+	GArray *all = g_array_new(false, false, sizeof(struct cli_option));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+		g_array_append_val(all, options[i]);
+		for (size_t kind = 0; options[i].store == STORE_EVENT && kind < FILTER_KIND_COUNT;
+		     kind++) {
+			const struct filter_option *filter = filter_option((enum filter_kind)kind);
+			struct cli_option option = { filter->name, 0,         filter->argument,
+						     filter->help, selecting, SELECTING,
+						     STORE_FILTER, kind };
+
+			g_array_append_val(all, option);
+		}
+	}
+	return all;
+}
+
+static bool store(struct invocation *invocation, const struct cli_option *option, char *argument,
+		  GError **error)
+{
+	void *place = (char *)invocation + option->place;
+
+	switch (option->store) {
+	case STORE_FLAG:
+		*(bool *)place = true;
+		break;
+	case STORE_TEXT:
+		*(char **)place = argument;
+		break;
+	case STORE_LIST:
+		g_ptr_array_add(*(GPtrArray **)place, argument);
+		break;
+	case STORE_EVENT:
+		selection_set_event(invocation->selection, argument);
+		break;
+	case STORE_FILTER:
+		return selection_add(invocation->selection, (enum filter_kind)option->place,
+				     argument, error);
+	}
+	return true;
+}
+
+static int option_code(const GArray *all, guint index)
+{
+	char letter = g_array_index(all, struct cli_option, index).letter;
+
+	return letter ? letter : FIRST_OPTION_CODE + (int)index;
+}
+
+/* Stores every option and operand, and lists the options that were given in `given`. */
+static bool read_words(struct invocation *invocation, const GArray *all, int argc, char **argv,
+		       GPtrArray *given, GError **error)
+{
+	g_autofree struct option *long_options = g_new0(struct option, all->len + 1);
+	g_autoptr(GString) letters = g_string_new("-:"); /* operands in order; no messages */
+
+	for (guint i = 0; i < all->len; i++) {
+		const struct cli_option *option = &g_array_index(all, struct cli_option, i);
+
+		long_options[i] = (struct option){ option->name, option->argument != NULL, NULL,
+						   option_code(all, i) };
+		if (option->letter)
+			g_string_append_printf(letters, "%c%s", option->letter,
+					       option->argument ? ":" : "");
+	}
+	optind = 0;
+	for (int code, word = 1;
+	     (code = getopt_long(argc, argv, letters->str, long_options, NULL)) != -1;
+	     word = optind) {
+		if (code == ':' || code == '?')
+			return error_set(error, ERROR_USAGE,
+					 code == ':' ? "%s needs an argument" : "unknown option %s",
+					 argv[word]);
+		if (code == 1)
+			g_ptr_array_add(invocation->operands, optarg);
+		for (guint i = 0; i < all->len; i++) {
+			struct cli_option *option = &g_array_index(all, struct cli_option, i);
+
+			if (option_code(all, i) != code)
+				continue;
+			g_ptr_array_add(given, option);
+			if (!store(invocation, option, optarg, error))
+				return false;
+		}
+	}
+	while (optind < argc)
+		g_ptr_array_add(invocation->operands, argv[optind++]);
+	return true;
+}
+
+static void take_command(struct invocation *invocation)
+{
+	for (size_t i = 1; invocation->operands->len && command_at(i); i++) {
+		if (strcmp(command_at(i)->name, invocation->operands->pdata[0]) == 0) {
+			invocation->command = command_at(i);
+			g_ptr_array_remove_index(invocation->operands, 0);
+			return;
+		}
+	}
+}
+
+static bool take_input(struct invocation *invocation, GError **error)
+{
+	GPtrArray *operands = invocation->operands;
+	unsigned leading = invocation->command->leading_operands;
+
+	if (operands->len > leading + !invocation->input)
+		return error_set(
+			error, ERROR_USAGE,
+			invocation->command->name[0] ? "'%s' is one word too many"
+						     : "'%s' is not a command",
+			(char *)operands
+				->pdata[invocation->command->name[0] ? operands->len - 1 : 0]);
+	if (operands->len > leading)
+		invocation->input = g_ptr_array_remove_index(operands, leading);
+	return true;
+}
+
+static bool take_jobs(struct invocation *invocation, GError **error)
+{
+	guint64 jobs = MIN(g_get_num_processors(), MAX_DEFAULT_JOBS);
+
+	if (invocation->jobs &&
+	    !g_ascii_string_to_unsigned(invocation->jobs, 10, 1, MAX_JOBS, &jobs, NULL))
+		return error_set(error, ERROR_USAGE, "--jobs takes a number from 1 to %d",
+				 MAX_JOBS);
+	invocation->load.jobs = (unsigned)jobs;
+	return true;
+}
+
+bool invocation_parse(struct invocation *invocation, int argc, char **argv, GError **error)
+{
+	g_autoptr(GArray) all = cli_options_new();
+	g_autoptr(GPtrArray) given = g_ptr_array_new();
+
+	*invocation = (struct invocation){
+		.command = command_at(0),
+		.operands = g_ptr_array_new(),
+		.selection = selection_new(),
+		.source_dirs = g_ptr_array_new(),
+		.load.symbols.debug_dirs = g_ptr_array_new(),
+	};
+
+	bool understood = read_words(invocation, all, argc, argv, given, error);
+
+	take_command(invocation);
+	if (!understood || invocation->help)
+		return understood;
+	for (guint i = 0; i < given->len; i++) {
+		const struct cli_option *option = given->pdata[i];
+
+		if (!(option->commands & invocation->command->bit))
+			return error_set(error, ERROR_USAGE, "%s takes no --%s",
+					 invocation->command->name[0] ? invocation->command->name
+								      : "the browser",
+					 option->name);
+	}
+	invocation->selection->no_inline = invocation->no_inline;
+	invocation->load.inlines = !invocation->no_inline;
+	return take_input(invocation, error) && take_jobs(invocation, error);
+}
+
+void invocation_fini(struct invocation *invocation)
+{
+	g_clear_pointer(&invocation->operands, g_ptr_array_unref);
+	g_clear_pointer(&invocation->selection, selection_free);
+	g_clear_pointer(&invocation->source_dirs, g_ptr_array_unref);
+	g_clear_pointer(&invocation->load.symbols.debug_dirs, g_ptr_array_unref);
+}
