@@ -21,3 +21,6 @@ MUST_CHECK bool tracepoint_append_field(const struct recording *recording,
  */
 MUST_CHECK bool tracepoint_append_message(const struct recording *recording,
 					  const struct sample *sample, GString *out);
+
+/* Copies FEATURE_TRACING_DATA but for its end, which names the tasks of the whole machine. */
+void tracing_data_copy_without_commands(struct bytes data, struct pen pen);

@@ -1,12 +1,8 @@
 /* From stacks of locations to what the user sees of them. */
+#include "analysis/recursion.h"
 #include "analysis/view_state.h"
 #include "base/parallel.h"
 #include "profile/sequences_add.h"
-
-/* The longest cycle of calls that --fold-recursion recognises. */
-enum {
-	LONGEST_CYCLE = 64
-};
 
 void expansion_init(struct expansion *expansion, const struct view *view, frame_id_fn *id_of,
 		    void *context)
@@ -35,29 +31,6 @@ void expansion_fini(struct expansion *expansion)
 {
 	g_free(expansion->first);
 	g_free(expansion->ids);
-}
-
-/*
- * Drops each run of calls that repeats the run just before it. Unlike dropping every repeated
- * function, that invents no caller and loses no function, so all totals stay as they are.
- */
-static size_t fold_recursion(uint32_t *path, size_t length)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < length; i++) {
-		path[kept++] = path[i];
-		for (size_t cycle = 1; cycle <= MIN(kept / 2, LONGEST_CYCLE); cycle++) {
-			const uint32_t *last = path + kept - cycle;
-
-			if (last[-1] == path[kept - 1] &&
-			    !memcmp(last - cycle, last, cycle * sizeof *path)) {
-				kept -= cycle;
-				break;
-			}
-		}
-	}
-	return kept;
 }
 
 struct projection {
@@ -91,7 +64,7 @@ static void project_stacks(void *context, size_t begin, size_t end, unsigned wor
 		if (length == 0)
 			path[length++] = expansion.hidden;
 		if (view->state->sieve.fold_recursion)
-			length = fold_recursion(path, length);
+			length = recursion_fold(path, length);
 		sequence_end(adder, length, &projection->paths->of_stack[id]);
 	}
 	sequence_flush(adder);

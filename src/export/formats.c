@@ -1,5 +1,6 @@
 #include "export/formats.h"
 
+#include "export/extract.h"
 #include "export/folded.h"
 #include "export/pprof.h"
 #include "export/script.h"
@@ -29,6 +30,13 @@ static const struct export_format formats[] = {
 	  .output_flags = OUTPUT_BINARY,
 	  .all_events = true,
 	  .write = pprof_write },
+	{ .name = "perf",
+	  .suffix = ".data",
+	  .help = "a perf.data, as extract writes it",
+	  .output_flags = OUTPUT_BINARY | OUTPUT_PRIVATE,
+	  .all_events = true,
+	  .of_records = true,
+	  .write = extract_write },
 };
 
 const struct export_format *export_format_at(size_t index)

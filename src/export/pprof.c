@@ -1,6 +1,9 @@
 #include "export/pprof.h"
 
+#include "analysis/groups.h"
+#include "analysis/recursion.h"
 #include "base/fatal.h"
+#include "base/index.h"
 #include "export/pieces.h"
 #include "export/pprof_tables.h"
 #include "export/wire.h"
@@ -21,49 +24,29 @@ enum {
 
 enum {
 	MAX_EVENTS = 1024, /* every sample holds values for all of them */
-	STACKS_PER_PIECE = 8192,
+	SAMPLES_PER_PIECE = 8192,
 	TABLE_BYTES_PER_PIECE = 512 * 1024,
 	FASTEST_LEVEL = 1,
+};
+
+/* What tells samples of one stack apart. */
+struct group {
+	uint32_t thread;
+	uint32_t column; /* the event's place among a sample's values */
 };
 
 struct pprof {
 	const struct view *view;
 	struct pprof_tables tables;
 	size_t table_pieces;
+	uint32_t *recursion_classes;
 
-	uint32_t *column_of_event; /* the place among a sample's values; NO_ID if it has no rows */
 	uint32_t column_count;
-	GString **labels; /* encoded, by thread; NULL for those without rows */
-
-	uint32_t *rows;      /* the view's, by stack */
-	uint32_t *first_row; /* by stack, and one more */
+	struct index groups;
+	GPtrArray *labels; /* GBytes, encoded, by group */
+	struct group_entry *entries;
+	size_t entry_count;
 };
-
-/* What one thread needs to encode samples. */
-struct sampler {
-	const struct pprof *pprof;
-	uint32_t *slot_of_thread; /* counted from 1; 0 for those not in the current stack */
-	GArray *threads;          /* uint32_t, by slot */
-	GArray *costs;            /* struct cost, by slot and column */
-	GString *sample, *values, *plain;
-	uint8_t locations[MAX_STACK_DEPTH * WIRE_MAX_VARINT];
-};
-
-static void group_rows_by_stack(struct pprof *pprof)
-{
-	const struct view *view = pprof->view;
-	const uint32_t *stacks = view->profile->samples.stack;
-	uint32_t *first_row = big_new(uint32_t, (size_t)view->stack_count + 2);
-
-	for (uint32_t i = 0; i < view->row_count; i++)
-		first_row[stacks[view->rows[i]] + 2]++;
-	for (uint32_t stack = 0; stack < view->stack_count; stack++)
-		first_row[stack + 2] += first_row[stack + 1];
-	pprof->rows = big_new(uint32_t, view->row_count);
-	for (uint32_t i = 0; i < view->row_count; i++)
-		pprof->rows[first_row[stacks[view->rows[i]] + 1]++] = view->rows[i];
-	pprof->first_row = first_row;
-}
 
 /* Numbers too are text, since Pyroscope keeps no other labels. */
 static void add_label(struct pprof *pprof, GString *labels, const char *key, const char *text)
@@ -75,7 +58,7 @@ static void add_label(struct pprof *pprof, GString *labels, const char *key, con
 	wire_move(labels, SAMPLE_LABEL, label);
 }
 
-static GString *labels_new(struct pprof *pprof, const struct sampled_thread *thread)
+static GBytes *labels_new(struct pprof *pprof, const struct sampled_thread *thread)
 {
 	const struct task *task = &pprof->view->profile->tasks[thread->task];
 	g_autofree char *pid = g_strdup_printf("%d", (int32_t)task->pid);
@@ -85,7 +68,7 @@ static GString *labels_new(struct pprof *pprof, const struct sampled_thread *thr
 	add_label(pprof, labels, "comm", thread->name);
 	add_label(pprof, labels, "pid", pid);
 	add_label(pprof, labels, "tid", tid);
-	return labels;
+	return g_string_free_to_bytes(labels);
 }
 
 /* Colons separate the parts of a profile type's name in Pyroscope and Parca. */
@@ -108,37 +91,40 @@ static void add_value_type(struct pprof *pprof, enum pprof_field field, uint32_t
 	wire_move(pprof->tables.encoded, field, type);
 }
 
-static void add_column(struct pprof *pprof, const struct event *event)
+static uint32_t add_column(struct pprof *pprof, const struct event *event)
 {
 	add_value_type(pprof, PPROF_SAMPLE_TYPE, type_name(pprof, event, "_samples"), UNIT_COUNT);
 	add_value_type(pprof, PPROF_SAMPLE_TYPE, type_name(pprof, event, ""), event->unit);
-	pprof->column_count++;
+	return pprof->column_count++;
 }
 
-/* The chosen event comes first, and takes the rows of its members too. */
-static void describe_events_and_threads(struct pprof *pprof)
+/* The group of each of the view's rows. The chosen event comes first, with its members' rows. */
+static uint32_t *group_rows(struct pprof *pprof)
 {
 	const struct view *view = pprof->view;
 	const struct profile *profile = view->profile;
 	const struct event *chosen = &profile->events[view->event];
+	g_autofree uint32_t *columns = g_new(uint32_t, profile->event_count);
+	uint32_t *groups = big_new(uint32_t, view->row_count);
 
-	pprof->labels = g_new0(GString *, profile->thread_count);
-	pprof->column_of_event = g_new(uint32_t, profile->event_count);
-	memset(pprof->column_of_event, 0xff, profile->event_count * sizeof(uint32_t));
+	memset(columns, 0xff, profile->event_count * sizeof *columns);
 	for (guint i = 0; i < chosen->members->len; i++)
-		pprof->column_of_event[g_array_index(chosen->members, uint32_t, i)] = 0;
+		columns[g_array_index(chosen->members, uint32_t, i)] = 0;
 	add_column(pprof, chosen);
 	for (uint32_t i = 0; i < view->row_count; i++) {
 		uint32_t event = profile->samples.event[view->rows[i]];
-		uint32_t thread = profile->samples.thread[view->rows[i]];
 
-		if (pprof->column_of_event[event] == NO_ID) {
-			pprof->column_of_event[event] = pprof->column_count;
-			add_column(pprof, &profile->events[event]);
-		}
-		if (!pprof->labels[thread])
-			pprof->labels[thread] = labels_new(pprof, &profile->threads[thread]);
+		if (columns[event] == NO_ID)
+			columns[event] = add_column(pprof, &profile->events[event]);
+
+		struct group group = { profile->samples.thread[view->rows[i]], columns[event] };
+
+		groups[i] = index_intern(&pprof->groups, &group, sizeof group);
+		if (groups[i] == pprof->labels->len)
+			g_ptr_array_add(pprof->labels,
+					labels_new(pprof, &profile->threads[group.thread]));
 	}
+	return groups;
 }
 
 /* The wall-clock time of a timestamp; without a reference, the recording ended with its file. */
@@ -171,64 +157,48 @@ static void describe_profile(struct pprof *pprof)
 	wire_number(encoded, PPROF_DURATION, view->range.to_ns - view->range.from_ns);
 }
 
-static void sum_by_thread(struct sampler *sampler, uint32_t stack)
+static uint8_t *put_locations(const struct pprof *pprof, uint32_t stack_id, uint8_t *at)
 {
-	const struct pprof *pprof = sampler->pprof;
-	const struct samples *samples = &pprof->view->profile->samples;
+	const struct sequence *stack = sequences_get(pprof->view->profile->stacks, stack_id);
+	const uint32_t *ids = pprof->tables.location_ids;
 
-	g_array_set_size(sampler->threads, 0);
-	g_array_set_size(sampler->costs, 0);
-	for (uint32_t i = pprof->first_row[stack]; i < pprof->first_row[stack + 1]; i++) {
-		uint32_t row = pprof->rows[i], thread = samples->thread[row];
-		uint32_t *slot = &sampler->slot_of_thread[thread];
+	if (pprof->recursion_classes) {
+		uint32_t kept[MAX_STACK_DEPTH];
+		size_t count = recursion_fold_stack(pprof->recursion_classes, stack, kept);
 
-		if (!*slot) {
-			g_array_append_val(sampler->threads, thread);
-			*slot = sampler->threads->len;
-			g_array_set_size(sampler->costs, *slot * pprof->column_count);
-		}
-		cost_add(&g_array_index(sampler->costs, struct cost,
-					(*slot - 1) * pprof->column_count +
-						pprof->column_of_event[samples->event[row]]),
-			 (struct cost){ view_row_period(pprof->view, row), 1 });
+		for (size_t i = 0; i < count; i++)
+			at = wire_put_varint(at, ids[stack->items[kept[i]]]);
+		return at;
 	}
-}
-
-/* Fills sampler->locations, and returns their size. */
-static size_t encode_locations(struct sampler *sampler, const struct sequence *stack)
-{
-	const uint32_t *ids = sampler->pprof->tables.location_ids;
-	uint8_t *at = sampler->locations;
-
 	for (uint32_t i = 0; i < stack->length; i++)
 		if (ids[stack->items[i]])
 			at = wire_put_varint(at, ids[stack->items[i]]);
-	return (size_t)(at - sampler->locations);
+	return at;
 }
 
-static void encode_samples(struct sampler *sampler, uint32_t stack)
+static uint8_t *put_values(const struct pprof *pprof, const struct group_entry *entry, uint8_t *at)
 {
-	const struct pprof *pprof = sampler->pprof;
-	size_t size = encode_locations(sampler, sequences_get(pprof->view->profile->stacks, stack));
+	const struct group *group = index_key(&pprof->groups, entry->group);
 
-	sum_by_thread(sampler, stack);
-
-	const struct cost *cost = (const struct cost *)sampler->costs->data;
-
-	for (guint slot = 0; slot < sampler->threads->len; slot++) {
-		uint32_t thread = g_array_index(sampler->threads, uint32_t, slot);
-		const GString *labels = pprof->labels[thread];
-
-		for (uint32_t column = 0; column < pprof->column_count; column++, cost++) {
-			wire_varint(sampler->values, cost->samples);
-			wire_varint(sampler->values, cost->period);
-		}
-		wire_bytes(sampler->sample, SAMPLE_LOCATIONS, sampler->locations, size);
-		wire_move(sampler->sample, SAMPLE_VALUES, sampler->values);
-		g_string_append_len(sampler->sample, labels->str, (gssize)labels->len);
-		wire_move(sampler->plain, PPROF_SAMPLE, sampler->sample);
-		sampler->slot_of_thread[thread] = 0;
+	for (uint32_t column = 0; column < pprof->column_count; column++) {
+		at = wire_put_varint(at, column == group->column ? entry->cost.samples : 0);
+		at = wire_put_varint(at, column == group->column ? entry->cost.period : 0);
 	}
+	return at;
+}
+
+static void encode_sample(const struct pprof *pprof, const struct group_entry *entry,
+			  GString *sample)
+{
+	uint8_t packed[MAX(MAX_STACK_DEPTH, 2 * MAX_EVENTS) * WIRE_MAX_VARINT];
+	size_t size;
+	const char *labels = g_bytes_get_data(pprof->labels->pdata[entry->group], &size);
+
+	wire_bytes(sample, SAMPLE_LOCATIONS, packed,
+		   (size_t)(put_locations(pprof, entry->stack, packed) - packed));
+	wire_bytes(sample, SAMPLE_VALUES, packed,
+		   (size_t)(put_values(pprof, entry, packed) - packed));
+	g_string_append_len(sample, labels, (gssize)size);
 }
 
 /* A gzip file is a series of members, so pieces can be compressed apart. */
@@ -244,21 +214,16 @@ static void append_gzip_member(GString *out, const char *bytes, size_t size)
 	libdeflate_free_compressor(compressor);
 }
 
-static void write_samples(const struct pprof *pprof, uint32_t first, uint32_t end, GString *out)
+static void write_samples(const struct pprof *pprof, size_t first, GString *out)
 {
-	g_autofree uint32_t *slots = g_new0(uint32_t, pprof->view->profile->thread_count);
-	g_autoptr(GArray) threads = g_array_new(false, false, sizeof(uint32_t));
-	g_autoptr(GArray) costs = g_array_new(false, true, sizeof(struct cost));
 	g_autoptr(GString) sample = g_string_new(NULL);
-	g_autoptr(GString) values = g_string_new(NULL);
 	g_autoptr(GString) plain = g_string_new(NULL);
-	struct sampler sampler = { pprof, slots, threads, costs, sample, values, plain, { 0 } };
 
-	for (uint32_t stack = first; stack < end; stack++)
-		if (pprof->first_row[stack] < pprof->first_row[stack + 1])
-			encode_samples(&sampler, stack);
-	if (plain->len)
-		append_gzip_member(out, plain->str, plain->len);
+	for (size_t i = first; i < MIN(first + SAMPLES_PER_PIECE, pprof->entry_count); i++) {
+		encode_sample(pprof, &pprof->entries[i], sample);
+		wire_move(plain, PPROF_SAMPLE, sample);
+	}
+	append_gzip_member(out, plain->str, plain->len);
 }
 
 static void write_piece(void *context, size_t index, G_GNUC_UNUSED unsigned worker,
@@ -273,41 +238,44 @@ static void write_piece(void *context, size_t index, G_GNUC_UNUSED unsigned work
 		append_gzip_member(piece->buffer, tables->str + start,
 				   MIN(TABLE_BYTES_PER_PIECE, tables->len - start));
 	} else {
-		uint32_t first = (uint32_t)(index - pprof->table_pieces) * STACKS_PER_PIECE;
-
-		write_samples(pprof, first, MIN(first + STACKS_PER_PIECE, pprof->view->stack_count),
+		write_samples(pprof, (index - pprof->table_pieces) * SAMPLES_PER_PIECE,
 			      piece->buffer);
 	}
 }
 
 static void pprof_fini(struct pprof *pprof)
 {
-	for (uint32_t thread = 0; thread < pprof->view->profile->thread_count; thread++)
-		if (pprof->labels[thread])
-			g_string_free(pprof->labels[thread], true);
-	g_free(pprof->labels);
-	g_free(pprof->column_of_event);
-	g_free(pprof->rows);
-	g_free(pprof->first_row);
+	g_ptr_array_unref(pprof->labels);
+	index_fini(&pprof->groups);
+	g_free(pprof->entries);
+	g_free(pprof->recursion_classes);
 	pprof_tables_fini(&pprof->tables);
 }
 
 bool pprof_write(const struct export_request *request, struct output *output, GError **error)
 {
-	SCOPED(pprof) pprof = { .view = request->view };
+	SCOPED(pprof)
+	pprof = {
+		.view = request->view,
+		.recursion_classes = recursion_classes_new(request->view),
+		.labels = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+	};
 
 	progress_begin(request->progress, "reading source lines", 0);
 	pprof_tables_init(&pprof.tables, pprof.view);
-	describe_events_and_threads(&pprof);
+	index_init(&pprof.groups, sizeof(struct group));
+
+	g_autofree uint32_t *groups = group_rows(&pprof);
+
 	if (pprof.column_count > MAX_EVENTS)
 		return error_set(error, ERROR_USAGE,
 				 "more than %d events have samples: choose one with --event",
 				 MAX_EVENTS);
 	describe_profile(&pprof);
-	group_rows_by_stack(&pprof);
+	pprof.entries =
+		view_group_costs(pprof.view, groups, pprof.groups.count, NULL, &pprof.entry_count);
 	pprof.table_pieces = pieces_count(pprof.tables.encoded->len, TABLE_BYTES_PER_PIECE);
 	return pieces_write(request, output,
-			    pprof.table_pieces +
-				    pieces_count(pprof.view->stack_count, STACKS_PER_PIECE),
+			    pprof.table_pieces + pieces_count(pprof.entry_count, SAMPLES_PER_PIECE),
 			    write_piece, &pprof, error);
 }

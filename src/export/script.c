@@ -1,5 +1,6 @@
 #include "export/script.h"
 
+#include "analysis/recursion.h"
 #include "base/text.h"
 #include "export/pieces.h"
 #include "export/script_frames.h"
@@ -23,6 +24,7 @@ struct script {
 	const struct profile *profile;
 	const uint32_t *rows; /* by time */
 	char **event_labels;  /* padded to one width, as "  cycles: " */
+	const uint32_t *recursion_classes;
 	bool any_callchain;
 	struct script_worker *workers;
 };
@@ -121,8 +123,8 @@ static void write_payload(const struct script *script, struct script_worker *wor
 		output_printable(output, worker->message->str);
 }
 
-static void write_stack(struct script_worker *worker, uint32_t row, uint64_t sample_type,
-			struct output *output)
+static void write_stack(const struct script *script, struct script_worker *worker, uint32_t row,
+			uint64_t sample_type, struct output *output)
 {
 	struct trace trace = tracer_run(worker->tracer, row);
 	bool unwound = trace.end != UNWIND_NOT_TRIED;
@@ -132,9 +134,23 @@ static void write_stack(struct script_worker *worker, uint32_t row, uint64_t sam
 		script_frames_write(worker->frames, &trace.frames[0], FRAME_ALONE, output);
 		return;
 	}
+
+	const struct profile *profile = script->profile;
+	uint32_t kept[MAX_STACK_DEPTH];
+	size_t count = trace.count;
+
+	if (script->recursion_classes)
+		count = recursion_fold_stack(
+			script->recursion_classes,
+			sequences_get(profile->stacks, profile->samples.stack[row]), kept);
 	output_char(output, '\n');
-	for (size_t i = 0; i < trace.count; i++) {
-		const struct traced_frame *frame = &trace.frames[i];
+	for (size_t i = 0; i < count; i++) {
+		size_t index = script->recursion_classes ? kept[i] : i;
+
+		if (index >= trace.count)
+			break;
+
+		const struct traced_frame *frame = &trace.frames[index];
 
 		script_frames_write(worker->frames, frame,
 				    unwound && frame->space != KERNEL_SPACE ? FRAME_UNWOUND
@@ -163,7 +179,7 @@ static void write_row(const struct script *script, struct script_worker *worker,
 	if (tracepoint || (recorded && attr->type == PERF_TYPE_RAW))
 		write_payload(script, worker, row, attr, output);
 	if (with_address)
-		write_stack(worker, row, attr->sample_type, output);
+		write_stack(script, worker, row, attr->sample_type, output);
 	output_char(output, '\n');
 }
 
@@ -211,11 +227,13 @@ bool script_write(const struct export_request *request, struct output *output, G
 	g_autofree struct script_worker *workers = g_new0(struct script_worker, worker_count);
 	g_autofree uint32_t *rows = view_rows_by_time(view);
 	g_auto(GStrv) labels = event_labels_new(view->profile);
+	g_autofree uint32_t *classes = recursion_classes_new(view);
 	struct script script = {
 		.view = view,
 		.profile = view->profile,
 		.rows = rows,
 		.event_labels = labels,
+		.recursion_classes = classes,
 		.any_callchain = any_callchain(view->profile->recording),
 		.workers = workers,
 	};

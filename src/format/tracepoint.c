@@ -48,13 +48,14 @@ static void read_formats(struct tracepoints *tracepoints, const char *system, st
 	}
 }
 
-static void read_tracing_data(struct tracepoints *tracepoints, struct cursor data)
+/* Returns what follows the formats. */
+static struct cursor read_tracing_data(struct tracepoints *tracepoints, struct cursor data)
 {
 	static const char magic[10] = "\x17\x08\x44tracing";
 	struct bytes start = cursor_bytes(&data, sizeof magic);
 
 	if (data.failed || memcmp(start.data, magic, sizeof magic) != 0)
-		return;
+		return (struct cursor){ .failed = true };
 	cursor_string(&data); /* the version */
 	tracepoints->big_endian = cursor_u8(&data);
 	tracepoints->long_size = cursor_u8(&data) == 4 ? 4 : 8;
@@ -67,6 +68,20 @@ static void read_tracing_data(struct tracepoints *tracepoints, struct cursor dat
 	read_formats(tracepoints, "ftrace", &data);
 	for (uint32_t left = cursor_u32(&data); left && !data.failed; left--)
 		read_formats(tracepoints, cursor_string(&data), &data);
+	return data;
+}
+
+void tracing_data_copy_without_commands(struct bytes data, struct pen pen)
+{
+	g_autoptr(GHashTable) none = g_hash_table_new(g_int64_hash, g_int64_equal);
+	struct cursor rest =
+		read_tracing_data(&(struct tracepoints){ .by_id = none }, cursor_over(data, false));
+
+	cursor_bytes(&rest, cursor_u32(&rest)); /* kallsyms */
+	cursor_bytes(&rest, cursor_u32(&rest)); /* printk formats */
+	pen_bytes(pen, (struct bytes){ data.data, data.size - rest.left });
+	if (rest.left)
+		pen_number(pen, 0, sizeof(uint64_t));
 }
 
 static struct tracepoints *read_tracepoints(const struct recording *recording)

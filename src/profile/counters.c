@@ -1,19 +1,10 @@
-/*
- * Samples with a READ field carry running totals, of one counter or of a group. Each counter's
- * increase since its last reading is a sample of that counter's own event.
- */
 #include "base/sort.h"
+#include "profile/readings.h"
 #include "profile/state.h"
 
 struct increase {
 	uint64_t amount;
 	uint32_t attr;
-};
-
-struct counter_key {
-	uint64_t id;
-	uint32_t owner; /* the thread, where each has totals of its own; the CPU, where ids lack */
-	uint32_t member;
 };
 
 struct readings {
@@ -27,35 +18,52 @@ static bool reads_counters(const struct attr *attr)
 	return attr->sample_type & PERF_SAMPLE_READ;
 }
 
+bool recording_reads_counters(const struct recording *recording)
+{
+	for (uint32_t i = 0; i < recording->attr_count; i++)
+		if (reads_counters(&recording->attrs[i]))
+			return true;
+	return false;
+}
+
+struct reading reading_of(const struct profile *profile, uint32_t row, const struct sample *sample,
+			  size_t index)
+{
+	const struct recording *recording = profile->recording;
+	uint32_t sampler = sample->origin.attr;
+	const struct attr *attr = &recording->attrs[sampler];
+	bool has_ids = attr->read_format & PERF_FORMAT_ID;
+	struct counter counter = sample_counter(recording, sample, index);
+	struct counter_key key = { counter.id, 0, has_ids ? 0 : sampler + (uint32_t)index };
+	uint32_t owner = has_ids ? recording_find_attr(recording, counter.id) : key.member;
+
+	if (attr_has_flag(attr, ATTR_INHERIT))
+		key.owner = profile->threads[profile->samples.thread[row]].task;
+	else if (!counter.id)
+		key.owner = sample->origin.cpu;
+	if (owner == NO_ID && sample_counter_count(recording, sample) == 1)
+		owner = sampler;
+	return (struct reading){ counter, key, owner };
+}
+
 static void note_increases(struct readings *readings, const struct profile *profile, uint32_t row)
 {
 	const struct recording *recording = profile->recording;
-	uint32_t sampler = profile->samples.event[row];
-	const struct attr *attr = &recording->attrs[sampler];
-	bool has_ids = attr->read_format & PERF_FORMAT_ID;
 	struct sample sample;
 
 	profile_row_sample(profile, row, &sample);
 	for (size_t i = 0, count = sample_counter_count(recording, &sample); i < count; i++) {
-		struct counter counter = sample_counter(recording, &sample, i);
-		struct counter_key key = { counter.id, 0, has_ids ? 0 : sampler + (uint32_t)i };
-		uint32_t owner = has_ids ? recording_find_attr(recording, counter.id) : key.member;
-
-		if (attr_has_flag(attr, ATTR_INHERIT))
-			key.owner = profile->threads[profile->samples.thread[row]].task;
-		else if (!counter.id)
-			key.owner = sample.origin.cpu;
-
-		uint32_t id = index_intern(&readings->counters, &key, sizeof key);
+		struct reading reading = reading_of(profile, row, &sample, i);
+		uint64_t value = reading.counter.value;
+		uint32_t id = index_intern(&readings->counters, &reading.key, sizeof reading.key);
 
 		g_array_set_size(readings->last_values, readings->counters.count);
 
 		uint64_t *last = &g_array_index(readings->last_values, uint64_t, id);
 		/* A total that falls belongs to a counter that started again. */
-		struct increase increase = { counter.value - (counter.value >= *last ? *last : 0),
-					     owner == NO_ID && count == 1 ? sampler : owner };
+		struct increase increase = { value - (value >= *last ? *last : 0), reading.attr };
 
-		*last = counter.value;
+		*last = value;
 		if (increase.amount && increase.attr < recording->attr_count)
 			g_array_append_val(readings->increases, increase);
 	}
@@ -64,11 +72,8 @@ static void note_increases(struct readings *readings, const struct profile *prof
 void expand_counters(struct profile *profile)
 {
 	const struct recording *recording = profile->recording;
-	bool any = false;
 
-	for (uint32_t i = 0; i < recording->attr_count; i++)
-		any |= reads_counters(&recording->attrs[i]);
-	if (!any)
+	if (!recording_reads_counters(recording))
 		return;
 
 	SCOPED(samples) before = profile->samples;

@@ -1,0 +1,9 @@
+/*
+ * A file-mode perf.data from any recording. With nothing selected, records are copied as they are.
+ * Otherwise it holds the chosen samples and what resolves them, and nothing about other processes.
+ */
+#pragma once
+
+#include "export/formats.h"
+
+export_fn extract_write;

@@ -1,0 +1,49 @@
+#include "export/extract/callchains.h"
+
+#define STACK_COPY_FIELDS ((uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
+
+bool attr_copies_stack(const struct attr *attr)
+{
+	return (attr->sample_type & STACK_COPY_FIELDS) == STACK_COPY_FIELDS;
+}
+
+struct attr attr_with_callchain(const struct attr *attr)
+{
+	struct attr changed = *attr;
+
+	changed.sample_type = (attr->sample_type & ~STACK_COPY_FIELDS) | PERF_SAMPLE_CALLCHAIN;
+	changed.flags &= ~((uint64_t)1 << ATTR_EXCLUDE_CALLCHAIN_USER);
+	changed.sample_regs_user = 0;
+	changed.sample_stack_user = 0;
+	return changed;
+}
+
+void callchain_from_trace(const struct recording *recording, uint16_t misc, struct trace trace,
+			  GArray *words)
+{
+	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	uint64_t context = 0;
+
+	g_array_set_size(words, 0);
+	for (size_t i = 0; i < trace.count; i++) {
+		const struct traced_frame *frame = &trace.frames[i];
+		bool in_kernel = i == 0 && mode != PERF_RECORD_MISC_CPUMODE_UNKNOWN
+					 ? mode == PERF_RECORD_MISC_KERNEL
+					 : frame->space == KERNEL_SPACE;
+		uint64_t marker = in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+		uint64_t address = frame->address - !frame->exact;
+
+		/*
+		 * Readers take one off every address but a context's first, also off the exact one
+		 * that a signal interrupted.
+		 */
+		if (marker != context)
+			g_array_append_val(words, marker);
+		else if (!recording->simpleperf)
+			address++;
+		context = marker;
+		/* A damaged stack must not pass for a marker. */
+		address = MIN(address, (uint64_t)PERF_CONTEXT_MAX - 1);
+		g_array_append_val(words, address);
+	}
+}

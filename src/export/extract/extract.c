@@ -1,0 +1,188 @@
+#include "export/extract.h"
+
+#include "base/text.h"
+#include "export/extract/callchains.h"
+#include "export/extract/counters.h"
+#include "export/extract/features.h"
+#include "export/extract/side_records.h"
+
+struct extract {
+	const struct export_request *request;
+	const struct profile *profile;
+	struct scope scope;
+	struct counters counters;
+	struct attr *attrs; /* as written; they share their names and ids with the recording's */
+	struct writer *writer;
+
+	uint32_t next_row; /* the first that lies in no record written so far */
+	struct tracer *tracer;
+	GArray *callchain;
+	uint64_t stacks_lacking_files;
+};
+
+static void extract_init(struct extract *extract, const struct export_request *request,
+			 struct output *output)
+{
+	const struct profile *profile = request->view->profile;
+	const struct recording *recording = profile->recording;
+
+	*extract = (struct extract){
+		.request = request,
+		.profile = profile,
+		.attrs = g_new(struct attr, recording->attr_count),
+		.tracer = tracer_new(profile),
+		.callchain = g_array_new(false, false, sizeof(uint64_t)),
+	};
+	for (uint32_t i = 0; i < recording->attr_count; i++) {
+		const struct attr *attr = &recording->attrs[i];
+
+		extract->attrs[i] = request->unwind && attr_copies_stack(attr)
+					    ? attr_with_callchain(attr)
+					    : *attr;
+	}
+	scope_init(&extract->scope, request->view, request->unwind);
+	counters_init(&extract->counters, &extract->scope);
+	extract->writer = writer_new(output, &(struct writer_options){
+						     .attrs = extract->attrs,
+						     .attr_count = recording->attr_count,
+						     .swapped = recording->swapped,
+						     .compress = request->compress,
+					     });
+}
+
+static void extract_fini(struct extract *extract)
+{
+	writer_free(extract->writer);
+	counters_fini(&extract->counters);
+	scope_fini(&extract->scope);
+	tracer_free(extract->tracer);
+	g_array_unref(extract->callchain);
+	g_free(extract->attrs);
+}
+
+/* Samples must be asked about in file order. NO_ID for one that gave no row. */
+static uint32_t first_row_at(struct extract *extract, uint64_t position)
+{
+	const uint64_t *positions = extract->profile->samples.position;
+
+	for (; extract->next_row < extract->profile->recorded_rows; extract->next_row++)
+		if (positions[extract->next_row] >= position)
+			return positions[extract->next_row] == position ? extract->next_row : NO_ID;
+	return NO_ID;
+}
+
+static void unwind_sample(struct extract *extract, uint32_t row, struct record_body *body)
+{
+	struct trace trace = tracer_run(extract->tracer, row);
+
+	if (trace.end == UNWIND_NOT_TRIED)
+		return;
+	extract->stacks_lacking_files += trace.end == UNWIND_NO_FILE;
+	callchain_from_trace(extract->profile->recording, body->misc, trace, extract->callchain);
+	body->sample.callchain =
+		words_of((const uint64_t *)extract->callchain->data, extract->callchain->len);
+}
+
+static void rewrite_sample(struct extract *extract, const struct record *record, uint32_t row)
+{
+	const struct recording *recording = extract->profile->recording;
+	struct record_body body;
+
+	if (!record_decode(recording, record, &body))
+		return;
+	if (row != NO_ID) {
+		counters_apply(&extract->counters, row, &body.sample);
+		if (extract->request->unwind &&
+		    attr_copies_stack(&recording->attrs[body.origin.attr]))
+			unwind_sample(extract, row, &body);
+	}
+
+	/* A chain too long for a record loses its outermost frames. */
+	size_t *length = &body.sample.callchain.count;
+
+	while (!writer_add_record(extract->writer, &body) && *length > 0)
+		*length -= *length / 16 + 1;
+}
+
+static void write_sample(struct extract *extract, const struct record *record)
+{
+	uint32_t row = first_row_at(extract, record->position);
+
+	if (!extract->scope.whole && !scope_has_sample(&extract->scope, row))
+		return;
+	if (extract->request->unwind || extract->counters.field_at)
+		rewrite_sample(extract, record, row);
+	else
+		writer_copy_record(extract->writer, record);
+}
+
+static void write_block(struct extract *extract, const struct block *block)
+{
+	struct record record = { 0 };
+
+	while (block_next_record(extract->profile->recording, block, &record)) {
+		if (record.type == PERF_RECORD_SAMPLE)
+			write_sample(extract, &record);
+		else if (extract->scope.whole)
+			writer_copy_record(extract->writer, &record);
+		else
+			side_record_write(&extract->scope, extract->writer, &record);
+	}
+}
+
+static bool changes_stacks(const struct selection *selection)
+{
+	for (guint i = 0; i < selection->filters->len; i++) {
+		enum filter_kind kind = selection_filter(selection, i)->kind;
+
+		if (kind == FILTER_HIDE || kind == FILTER_FOLD_RECURSION)
+			return true;
+	}
+	return false;
+}
+
+static bool keeps_stack_copies(const struct extract *extract)
+{
+	for (uint32_t i = 0; i < extract->profile->recording->attr_count; i++)
+		if (attr_copies_stack(&extract->attrs[i]))
+			return true;
+	return false;
+}
+
+static void add_notices(const struct extract *extract)
+{
+	const struct export_request *request = extract->request;
+
+	if (changes_stacks(request->view->selection))
+		export_notice(request, "stacks stay as recorded: give --hide and --fold-recursion "
+				       "again when you open the extract");
+	if (!extract->scope.whole &&
+	    recording_type_count(extract->profile->recording, RECORD_AUXTRACE))
+		export_notice(request,
+			      "the hardware trace cannot be selected from, and is left out");
+	if (extract->stacks_lacking_files)
+		export_notice(request,
+			      "%s stacks end at a missing binary, and the extract cannot be "
+			      "unwound further",
+			      text_count(extract->stacks_lacking_files).text);
+	if (request->embed_symbols && keeps_stack_copies(extract))
+		export_notice(request, "unwinding still needs the binaries: add --unwind");
+}
+
+bool extract_write(const struct export_request *request, struct output *output, GError **error)
+{
+	const struct recording *recording = request->view->profile->recording;
+	SCOPED(extract) extract;
+
+	extract_init(&extract, request, output);
+	progress_begin(request->progress, "writing", recording->block_count);
+	for (size_t i = 0; i < recording->block_count && !output->failure; i++) {
+		if (progress_cancelled(request->progress))
+			return error_set(error, ERROR_CANCELLED, "cancelled");
+		write_block(&extract, &recording->blocks[i]);
+		progress_add(request->progress, 1);
+	}
+	features_write(request, &extract.scope, extract.writer);
+	add_notices(&extract);
+	return writer_finish(extract.writer, error);
+}

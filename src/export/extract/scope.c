@@ -1,0 +1,235 @@
+#include "export/extract/scope.h"
+
+#include "profile/tracer.h"
+
+struct inheritance_key {
+	uint64_t process, position;
+};
+
+struct heir_search {
+	struct scope *scope;
+	struct tracer *tracer;
+	struct index seen;
+	bool unwound;
+};
+
+uint64_t scope_moment(const struct scope *scope, const struct record_body *body, uint64_t position)
+{
+	uint64_t time_ns = body->origin.time_ns;
+
+	return model_moment(scope->profile->model, time_ns == UINT64_MAX ? 0 : time_ns, position);
+}
+
+struct kept_process *scope_find_process(const struct scope *scope, uint32_t pid, uint64_t moment)
+{
+	struct thread thread =
+		model_find_thread(scope->profile->model, pid, pid, moment, NULL, NULL);
+	struct process_key key = { pid, thread.pid_use };
+	uint32_t id = index_find(&scope->process_keys, &key, sizeof key);
+
+	return id == NO_ID ? NULL : &scope->processes[id];
+}
+
+bool scope_has_sample(const struct scope *scope, uint32_t first_row)
+{
+	const uint64_t *positions = scope->profile->samples.position;
+
+	for (uint32_t row = first_row;
+	     row < scope->profile->recorded_rows && positions[row] == positions[first_row]; row++)
+		if (scope->chosen[row])
+			return true;
+	return false;
+}
+
+static struct process_key process_of_row(const struct profile *profile, uint32_t row)
+{
+	const struct task *task = profile_row_task(profile, row);
+
+	return (struct process_key){ task->pid, task->pid_use };
+}
+
+/* A row of a derived event stands for the sample that it was derived from. */
+static void choose_rows(struct scope *scope)
+{
+	const struct profile *profile = scope->profile;
+
+	for (uint32_t i = 0; i < scope->view->row_count; i++) {
+		uint32_t row = scope->view->rows[i];
+
+		if (row >= profile->recorded_rows)
+			row = profile_find_row(profile, profile->samples.position[row]);
+		if (row != NO_ID)
+			scope->chosen[row] = true;
+	}
+}
+
+static void find_processes(struct scope *scope)
+{
+	for (uint32_t row = 0; row < scope->profile->recorded_rows; row++) {
+		if (!scope->chosen[row])
+			continue;
+
+		struct process_key key = process_of_row(scope->profile, row);
+
+		index_intern(&scope->process_keys, &key, sizeof key);
+	}
+	scope->processes = g_new0(struct kept_process, scope->process_keys.count);
+}
+
+static bool starts_process(const struct record_body *body)
+{
+	return body->type == PERF_RECORD_FORK && body->task.pid != body->task.ppid &&
+	       body->task.pid == body->task.tid && !(body->misc & PERF_RECORD_MISC_FORK_EXEC);
+}
+
+/* Notes when the kept processes were forked, and whether there are others. */
+static void read_forks(struct scope *scope)
+{
+	const struct recording *recording = scope->profile->recording;
+
+	for (guint i = 0; i < recording->side_records->len; i++) {
+		struct record record = recording_record_at(
+			recording, g_array_index(recording->side_records, uint64_t, i));
+		struct record_body body;
+
+		if ((record.type != PERF_RECORD_FORK && record.type != PERF_RECORD_COMM) ||
+		    !record_decode(recording, &record, &body))
+			continue;
+
+		uint64_t moment = scope_moment(scope, &body, record.position);
+		struct kept_process *process = scope_find_process(
+			scope, record.type == PERF_RECORD_FORK ? body.task.pid : body.comm.pid,
+			moment);
+
+		scope->drops_processes |= !process;
+		if (!process || moment == 0 || !starts_process(&body))
+			continue;
+		process->birth = moment;
+		process->birth_position = record.position;
+		if (!process->inherited)
+			process->inherited = g_array_new(false, false, sizeof(struct inheritance));
+	}
+}
+
+static void inherit(struct heir_search *search, struct kept_process *process,
+		    const struct mapping *mapping)
+{
+	if (!mapping || mapping->object == NO_ID || mapping->moment > process->birth)
+		return;
+
+	const struct object *object = model_object(search->scope->profile->model, mapping->object);
+	struct inheritance_key key = { (uint64_t)(process - search->scope->processes),
+				       mapping->position };
+	uint32_t known = search->seen.count;
+
+	if (!object_in_kernel(object) && index_intern(&search->seen, &key, sizeof key) == known)
+		g_array_append_vals(process->inherited,
+				    &(struct inheritance){ mapping->moment, mapping->position }, 1);
+}
+
+/* An unwinder needs more mappings than those that hold the frames. */
+static void inherit_all(struct heir_search *search, struct kept_process *process, uint32_t pid)
+{
+	const struct model *model = search->scope->profile->model;
+	struct thread newborn = model_find_thread(model, pid, pid, process->birth, NULL, NULL);
+	g_autoptr(GArray) mappings = model_list_mappings(model, newborn.space, process->birth);
+
+	for (guint i = 0; i < mappings->len; i++)
+		inherit(search, process, &g_array_index(mappings, struct mapping, i));
+	process->inherits_all = true;
+}
+
+static void inherit_for_sample(struct heir_search *search, struct kept_process *process,
+			       uint32_t row, const struct sample *sample)
+{
+	const struct profile *profile = search->scope->profile;
+	const struct model *model = profile->model;
+	uint32_t space = profile->threads[profile->samples.thread[row]].space;
+	uint64_t moment =
+		model_moment(model, sample->origin.time_ns, profile->samples.position[row]);
+
+	if (sample->user_stack.size && !search->unwound) {
+		if (!process->inherits_all)
+			inherit_all(search, process, profile_row_task(profile, row)->pid);
+		return;
+	}
+
+	struct trace trace = tracer_run(search->tracer, row);
+
+	for (size_t i = 0; i < trace.count; i++)
+		inherit(search, process, trace.frames[i].mapping);
+	inherit(search, process, model_find_region(model, space, sample->ip, moment).mapping);
+	inherit(search, process, model_find_region(model, space, sample->addr, moment).mapping);
+	for (size_t i = 0; i < sample->branches.count / 3; i++) {
+		struct branch branch = sample_branch(sample, i);
+
+		inherit(search, process,
+			model_find_region(model, space, branch.from, moment).mapping);
+		inherit(search, process,
+			model_find_region(model, space, branch.to, moment).mapping);
+	}
+}
+
+static int compare_inheritances(const void *left, const void *right)
+{
+	const struct inheritance *a = left, *b = right;
+
+	return a->moment != b->moment ? COMPARE(a->moment, b->moment)
+				      : COMPARE(a->position, b->position);
+}
+
+static void read_samples(struct scope *scope, bool unwound)
+{
+	OWNED(tracer) *tracer = tracer_new(scope->profile);
+	struct heir_search search = { .scope = scope, .tracer = tracer, .unwound = unwound };
+
+	index_init(&search.seen, sizeof(struct inheritance_key));
+	for (uint32_t row = 0; row < scope->profile->recorded_rows; row++) {
+		if (!scope->chosen[row])
+			continue;
+
+		struct process_key key = process_of_row(scope->profile, row);
+		struct kept_process *process =
+			&scope->processes[index_find(&scope->process_keys, &key, sizeof key)];
+		struct sample sample;
+
+		profile_row_sample(scope->profile, row, &sample);
+		index_intern(&scope->cgroups, &sample.cgroup, sizeof sample.cgroup);
+		if (process->inherited)
+			inherit_for_sample(&search, process, row, &sample);
+	}
+	index_fini(&search.seen);
+	for (uint32_t id = 0; id < scope->process_keys.count; id++)
+		if (scope->processes[id].inherited)
+			g_array_sort(scope->processes[id].inherited, compare_inheritances);
+}
+
+void scope_init(struct scope *scope, const struct view *view, bool unwound)
+{
+	*scope = (struct scope){
+		.view = view,
+		.profile = view->profile,
+		.whole = !view->filtered && !view->selection->event,
+		.chosen = big_new(bool, view->profile->recorded_rows),
+		.paths = g_hash_table_new(g_str_hash, g_str_equal),
+	};
+	index_init(&scope->process_keys, sizeof(struct process_key));
+	index_init(&scope->cgroups, sizeof(uint64_t));
+	choose_rows(scope);
+	if (scope->whole)
+		return;
+	find_processes(scope);
+	read_forks(scope);
+	read_samples(scope, unwound);
+}
+
+void scope_fini(struct scope *scope)
+{
+	for (uint32_t id = 0; id < scope->process_keys.count; id++)
+		g_clear_pointer(&scope->processes[id].inherited, g_array_unref);
+	g_free(scope->processes);
+	g_free(scope->chosen);
+	index_fini(&scope->process_keys);
+	index_fini(&scope->cgroups);
+	g_hash_table_unref(scope->paths);
+}
