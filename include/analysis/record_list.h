@@ -20,6 +20,7 @@ struct record_list {
 	const struct profile *profile;
 	size_t count;
 	uint64_t *positions; /* rising */
+	uint64_t *times_ns;  /* theirs, or else the previous record's */
 	uint32_t *order;     /* indexes into those; NULL for file order */
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/text.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -57,15 +58,7 @@ static inline void output_drain(struct output *output)
 
 static inline void output_bytes(struct output *output, const void *bytes, size_t size)
 {
-	GString *buffer = output->buffer;
-
-	if (G_LIKELY(size < buffer->allocated_len - buffer->len)) {
-		memcpy(buffer->str + buffer->len, bytes, size);
-		buffer->len += size;
-		buffer->str[buffer->len] = '\0';
-	} else {
-		g_string_append_len(buffer, bytes, (gssize)size);
-	}
+	text_append(output->buffer, bytes, size);
 	output_drain(output);
 }
 

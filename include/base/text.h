@@ -7,6 +7,19 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
+
+/* g_string_append_len without the call, for hot paths. */
+static inline void text_append(GString *out, const void *bytes, size_t size)
+{
+	if (G_LIKELY(size < out->allocated_len - out->len)) {
+		memcpy(out->str + out->len, bytes, size);
+		out->len += size;
+		out->str[out->len] = '\0';
+	} else {
+		g_string_append_len(out, bytes, (gssize)size);
+	}
+}
 
 void text_append_printable(GString *out, const char *bytes, size_t length);
 

@@ -42,7 +42,9 @@ struct field {
 struct description {
 	struct field *fields;
 	size_t count, capacity;
-	size_t open; /* one more than the index of the innermost open group or list */
+	size_t header_count; /* how many of a record's fields are its header; the first is its type
+			      */
+	size_t open;         /* one more than the index of the innermost open group or list */
 	GArray *outer;
 	GStringChunk *strings;
 	GString *scratch;
@@ -66,6 +68,9 @@ const char *description_keep(struct description *description);
 void record_describe(const struct recording *recording, const struct record *record,
 		     struct description *description);
 
+/* What the flags in a record's header say, such as "exec"; nothing if none is set. */
+void record_append_flags(const struct record *record, GString *out);
+
 /* Appends an attr's fields, but for those that are zero. */
 void attr_describe(const struct attr *attr, struct description *description);
 
@@ -76,3 +81,6 @@ bool feature_describe(const struct recording *recording, unsigned feature,
 /* One printable line each: "pid" or "[3]", and "0x2 (user)". Long bytes are cut short. */
 void field_append_name(const struct field *field, GString *out);
 void field_append_value(const struct field *field, GString *out);
+
+/* Only the "0x2". */
+void field_append_number(const struct field *field, GString *out);

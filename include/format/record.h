@@ -128,6 +128,7 @@ struct mmap_record {
 	uint64_t inode, inode_generation;
 	struct build_id build_id;
 	uint32_t prot, flags;
+	bool lacks_flags; /* an MMAP2 of Linux 3.12; `prot` is then worked out from `misc` */
 	const char *path;
 };
 
@@ -257,6 +258,7 @@ struct record_body {
 	struct origin origin; /* of a SAMPLE, a copy that encoding ignores */
 	struct bytes tail;    /* padding and unknown fields that followed the last known one */
 	struct bytes payload; /* what follows AUXTRACE and HEADER_TRACING_DATA uncounted */
+	bool unaligned;       /* its size is no multiple of eight, so encoding does not pad it */
 	union {
 		struct sample sample;
 		struct mmap_record mmap;
@@ -304,6 +306,9 @@ MUST_CHECK bool build_id_encode(const struct build_id_entry *entry, struct pen p
 /* Only the origin, which is cheaper. A record without one gets attr 0, unknown ids and time 0. */
 struct origin record_origin(const struct recording *recording, const struct record *record);
 
+/* The same, but with the ids of the task that a COMM, FORK, EXIT or MMAP record is about. */
+struct origin record_subject(const struct recording *recording, const struct record *record);
+
 size_t sample_counter_count(const struct recording *recording, const struct sample *sample);
 struct counter sample_counter(const struct recording *recording, const struct sample *sample,
 			      size_t index);
@@ -313,6 +318,9 @@ struct branch sample_branch(const struct sample *sample, size_t index);
 
 /* "MMAP2"; NULL for an unknown type. */
 const char *record_type_name(uint32_t type);
+
+/* That name, or else the number. */
+void record_type_append(uint32_t type, GString *out);
 
 /* The reverse, ignoring case; 0 for an unknown name. */
 uint32_t record_type_find(const char *name);

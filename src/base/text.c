@@ -59,7 +59,7 @@ void text_append_number(GString *out, uint64_t value, unsigned base)
 		digits[--start] = hex_digits[value - rest * base];
 		value = rest;
 	} while (value);
-	g_string_append_len(out, digits + start, (gssize)(sizeof digits - start));
+	text_append(out, digits + start, sizeof digits - start);
 }
 
 void text_append_hex_bytes(GString *out, const uint8_t *bytes, size_t size)

@@ -83,7 +83,7 @@ const char *description_keep(struct description *description)
 void field_append_name(const struct field *field, GString *out)
 {
 	if (field->name) {
-		g_string_append(out, field->name);
+		text_append(out, field->name, strlen(field->name));
 		return;
 	}
 	g_string_append_c(out, '[');
@@ -98,39 +98,33 @@ static void append_bytes(struct bytes bytes, GString *out)
 		g_string_append_printf(out, "%s(%zu bytes)", bytes.size ? "... " : "", bytes.size);
 }
 
-void field_append_value(const struct field *field, GString *out)
+void field_append_number(const struct field *field, GString *out)
 {
 	bool negative = field->kind == FIELD_SIGNED && (int64_t)field->number < 0;
+	bool hex = field->kind == FIELD_HEX || field->kind == FIELD_CODE;
 
-	switch (field->kind) {
-	case FIELD_NUMBER:
-	case FIELD_SIGNED:
-	case FIELD_LIST:
-		if (negative)
-			g_string_append_c(out, '-');
-		text_append_number(out, negative ? -field->number : field->number, 10);
-		break;
-	case FIELD_HEX:
-	case FIELD_CODE:
-		g_string_append_c(out, '0');
-		g_string_append_c(out, 'x');
-		text_append_number(out, field->number, 16);
-		break;
-	case FIELD_TEXT:
+	if (hex)
+		text_append(out, "0x", 2);
+	if (negative)
+		g_string_append_c(out, '-');
+	text_append_number(out, negative ? -field->number : field->number, hex ? 16 : 10);
+}
+
+void field_append_value(const struct field *field, GString *out)
+{
+	if (field->kind == FIELD_TEXT)
 		text_append_printable(out, (const char *)field->bytes.data, field->bytes.size);
-		break;
-	case FIELD_BYTES:
+	else if (field->kind == FIELD_BYTES)
 		append_bytes(field->bytes, out);
-		break;
-	case FIELD_GROUP:
-		break;
-	}
+	else if (field->kind != FIELD_GROUP)
+		field_append_number(field, out);
 	if (field->meaning) {
-		g_string_append(g_string_append(out, " ("), field->meaning);
+		text_append(out, " (", 2);
+		text_append(out, field->meaning, strlen(field->meaning));
 		g_string_append_c(out, ')');
 	}
 	if (field->label) {
 		g_string_append_c(out, ' ');
-		g_string_append(out, field->label->text);
+		text_append(out, field->label->text, strlen(field->label->text));
 	}
 }

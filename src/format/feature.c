@@ -32,6 +32,16 @@ static void strings(struct codec *codec, const char *name)
 	codec_list(codec, name, cursor_u32(&codec->in), listed_string);
 }
 
+static void command_line(struct codec *codec, const char *name)
+{
+	struct cursor ahead = codec->in;
+	uint32_t count = cursor_u32(&ahead);
+
+	/* hiperf stores it as one string. */
+	codec_list(codec, name, count && count == ahead.left ? 1 : cursor_u32(&codec->in),
+		   listed_string);
+}
+
 static void number32(struct codec *codec, const char *name)
 {
 	codec_u32(codec, name);
@@ -312,7 +322,7 @@ static const struct feature_kind kinds[FEATURE_COUNT] = {
 	[FEATURE_CPU_DESCRIPTION] = { "cpu_description", .field = string },
 	[FEATURE_CPU_ID] = { "cpu_id", .field = string },
 	[FEATURE_TOTAL_MEMORY] = { "total_memory_kib", .field = number64 },
-	[FEATURE_COMMAND_LINE] = { "command_line", .field = strings },
+	[FEATURE_COMMAND_LINE] = { "command_line", .field = command_line },
 	[FEATURE_EVENTS] = { "event_descriptions", .field = only_size },
 	[FEATURE_CPU_TOPOLOGY] = { "cpu_topology", .group = cpu_topology },
 	[FEATURE_NUMA_TOPOLOGY] = { "numa_nodes", .row = numa_node },

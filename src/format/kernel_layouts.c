@@ -1,6 +1,8 @@
 /* The layouts of the records that the kernel writes, but for SAMPLE. */
 #include "format/layouts.h"
 
+#include <sys/mman.h>
+
 enum {
 	MISC_MMAP_BUILD_ID = 1 << 14,
 	BPF_TAG_SIZE = 8,
@@ -40,10 +42,27 @@ static void layout_file_identity(struct codec *codec, uint16_t misc, struct mmap
 	CODEC(codec, "ino_generation", FIELD_NUMBER, map->inode_generation);
 }
 
-void layout_mmap(struct codec *codec, struct record_body *body)
+static void layout_protection(struct codec *codec, uint16_t misc, struct mmap_record *map)
 {
 	static vocabulary protections = { "read", "write", "exec", NULL };
 	static vocabulary sharing = { "", "shared", "private", NULL };
+	struct cursor ahead = codec->in;
+
+	/* No protection has as many bits as the start of a path. */
+	map->lacks_flags |=
+		cursor_u32(&ahead) > UINT16_MAX && (*codec->in.at == '/' || *codec->in.at == '[');
+	if (map->lacks_flags) {
+		map->prot = PROT_READ | (misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC);
+		return;
+	}
+	CODEC(codec, "prot", FIELD_HEX, map->prot);
+	codec_explain_flags(codec, protections, map->prot);
+	CODEC(codec, "flags", FIELD_HEX, map->flags);
+	codec_explain(codec, sharing, map->flags & 3);
+}
+
+void layout_mmap(struct codec *codec, struct record_body *body)
+{
 	struct mmap_record *map = &body->mmap;
 
 	layout_ids(codec, &map->pid, &map->tid);
@@ -52,10 +71,7 @@ void layout_mmap(struct codec *codec, struct record_body *body)
 	CODEC(codec, "pgoff", FIELD_HEX, map->pgoff);
 	if (body->type == PERF_RECORD_MMAP2) {
 		layout_file_identity(codec, body->misc, map);
-		CODEC(codec, "prot", FIELD_HEX, map->prot);
-		codec_explain_flags(codec, protections, map->prot);
-		CODEC(codec, "flags", FIELD_HEX, map->flags);
-		codec_explain(codec, sharing, map->flags & 3);
+		layout_protection(codec, body->misc, map);
 	}
 	codec_string(codec, "filename", &map->path);
 }

@@ -1,4 +1,5 @@
 /* The table of record types, and what is common to all: header, padding, trailer and payload. */
+#include "base/text.h"
 #include "format/framing.h"
 #include "format/layouts.h"
 
@@ -89,6 +90,14 @@ const char *record_type_name(uint32_t type)
 	return find_kind(type)->name;
 }
 
+void record_type_append(uint32_t type, GString *out)
+{
+	if (record_type_name(type))
+		g_string_append(out, record_type_name(type));
+	else
+		text_append_number(out, type, 10);
+}
+
 static uint32_t find_type_from(const char *name, uint32_t first, size_t count)
 {
 	for (uint32_t type = first; type < first + count; type++)
@@ -142,6 +151,7 @@ static bool read_record(const struct recording *recording, const struct record *
 			struct description *description, struct record_body *body)
 {
 	struct bytes bytes = { record->bytes, record->size };
+	size_t stated_size = frame_read(bytes, recording->swapped).stated_size;
 	uint32_t attr =
 		record->type < RECORD_FIRST_USER_TYPE ? record_find_attr(recording, record) : 0;
 
@@ -161,9 +171,10 @@ static bool read_record(const struct recording *recording, const struct record *
 
 	/* The union's first member is its largest, so this clears all of them. */
 	*body = (struct record_body){ record->type, record->misc, .origin = origin_unknown(attr) };
+	body->unaligned = stated_size % sizeof(uint64_t) != 0;
 	cursor_bytes(&codec.in, RECORD_HEADER_SIZE);
 	return read_parts(&codec, trailer_size_of(record->type, codec.attr),
-			  record->size - frame_read(bytes, recording->swapped).stated_size, body);
+			  record->size - stated_size, body);
 }
 
 bool record_decode(const struct recording *recording, const struct record *record,
@@ -184,6 +195,21 @@ struct origin record_origin(const struct recording *recording, const struct reco
 		       : origin_unknown(0);
 }
 
+struct origin record_subject(const struct recording *recording, const struct record *record)
+{
+	layout_fn *layout = find_kind(record->type)->layout;
+	bool is_task = layout == layout_task;
+	struct record_body body;
+
+	if (!(is_task || layout == layout_mmap || layout == layout_comm) ||
+	    !record_decode(recording, record, &body))
+		return record_origin(recording, record);
+	/* All three start with a pid, and the latter two go on with a tid. */
+	body.origin.pid = body.comm.pid;
+	body.origin.tid = is_task ? body.task.tid : body.comm.tid;
+	return body.origin;
+}
+
 bool record_encode(const struct attr *attr, const struct record_body *body, struct pen pen)
 {
 	struct codec codec = { .mode = CODEC_ENCODE, .pen = pen, .attr = attr };
@@ -196,8 +222,7 @@ bool record_encode(const struct attr *attr, const struct record_body *body, stru
 	pen_zeros(pen, RECORD_HEADER_SIZE);
 	find_kind(body->type)->layout(&codec, &fields);
 	pen_bytes(pen, body->tail);
-	/* A decoded record keeps its size, which tools do not always align. */
-	if (!body->tail.data || body->type < RECORD_FIRST_USER_TYPE)
+	if (!body->unaligned)
 		pen_align(pen, start, sizeof(uint64_t));
 	if (trailer_size_of(body->type, attr))
 		layout_trailer(&codec, &fields.origin);
@@ -215,24 +240,35 @@ bool record_encode(const struct attr *attr, const struct record_body *body, stru
 	return true;
 }
 
+void record_append_flags(const struct record *record, GString *out)
+{
+	const char *const *high = find_kind(record->type)->high_flags;
+	bool is_switch =
+		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	size_t start = out->len;
+
+	if (is_switch && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		g_string_append(out, "in");
+	for (unsigned bit = 12; bit < 16 && !type_is_simpleperf(record->type); bit++) {
+		const char *word = bit == 12 ? "maps_cut_short" : high[bit - 13];
+
+		if (word && record->misc >> bit & 1)
+			g_string_append(g_string_append(out, out->len > start ? " " : ""), word);
+	}
+}
+
 static const char *misc_in_words(const struct record *record, struct description *description)
 {
 	static vocabulary modes = { "",           "kernel", "user", "hypervisor", "guest kernel",
 				    "guest user", NULL };
 	const char *mode = vocabulary_word(modes, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-	const char *const *high = find_kind(record->type)->high_flags;
+	GString *words = description_compose(description);
 
-	if (record->misc <= PERF_RECORD_MISC_CPUMODE_MASK)
+	record_append_flags(record, words);
+	if (!words->len)
 		return mode;
-
-	GString *words = g_string_append(description_compose(description), mode ? mode : "");
-
-	for (unsigned bit = 12; bit < 16; bit++) {
-		const char *word = bit == 12 ? "maps_cut_short" : high[bit - 13];
-
-		if (word && record->misc >> bit & 1)
-			g_string_append(g_string_append(words, words->len ? " " : ""), word);
-	}
+	if (mode)
+		g_string_prepend(g_string_prepend_c(words, ' '), mode);
 	return description_keep(description);
 }
 
@@ -246,6 +282,7 @@ static void describe_header(const struct record *record, struct description *des
 		description_explain(description, misc_in_words(record, description));
 	}
 	description_add(description, "size", FIELD_NUMBER, 6, 2)->number = record->size;
+	description->header_count = description->count;
 }
 
 void record_describe(const struct recording *recording, const struct record *record,

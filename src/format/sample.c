@@ -309,6 +309,14 @@ uint32_t record_find_attr(const struct recording *recording, const struct record
 	return id ? recording_find_attr(recording, id) : 0;
 }
 
+/* Cleared at once it becomes a string instruction, which takes longer than all the decoding. */
+static void clear_sample(struct sample *sample)
+{
+#pragma GCC unroll 16
+	for (size_t done = 0; done < sizeof *sample; done += 64)
+		memset((char *)sample + done, 0, MIN(64, sizeof *sample - done));
+}
+
 /* With all of the layout inlined, the mode is a constant and only the reads remain. */
 __attribute__((flatten)) bool sample_decode(const struct recording *recording,
 					    const struct record *record, struct sample *sample)
@@ -326,9 +334,9 @@ __attribute__((flatten)) bool sample_decode(const struct recording *recording,
 		.attr = &recording->attrs[attr],
 	};
 
-	*sample = (struct sample){
-		.origin = origin_unknown(attr),
-	};
+	clear_sample(sample);
+	sample->origin.attr = attr;
+	sample->origin.pid = sample->origin.tid = sample->origin.cpu = RECORD_UNKNOWN;
 	layout_fields(&codec, sample);
 	return !codec.in.failed;
 }
