@@ -163,11 +163,19 @@ static inline bool apply(const struct rule *rule, struct frame *frame, uint64_t 
 	       (rule->kind == RULE_EXPRESSION || frame_read(frame, *value, value));
 }
 
-/* Compilers leave a register's rule standing after an epilogue has popped it. */
-static bool was_popped(const struct rule *rule, const struct frame *frame, uint64_t cfa)
+/*
+ * Compilers leave a register's rule standing after an epilogue has popped it. Its slot then lies
+ * below sp, or anywhere outside the frame if it was found from the frame pointer, now popped too.
+ */
+static bool was_popped(const struct rule *rule, struct frame *frame, uint64_t cfa)
 {
-	return frame->exact && rule->kind == RULE_SAVED &&
-	       frame_word(frame, cfa + rule->offset) < frame->stack.start;
+	uint64_t sp = frame->values[frame->machine->sp], slot;
+
+	if (rule->kind == RULE_SAVED)
+		return frame_word(frame, cfa + rule->offset) < sp;
+	return rule->kind == RULE_SAVED_EXPRESSION &&
+	       expression_evaluate(rule->ops, rule->op_count, frame, cfa, &slot) &&
+	       (slot < sp || slot >= cfa);
 }
 
 bool row_step(const struct row *row, struct frame *frame, bool all_registers)
@@ -181,13 +189,17 @@ bool row_step(const struct row *row, struct frame *frame, bool all_registers)
 
 	uint64_t kept = all_registers ? machine->preserved : column_bit(machine->fp);
 	uint64_t recovered = 0;
+	bool may_be_in_epilogue =
+		frame->exact && row->kind == ROW_CALL && frame_knows(frame, machine->sp);
 
 	/* The link register survives only a return through another, as from RISC-V's millicode. */
 	kept = (kept | column_bit(machine->link)) & ~column_bit(row->rules[0].column);
 	for (size_t i = 1; i < count; i++) {
+		if (may_be_in_epilogue && was_popped(&row->rules[i], frame, cfa))
+			continue;
 		if (apply(&row->rules[i], frame, cfa, &values[i]))
 			recovered |= UINT64_C(1) << i;
-		else if (!was_popped(&row->rules[i], frame, cfa))
+		else
 			kept &= ~column_bit(row->rules[i].column);
 	}
 	frame->known &= kept;

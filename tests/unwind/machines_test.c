@@ -1,0 +1,387 @@
+/*
+ * The unwinder on real compiler output: programs/capture.c is built for each machine and run under
+ * QEMU, and the stacks of its samples are compared by name. Machines without their tools are
+ * skipped.
+ */
+#include "support/builder.h"
+#include "support/test.h"
+#include "support/workshop.h"
+#include "unwind/unwinder.h"
+
+enum {
+	PID = 7,
+	MOMENT = 100,
+	CAPACITY = 64,
+};
+
+struct variant {
+	const char *name;
+	const char *compiler_arch, *qemu_arch, *kernel_arch;
+	const char *flags;
+	bool steps;           /* it can sample every instruction */
+	bool decodes_calls;   /* so that a frameless function without rules is unwound */
+	bool bare_trampoline; /* under QEMU its signal trampoline has no rules and no vDSO */
+};
+
+#define X86_64 "x86_64", "x86_64", "x86_64"
+#define AARCH64 "aarch64", "aarch64", "aarch64"
+
+static const struct variant variants[] = {
+	{ "x86-64", X86_64, "-no-pie", .steps = true, .decodes_calls = true },
+	{ "x86-64, static, .debug_frame", X86_64, "-static -g -fno-asynchronous-unwind-tables",
+	  .steps = true, .decodes_calls = true },
+	{ "x86-64, stubs without rules", X86_64, "-no-pie -Wl,--no-ld-generated-unwind-info",
+	  .decodes_calls = true },
+	{ "i386 under x86-64", "i686", "i386", "x86_64", "-no-pie", .steps = true,
+	  .decodes_calls = true, .bare_trampoline = true },
+	{ "aarch64", AARCH64, "-no-pie", .decodes_calls = true },
+	{ "aarch64, signed addresses", AARCH64, "-no-pie -mbranch-protection=pac-ret+leaf",
+	  .decodes_calls = true },
+	{ "riscv64, unnamed in the recording", "riscv64", "riscv64", NULL, "-no-pie",
+	  .steps = false },
+};
+
+struct scene {
+	const char *name;
+	struct sample sample;
+};
+
+struct capture {
+	const struct variant *variant;
+	struct workshop *workshop;
+	char *output; /* the scenes point into it */
+	GArray *scenes;
+	struct recording *recording;
+	struct model *model;
+	struct symbolizer *symbolizer;
+	struct unwinder *unwinder;
+	uint32_t space;
+};
+
+struct stack {
+	struct unwound_frame frames[CAPACITY];
+	size_t count;
+	enum unwind_end end;
+};
+
+static char *build_and_run(const struct variant *variant, const struct workshop *workshop)
+{
+	return workshop_run(
+		workshop,
+		"system=%s-linux-gnu; qemu=$(command -v qemu-%s); cd tests/unwind/programs\n"
+		"cc=\"$system-gcc -O2 -fno-pic -fno-optimize-sibling-calls\"\n"
+		"$cc -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables "
+		"-c no_rules.c -o \"$OUT/no_rules.o\"\n"
+		"$cc -fasynchronous-unwind-tables -Wl,-z,lazy %s capture.c \"$OUT/no_rules.o\" "
+		"-o \"$OUT/capture\"\n"
+		"env -i $qemu -E LD_LIBRARY_PATH=/usr/$system/lib -L /usr/$system \"$OUT/capture\"",
+		variant->compiler_arch, variant->qemu_arch, variant->flags);
+}
+
+static uint64_t next_number(char **line)
+{
+	return g_ascii_strtoull(strsep(line, " "), NULL, 16);
+}
+
+/* Decodes in place. */
+static struct bytes next_bytes(char **line)
+{
+	char *hex = strsep(line, " ");
+	size_t size = strlen(hex) / 2;
+
+	for (size_t i = 0; i < size; i++)
+		hex[i] = (char)(g_ascii_xdigit_value(hex[2 * i]) << 4 |
+				g_ascii_xdigit_value(hex[2 * i + 1]));
+	return (struct bytes){ (const uint8_t *)hex, size };
+}
+
+static struct scene read_scene(char *line)
+{
+	struct scene scene = { .name = strsep(&line, " ") };
+	struct registers *registers = &scene.sample.user_registers;
+
+	registers->abi = next_number(&line);
+	registers->mask = next_number(&line);
+
+	struct bytes values = next_bytes(&line);
+
+	registers->values = (struct words){ values.data, values.size / sizeof(uint64_t), false };
+	scene.sample.user_stack = next_bytes(&line);
+	scene.sample.user_stack_valid = scene.sample.user_stack.size;
+	return scene;
+}
+
+static void read_output(struct capture *capture, struct builder *builder)
+{
+	for (char *rest = capture->output, *line; (line = strsep(&rest, "\n")) && *line;) {
+		if (strcmp(strsep(&line, " "), "sample") == 0) {
+			struct scene scene = read_scene(line);
+
+			g_array_append_val(capture->scenes, scene);
+		} else {
+			uint64_t start = next_number(&line), size = next_number(&line);
+			uint64_t offset = next_number(&line);
+
+			builder_mmap(builder, 2, PID, start, size, offset, line);
+		}
+	}
+}
+
+static void capture_init(struct capture *capture, const struct variant *variant)
+{
+	OWNED(builder) *builder = builder_new();
+
+	capture->variant = variant;
+	capture->workshop = workshop_new();
+	capture->output = build_and_run(variant, capture->workshop);
+	capture->scenes = g_array_new(false, false, sizeof(struct scene));
+	if (variant->kernel_arch)
+		builder_string_feature(builder, FEATURE_ARCH, variant->kernel_arch);
+	builder_string_feature(builder, FEATURE_OS_RELEASE, "1.0-elsewhere");
+	builder_exec(builder, 1, PID, "capture");
+	read_output(capture, builder);
+	capture->recording = builder_open(builder);
+	capture->model = model_new(capture->recording);
+	model_seal(capture->model);
+	capture->symbolizer = symbolizer_new(
+		capture->model, &(struct symbol_options){ .symfs = (char *)"/" }, NULL);
+	capture->unwinder = unwinder_new(capture->model, capture->symbolizer);
+	capture->space = model_find_thread(capture->model, PID, PID, MOMENT, NULL, NULL).space;
+}
+
+static void capture_fini(struct capture *capture)
+{
+	unwinder_free(capture->unwinder);
+	symbolizer_free(capture->symbolizer);
+	model_free(capture->model);
+	recording_free(capture->recording);
+	g_array_unref(capture->scenes);
+	g_free(capture->output);
+	workshop_free(capture->workshop);
+}
+
+static const struct scene *scene_at(const struct capture *capture, size_t index)
+{
+	return &g_array_index(capture->scenes, struct scene, index);
+}
+
+static struct sample sample_of(const struct capture *capture, const char *name)
+{
+	size_t index = 0;
+
+	while (strcmp(scene_at(capture, index)->name, name) != 0)
+		assert_true(++index < capture->scenes->len);
+	return scene_at(capture, index)->sample;
+}
+
+static struct stack unwind(const struct capture *capture, const struct sample *sample)
+{
+	struct stack stack;
+
+	stack.count = unwinder_run(capture->unwinder, sample, capture->space, MOMENT, stack.frames,
+				   CAPACITY, &stack.end);
+	return stack;
+}
+
+/* NULL for what is the C library's or the linker's, whose names differ from system to system. */
+static const char *own_name(const struct capture *capture, struct unwound_frame frame)
+{
+	static const char *const own[] = {
+		"main",         "leaf",         "growing",     "realigned",  "recursive",
+		"framed",       "framed_leaf",  "frameless",   "on_illegal", "generate",
+		"step_through", "through_stub", "interrupted", NULL
+	};
+	uint64_t address = frame.address - !frame.exact;
+	const struct mapping *mapping =
+		model_find_region(capture->model, capture->space, address, MOMENT).mapping;
+	struct symbol symbol;
+
+	if (!mapping || model_object(capture->model, mapping->object)->kind == OBJECT_MEMORY)
+		return mapping ? "[generated]" : "[unmapped]";
+
+	uint64_t offset = mapping_offset(mapping, address);
+
+	symbolizer_find_functions(capture->symbolizer, mapping->object, &offset, 1, &symbol);
+	return symbol.name && g_strv_contains(own, symbol.name) ? symbol.name : NULL;
+}
+
+static char *describe(const struct capture *capture, const struct stack *stack)
+{
+	GString *text = g_string_new(NULL);
+
+	for (size_t i = 0; i < stack->count; i++) {
+		const char *name = own_name(capture, stack->frames[i]);
+
+		if (name)
+			g_string_append_printf(text, "%s ", name);
+	}
+	g_string_append_printf(text, "(%s)", unwind_end_text(stack->end));
+	return g_string_free(text, false);
+}
+
+static void expect(const struct capture *capture, const char *scene, const char *expected)
+{
+	struct sample sample = sample_of(capture, scene);
+	struct stack stack = unwind(capture, &sample);
+	g_autofree char *text = describe(capture, &stack);
+
+	assert_string_equal(text, expected);
+}
+
+static void check_scenes(const struct capture *capture)
+{
+	expect(capture, "plain", "leaf realigned growing main (complete)");
+	expect(capture, "recursion",
+	       "leaf recursive recursive recursive recursive main (complete)");
+	expect(capture, "stub", "realigned growing main (complete)");
+	expect(capture, "no-rules", "leaf framed main (complete)");
+	expect(capture, "framed-leaf", "framed_leaf realigned growing main (complete)");
+	expect(capture, "generated", "leaf [generated] generate main (complete)");
+	if (capture->variant->decodes_calls)
+		expect(capture, "frameless", "frameless main (complete)");
+	if (!capture->variant->bare_trampoline)
+		expect(capture, "signal",
+		       "leaf on_illegal interrupted realigned growing main (complete)");
+}
+
+/* Prologues, epilogues, the stub and the lazy binder behind it. */
+static void check_every_instruction(const struct capture *capture)
+{
+	static const char deepest[] = "through_stub realigned growing step_through main (complete)";
+	unsigned in_library = 0;
+
+	for (size_t i = 0; i < capture->scenes->len; i++) {
+		if (strcmp(scene_at(capture, i)->name, "step") != 0)
+			continue;
+
+		struct stack stack = unwind(capture, &scene_at(capture, i)->sample);
+		g_autofree char *text = describe(capture, &stack);
+
+		if (!g_str_has_suffix(deepest, text) || !strstr(text, "main"))
+			assert_string_equal(text, "leaf step_through main (complete)");
+		if (!own_name(capture, stack.frames[0])) {
+			assert_string_equal(text, deepest);
+			in_library++;
+		}
+	}
+	assert_true(in_library > 0);
+}
+
+static void assert_prefix(const struct stack *part, const struct stack *whole)
+{
+	assert_in_range(part->count, 1, whole->count);
+	for (size_t i = 0; i < part->count; i++)
+		assert_int_equal(part->frames[i].address, whole->frames[i].address);
+}
+
+static void check_short_dumps(const struct capture *capture, const char *scene)
+{
+	struct sample sample = sample_of(capture, scene);
+	struct stack whole = unwind(capture, &sample);
+
+	while (sample.user_stack.size--) {
+		sample.user_stack_valid = sample.user_stack.size;
+
+		struct stack part = unwind(capture, &sample);
+
+		assert_prefix(&part, &whole);
+		if (part.count < whole.count)
+			assert_int_equal(part.end, UNWIND_STACK_SHORT);
+	}
+}
+
+static void check_missing_stack(struct capture *capture)
+{
+	struct sample sample = sample_of(capture, "plain");
+	struct stack whole = unwind(capture, &sample), two;
+
+	two.count = unwinder_run(capture->unwinder, &sample, capture->space, MOMENT, two.frames, 2,
+				 &two.end);
+	assert_int_equal(two.count, 2);
+	assert_int_equal(two.end, UNWIND_TOO_DEEP);
+
+	sample.user_stack_valid = 0;
+	assert_int_equal(unwind(capture, &sample).end, UNWIND_STACK_MISSING);
+	capture->recording->simpleperf = true;
+	assert_int_equal(unwind(capture, &sample).count, whole.count);
+	capture->recording->simpleperf = false;
+}
+
+/* Whatever the stack holds, every caller lies in code, and the caches make no difference. */
+static void check_scrambled(const struct capture *capture, const char *scene)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct sample sample = sample_of(capture, scene);
+	size_t words = sample.user_stack.size / sizeof(uint64_t);
+	g_autofree uint64_t *copy = g_memdup2(sample.user_stack.data, sample.user_stack.size);
+
+	sample.user_stack.data = (const uint8_t *)copy;
+	for (int round = 0; round < 200; round++) {
+		OWNED(unwinder) *unwinder = unwinder_new(capture->model, capture->symbolizer);
+		struct capture cold = *capture;
+
+		copy[g_rand_int(random) % words] = copy[g_rand_int(random) % words];
+		cold.unwinder = unwinder;
+
+		struct stack warm_stack = unwind(capture, &sample),
+			     cold_stack = unwind(&cold, &sample);
+		g_autofree char *text = describe(capture, &warm_stack);
+
+		assert_null(strstr(text, "[unmapped]"));
+		assert_int_equal(warm_stack.count, cold_stack.count);
+		assert_prefix(&warm_stack, &cold_stack);
+	}
+}
+
+/* With frame pointers perf samples the link register alone; the pc is in the chain. */
+static uint64_t leaf_caller(const struct capture *capture, uint64_t pc, uint64_t link)
+{
+	struct sample sample = {
+		.callchain = WORDS(PERF_CONTEXT_USER, pc),
+		.user_registers = { PERF_SAMPLE_REGS_ABI_64, 1 << 30, WORDS(link) },
+	};
+
+	return unwinder_leaf_caller(capture->unwinder, &sample, capture->space, MOMENT);
+}
+
+static void check_link_register(const struct capture *capture)
+{
+	struct sample sample = sample_of(capture, "plain");
+	struct stack stack = unwind(capture, &sample);
+	uint64_t link = words_get(sample.user_registers.values, 30);
+
+	assert_int_equal(leaf_caller(capture, stack.frames[0].address, link),
+			 stack.frames[1].address);
+	assert_int_equal(leaf_caller(capture, stack.frames[1].address, link), 0);
+}
+
+static void test_variant(void **state)
+{
+	const struct variant *variant = *state;
+	struct capture capture;
+
+	require_program(variant->compiler_arch, "-linux-gnu-gcc");
+	require_program("qemu-", variant->qemu_arch);
+	capture_init(&capture, variant);
+	check_scenes(&capture);
+	if (variant->steps)
+		check_every_instruction(&capture);
+	if (strcmp(variant->qemu_arch, "aarch64") == 0)
+		check_link_register(&capture);
+	check_short_dumps(&capture, "plain");
+	check_short_dumps(&capture, "generated");
+	check_missing_stack(&capture);
+	check_scrambled(&capture, "signal");
+	check_scrambled(&capture, "no-rules");
+	capture_fini(&capture);
+}
+
+int main(void)
+{
+	struct CMUnitTest tests[G_N_ELEMENTS(variants)];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(variants); i++)
+		tests[i] = (struct CMUnitTest){ variants[i].name, test_variant,
+						.initial_state = (void *)&variants[i] };
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
