@@ -14,8 +14,9 @@ enum wording {
 };
 
 struct span {
-	uint64_t start; /* 0 until the text is made */
-	uint64_t length;
+	uint64_t start;
+	uint64_t length;  /* 0 until the text is made */
+	uint64_t address; /* the run-time address in the text; 0 if it has an offset */
 };
 
 struct script_frames {
@@ -31,7 +32,6 @@ struct script_frames *script_frames_new(const struct view *view)
 	frames->view = view;
 	frames->spans = g_new0(struct span, (size_t)view->profile->location_count * WORDING_COUNT);
 	frames->texts = output_new_memory();
-	output_char(frames->texts, '\0');
 	return frames;
 }
 
@@ -75,7 +75,7 @@ static void write_function(struct output *output, const struct function *functio
 }
 
 static void write_location(const struct view *view, uint32_t location, enum wording wording,
-			   uint64_t offset, struct output *output)
+			   uint64_t address, uint64_t offset, struct output *output)
 {
 	const struct names *names = view->profile->names;
 	const struct function *real = names_function_at(names, location);
@@ -90,7 +90,7 @@ static void write_location(const struct view *view, uint32_t location, enum word
 		if (!view_shows_frame(view, location, frame))
 			continue;
 		output_char(output, '\t');
-		output_hex(output, offset, ADDRESS_WIDTH);
+		output_hex(output, address, ADDRESS_WIDTH);
 		write_function(output, names->functions[names->frame_functions[frame]], real,
 			       offset, frame != last);
 		output_char(output, '\n');
@@ -114,21 +114,23 @@ void script_frames_write(struct script_frames *frames, const struct traced_frame
 
 	if (layout == FRAME_ALONE)
 		output_hex(output, frame->address, ADDRESS_WIDTH);
-	if (G_UNLIKELY(!span->start)) {
-		const struct location *location = &profile->locations[frame->location];
-
-		/* Unmapped addresses share one location, so their text cannot be kept. */
-		if (location->object == UNKNOWN_OBJECT) {
-			write_location(frames->view, frame->location, wording,
-				       frame->address -
-					       (wording == WORDING_UNWOUND && !frame->exact),
-				       output);
-			return;
-		}
-		span->start = frames->texts->buffer->len;
-		write_location(frames->view, frame->location, wording,
-			       location->offset + (wording == WORDING_RETURN), frames->texts);
-		span->length = frames->texts->buffer->len - span->start;
+	if (G_LIKELY(span->length) && (!span->address || span->address == frame->address)) {
+		output_bytes(output, frames->texts->buffer->str + span->start, span->length);
+		return;
 	}
-	output_bytes(output, frames->texts->buffer->str + span->start, span->length);
+
+	const struct location *location = &profile->locations[frame->location];
+	const struct object *object = model_object(profile->model, location->object);
+	bool absolute = object->kind == OBJECT_UNKNOWN || object_in_kernel(object);
+	uint64_t offset = location->offset + (wording == WORDING_RETURN);
+	uint64_t address =
+		absolute ? frame->address - (wording == WORDING_UNWOUND && !frame->exact) : offset;
+	size_t start = output->buffer->len;
+
+	write_location(frames->view, frame->location, wording, address, offset, output);
+	if (!span->length) {
+		*span = (struct span){ frames->texts->buffer->len, output->buffer->len - start,
+				       absolute ? MAX(frame->address, 1) : 0 };
+		output_bytes(frames->texts, output->buffer->str + start, span->length);
+	}
 }

@@ -15,5 +15,6 @@ enum frame_layout {
 struct script_frames *script_frames_new(const struct view *view);
 void script_frames_free(struct script_frames *frames);
 
+/* `output` must be in memory. */
 void script_frames_write(struct script_frames *frames, const struct traced_frame *frame,
 			 enum frame_layout layout, struct output *output);

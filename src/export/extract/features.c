@@ -86,6 +86,20 @@ static void write_sample_times(const struct scope *scope, struct writer *writer)
 	pen_number(pen, last_ns, sizeof last_ns);
 }
 
+/* The rest of the command line names the workload. */
+static void write_recorder_name(const struct recording *recording, struct writer *writer)
+{
+	struct cursor words = recording_feature(recording, FEATURE_COMMAND_LINE);
+
+	cursor_u32(&words); /* their number */
+
+	g_autofree char *name = bytes_to_string(feature_read_string(&words));
+	struct pen pen = writer_begin_feature(writer, FEATURE_COMMAND_LINE);
+
+	pen_number(pen, 1, sizeof(uint32_t));
+	feature_put_string(pen, name);
+}
+
 static void forget_other_processes(const struct scope *scope, struct writer *writer)
 {
 	static const enum feature of_all_processes[] = { FEATURE_STAT, FEATURE_DEBUG_UNWIND,
@@ -95,8 +109,8 @@ static void forget_other_processes(const struct scope *scope, struct writer *wri
 
 	for (size_t i = 0; i < G_N_ELEMENTS(of_all_processes); i++)
 		writer_remove_feature(writer, of_all_processes[i]);
-	if (scope->drops_processes)
-		writer_remove_feature(writer, FEATURE_COMMAND_LINE);
+	if (scope->drops_processes && recording->features[FEATURE_COMMAND_LINE].data)
+		write_recorder_name(recording, writer);
 	if (recording->features[FEATURE_TRACING_DATA].data)
 		tracing_data_copy_without_commands(
 			recording->features[FEATURE_TRACING_DATA],
