@@ -22,7 +22,3 @@ void sequence_flush(struct sequence_adder *adder);
 
 /* Turns the provisional ids, all of them, into final ones by first appearance. NO_ID stays. */
 void sequences_seal(struct sequences *sequences, uint32_t *ids, size_t count);
-
-/* Replaces each item of the sequences from `first` on by its entry in `map`. */
-void sequences_translate(struct sequences *sequences, uint32_t first, const uint32_t *map,
-			 unsigned jobs);

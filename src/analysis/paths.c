@@ -14,6 +14,7 @@ void expansion_init(struct expansion *expansion, const struct view *view, frame_
 
 	expansion->first = big_new(uint32_t, (size_t)location_count + 1);
 	expansion->ids = big_new(uint32_t, names->first_frame[location_count]);
+	expansion->only = big_new(uint32_t, location_count);
 	expansion->widest = 0;
 	expansion->hidden = id_of(context, NO_ID);
 	for (uint32_t location = 0; location < location_count; location++) {
@@ -23,6 +24,8 @@ void expansion_init(struct expansion *expansion, const struct view *view, frame_
 			    !sieve->hides_function[names->frame_functions[frame]])
 				expansion->ids[count++] = id_of(context, frame);
 		expansion->first[location + 1] = count;
+		expansion->only[location] =
+			count == expansion->first[location] + 1 ? expansion->ids[count - 1] : NO_ID;
 		expansion->widest = MAX(expansion->widest, count - expansion->first[location]);
 	}
 }
@@ -31,6 +34,7 @@ void expansion_fini(struct expansion *expansion)
 {
 	g_free(expansion->first);
 	g_free(expansion->ids);
+	g_free(expansion->only);
 }
 
 struct projection {
@@ -52,17 +56,9 @@ static void project_stacks(void *context, size_t begin, size_t end, unsigned wor
 			continue;
 
 		const struct sequence *stack = sequences_get(view->profile->stacks, (uint32_t)id);
-		uint32_t *path =
-			sequence_begin(adder, (size_t)stack->length * expansion.widest + 1);
-		size_t length = 0;
+		uint32_t *path = sequence_begin(adder, expansion_room(&expansion, stack));
+		size_t length = expansion_apply(&expansion, stack, path);
 
-		for (uint32_t i = 0; i < stack->length; i++)
-			for (uint32_t at = expansion.first[stack->items[i]],
-				      last = expansion.first[stack->items[i] + 1];
-			     at < last; at++)
-				path[length++] = expansion.ids[at];
-		if (length == 0)
-			path[length++] = expansion.hidden;
 		if (view->state->sieve.fold_recursion)
 			length = recursion_fold(path, length);
 		sequence_end(adder, length, &projection->paths->of_stack[id]);

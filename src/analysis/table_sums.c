@@ -159,18 +159,26 @@ static void hand_in(struct summing *summing, struct scratch scratch, size_t touc
 	pthread_mutex_unlock(&summing->lock);
 }
 
-static inline size_t count_once(struct scratch scratch, size_t touched_count, uint32_t part,
-				size_t entry, struct cost cost)
+static inline size_t add_stack(struct scratch scratch, size_t touched_count, const uint32_t *parts,
+			       size_t count, size_t entry, struct cost cost)
 {
-	struct part_sum *sum = &scratch.sums[part];
+	for (size_t i = 0; i < count; i++) {
+		struct part_sum *sum = &scratch.sums[parts[i]];
 
-	if (sum->last_entry != entry + 1) {
-		scratch.touched[touched_count] = part;
-		touched_count += !sum->last_entry;
+		if (G_UNLIKELY(!sum->last_entry))
+			scratch.touched[touched_count++] = parts[i];
+		if (G_LIKELY(sum->last_entry != entry + 1))
+			cost_add(&sum->cost.total, cost);
 		sum->last_entry = entry + 1;
-		cost_add(&sum->cost.total, cost);
 	}
+	cost_add(&scratch.sums[parts[0]].cost.self, cost);
 	return touched_count;
+}
+
+/* Room for any stack's parts. Most of it is never touched. */
+static uint32_t *new_parts(const struct expansion *expansion)
+{
+	return g_new(uint32_t, (size_t)MAX_STACK_DEPTH * expansion->widest + 1);
 }
 
 static void sum_entries(void *context, size_t begin, size_t end, unsigned worker)
@@ -185,6 +193,7 @@ static void sum_entries(void *context, size_t begin, size_t end, unsigned worker
 							     big_new(uint32_t, part_count + 1) };
 
 	const struct scratch scratch = summing->scratch[worker];
+	g_autofree uint32_t *parts = new_parts(&expansion);
 
 	for (size_t i = begin; i < end; i++) {
 		struct group_entry entry =
@@ -193,21 +202,12 @@ static void sum_entries(void *context, size_t begin, size_t end, unsigned worker
 				: (struct group_entry){ view->stack_costs[i], 0, (uint32_t)i };
 
 		if (entry.cost.samples) {
-			const struct sequence *stack =
-				sequences_get(view->profile->stacks, entry.stack);
-			uint32_t leaf = NO_ID;
+			size_t count = expansion_apply(
+				&expansion, sequences_get(view->profile->stacks, entry.stack),
+				parts);
 
-			for (uint32_t depth = stack->length; depth-- > 0;)
-				for (uint32_t at = expansion.first[stack->items[depth] + 1],
-					      first = expansion.first[stack->items[depth]];
-				     at-- > first;)
-					touched_count =
-						count_once(scratch, touched_count,
-							   leaf = expansion.ids[at], i, entry.cost);
-			if (leaf == NO_ID)
-				touched_count = count_once(scratch, touched_count,
-							   leaf = expansion.hidden, i, entry.cost);
-			cost_add(&scratch.sums[leaf].cost.self, entry.cost);
+			touched_count =
+				add_stack(scratch, touched_count, parts, count, i, entry.cost);
 		}
 		if (i + 1 == end ||
 		    (summing->entries && summing->entries[i + 1].group != entry.group)) {
@@ -269,20 +269,26 @@ void table_add_view(struct table *table, size_t view_index)
 		sum_rows(table, view_index, groups);
 }
 
-static bool stack_has_part(const struct sequence *stack, const struct expansion *expansion,
-			   uint32_t part)
+static void mark_stacks_without(struct reading *reading, uint32_t part, bool *marks)
 {
-	bool visible = false;
+	const struct view *view = reading->view;
+	SCOPED(expansion) expansion = { 0 };
 
-	for (uint32_t depth = 0; depth < stack->length; depth++) {
-		for (uint32_t at = expansion->first[stack->items[depth]];
-		     at < expansion->first[stack->items[depth] + 1]; at++) {
-			if (expansion->ids[at] == part)
-				return true;
-			visible = true;
-		}
+	expand_to_parts(&expansion, reading);
+
+	g_autofree uint32_t *parts = new_parts(&expansion);
+
+	for (uint32_t id = 0; id < view->stack_count; id++) {
+		size_t count =
+			view->stack_costs[id].samples
+				? expansion_apply(&expansion,
+						  sequences_get(view->profile->stacks, id), parts)
+				: 0;
+
+		while (count > 0 && parts[count - 1] != part)
+			count--;
+		marks[id] = count == 0;
 	}
-	return !visible && part == expansion->hidden;
 }
 
 GArray *table_find_rows(const struct table *table, struct row_identity identity)
@@ -290,7 +296,6 @@ GArray *table_find_rows(const struct table *table, struct row_identity identity)
 	struct view *view = table->views[0];
 	GArray *rows = g_array_new(false, false, sizeof(uint32_t));
 	SCOPED(reading) reading = { 0 };
-	SCOPED(expansion) expansion = { 0 };
 	g_autofree bool *lacks_part = big_new(bool, view->stack_count);
 
 	reading_init(&reading, table, view);
@@ -298,11 +303,7 @@ GArray *table_find_rows(const struct table *table, struct row_identity identity)
 	g_autofree uint32_t *groups = table->state->has_groups ? read_groups(&reading) : NULL;
 
 	if (table->has_totals)
-		expand_to_parts(&expansion, &reading);
-	for (uint32_t id = 0; table->has_totals && id < view->stack_count; id++)
-		lacks_part[id] = view->stack_costs[id].samples &&
-				 !stack_has_part(sequences_get(view->profile->stacks, id),
-						 &expansion, identity.part);
+		mark_stacks_without(&reading, identity.part, lacks_part);
 	for (uint32_t i = 0; i < view->row_count; i++)
 		if ((!groups || groups[i] == identity.group) &&
 		    !lacks_part[view->profile->samples.stack[view->rows[i]]])

@@ -1,100 +1,167 @@
 #include "profile/locations.h"
 
 #include "base/index.h"
+#include "base/parallel.h"
 #include "base/sort.h"
-#include "profile/sequences_add.h"
 
 #include <pthread.h>
 
 enum {
-	SHARD_BITS = 6,
-	SHARD_COUNT = 1 << SHARD_BITS,
-	FIRST_CACHE_BITS = 12,
+	FIRST_CACHE_BITS = 10,
+	MAX_PAGES = 1 << (32 - CODE_PAGE_BITS), /* 4 GiB of code that was all sampled */
+	WORD_BITS = 32,
+	WORDS_PER_PAGE = CODE_PAGE_SIZE / WORD_BITS,
 };
 
-/* A provisional id is the index within a shard, followed by the shard's number. */
+struct page_key {
+	uint64_t page, object;
+};
+
+/* Page 0 is the unknown object's. */
 struct location_round {
-	struct shard {
-		pthread_mutex_t lock;
-		struct index locations;
-	} shards[SHARD_COUNT];
+	pthread_mutex_t lock;
+	struct index pages;
+};
+
+/* Which of WORD_BITS provisional ids are in use, and the final id of the first that is. */
+struct id_word {
+	_Atomic uint32_t used;
+	uint32_t first_final;
+};
+
+struct renumbering {
+	const struct sequence **stacks;
+	struct id_word *words;
 };
 
 struct location_round *location_round_new(void)
 {
 	struct location_round *round = g_new(struct location_round, 1);
 
-	for (size_t i = 0; i < SHARD_COUNT; i++) {
-		pthread_mutex_init(&round->shards[i].lock, NULL);
-		index_init(&round->shards[i].locations, sizeof(struct location));
-	}
+	pthread_mutex_init(&round->lock, NULL);
+	index_init(&round->pages, sizeof(struct page_key));
+	index_intern(&round->pages, &(struct page_key){ 0, UNKNOWN_OBJECT },
+		     sizeof(struct page_key));
 	return round;
 }
 
 void location_round_free(struct location_round *round)
 {
-	for (size_t i = 0; i < SHARD_COUNT; i++) {
-		pthread_mutex_destroy(&round->shards[i].lock);
-		index_fini(&round->shards[i].locations);
-	}
+	pthread_mutex_destroy(&round->lock);
+	index_fini(&round->pages);
 	g_free(round);
 }
 
-static uint32_t intern_shared(struct location_round *round, uint32_t object, uint64_t offset)
+/* Code past the limit counts as unknown. */
+static uint32_t intern_page(struct location_round *round, struct page_key key)
 {
-	struct location location = { .offset = offset, .object = object };
-	uint32_t number = (uint32_t)(location_hash(object, offset) >> (64 - SHARD_BITS));
-	struct shard *shard = &round->shards[number];
+	pthread_mutex_lock(&round->lock);
 
-	pthread_mutex_lock(&shard->lock);
+	uint32_t number =
+		(round->pages.count < MAX_PAGES ? index_intern(&round->pages, &key, sizeof key)
+						: index_find(&round->pages, &key, sizeof key));
 
-	uint32_t index = index_intern(&shard->locations, &location, sizeof location);
+	pthread_mutex_unlock(&round->lock);
+	return number == NO_ID ? 0 : number;
+}
 
-	pthread_mutex_unlock(&shard->lock);
-	return index << SHARD_BITS | number;
+static void mark_used(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	const struct renumbering renumbering = *(const struct renumbering *)context;
+
+	for (size_t id = begin; id < end; id++) {
+		const struct sequence *stack = renumbering.stacks[id];
+
+		for (const uint32_t *item = stack->items, *last = item + stack->length; item < last;
+		     item++) {
+			_Atomic uint32_t *used = &renumbering.words[*item / WORD_BITS].used;
+			uint32_t bit = 1U << *item % WORD_BITS;
+
+			if (G_UNLIKELY(!(atomic_load_explicit(used, memory_order_relaxed) & bit)))
+				atomic_fetch_or_explicit(used, bit, memory_order_relaxed);
+		}
+	}
+}
+
+static void renumber(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	const struct renumbering renumbering = *(const struct renumbering *)context;
+
+	for (size_t id = begin; id < end; id++) {
+		struct sequence *stack = (struct sequence *)renumbering.stacks[id];
+
+		for (uint32_t *item = stack->items, *last = item + stack->length; item < last;
+		     item++) {
+			struct id_word *word = &renumbering.words[*item / WORD_BITS];
+			uint32_t used = atomic_load_explicit(&word->used, memory_order_relaxed);
+
+			*item = word->first_final + (uint32_t)__builtin_popcount(
+							    used & ((1U << *item % WORD_BITS) - 1));
+		}
+	}
+}
+
+static uint32_t *order_pages(const struct index *pages)
+{
+	g_autofree uint64_t *keys = big_new(uint64_t, pages->count);
+
+	for (uint32_t i = 0; i < pages->count; i++)
+		keys[i] = ((const struct page_key *)index_key(pages, i))->page;
+
+	uint32_t *order = sort_order(keys, pages->count);
+
+	for (uint32_t i = 0; i < pages->count; i++)
+		keys[i] = ((const struct page_key *)index_key(pages, i))->object;
+	sort_ids_by_key(order, pages->count, keys);
+	return order;
+}
+
+static void append_locations(struct profile *profile, const struct index *pages,
+			     struct id_word *words)
+{
+	g_autofree uint32_t *order = order_pages(pages);
+	size_t word_count = (size_t)pages->count * WORDS_PER_PAGE, count = profile->location_count;
+
+	for (size_t i = 0; i < word_count; i++)
+		count += (size_t)__builtin_popcount(words[i].used);
+	big_renew(profile->locations, count);
+	for (size_t i = 0; i < word_count; i++) {
+		uint32_t number = order[i / WORDS_PER_PAGE];
+		const struct page_key *key = index_key(pages, number);
+		struct id_word *word = &words[(size_t)number * WORDS_PER_PAGE + i % WORDS_PER_PAGE];
+		uint64_t offset = key->page << CODE_PAGE_BITS | i % WORDS_PER_PAGE * WORD_BITS;
+
+		word->first_final = profile->location_count;
+		for (uint32_t used = word->used; used; used &= used - 1)
+			profile->locations[profile->location_count++] =
+				(struct location){ .offset = offset + (unsigned)__builtin_ctz(used),
+						   .object = (uint32_t)key->object };
+	}
 }
 
 void location_round_finish(struct location_round *round, struct profile *profile,
 			   uint32_t first_stack)
 {
-	size_t id_limit = 0, count = 0;
+	g_autofree struct id_word *words =
+		big_new(struct id_word, (size_t)round->pages.count * WORDS_PER_PAGE);
+	struct renumbering renumbering = { profile->stacks->by_id + first_stack, words };
+	size_t count = profile->stacks->count - first_stack;
 
-	for (size_t i = 0; i < SHARD_COUNT; i++)
-		id_limit = MAX(id_limit, (size_t)round->shards[i].locations.count << SHARD_BITS);
+	parallel_ranges(profile->options.jobs, count, STACKS_PER_JOB, mark_used, &renumbering);
+	append_locations(profile, &round->pages, words);
+	parallel_ranges(profile->options.jobs, count, STACKS_PER_JOB, renumber, &renumbering);
+}
 
-	g_autofree uint64_t *offsets = big_new(uint64_t, id_limit);
-	g_autofree uint64_t *objects = big_new(uint64_t, id_limit);
-	g_autofree uint32_t *order = big_new(uint32_t, id_limit);
-	g_autofree uint32_t *final_ids = big_new(uint32_t, id_limit);
-
-	for (uint32_t id = 0; id < id_limit; id++) {
-		const struct index *shard = &round->shards[id % SHARD_COUNT].locations;
-
-		if (id >> SHARD_BITS < shard->count) {
-			const struct location *location = index_key(shard, id >> SHARD_BITS);
-
-			offsets[id] = location->offset;
-			objects[id] = location->object;
-			order[count++] = id;
-		}
-	}
-	sort_ids_by_key(order, count, offsets);
-	sort_ids_by_key(order, count, objects);
-	big_renew(profile->locations, profile->location_count + count);
-	for (size_t i = 0; i < count; i++) {
-		final_ids[order[i]] = profile->location_count;
-		profile->locations[profile->location_count++] =
-			(struct location){ .offset = offsets[order[i]],
-					   .object = (uint32_t)objects[order[i]] };
-	}
-	sequences_translate(profile->stacks, first_stack, final_ids, profile->options.jobs);
+static size_t slot_count(const struct location_cache *cache)
+{
+	return (size_t)1 << (64 - cache->shift);
 }
 
 static void allocate_slots(struct location_cache *cache, unsigned bits)
 {
-	cache->slots = big_new(struct location_slot, (size_t)1 << bits);
 	cache->shift = 64 - bits;
-	cache->mask = (uint32_t)(((size_t)1 << bits) - 1);
+	cache->slots = big_realloc(NULL, slot_count(cache), sizeof *cache->slots);
+	memset(cache->slots, 0xff, slot_count(cache) * sizeof *cache->slots);
 }
 
 void location_cache_init(struct location_cache *cache, struct location_round *round)
@@ -108,48 +175,42 @@ void location_cache_fini(struct location_cache *cache)
 	g_free(cache->slots);
 }
 
-static struct location_slot *probe(const struct location_cache *cache, uint32_t object,
-				   uint64_t offset)
+static struct page_slot *probe(const struct location_cache *cache, uint32_t object, uint64_t page)
 {
-	for (uint64_t at = location_hash(object, offset) >> cache->shift;; at++) {
-		struct location_slot *slot = &cache->slots[at & cache->mask];
+	struct page_slot *slot = location_cache_home(cache, object, page);
 
-		if (!slot->id_plus_one || (slot->offset == offset && slot->object == object))
-			return slot;
-	}
+	while (slot->object != NO_ID && (slot->page != page || slot->object != object))
+		slot = slot + 1 < cache->slots + slot_count(cache) ? slot + 1 : cache->slots;
+	return slot;
 }
 
 static void grow(struct location_cache *cache)
 {
-	g_autofree struct location_slot *old = cache->slots;
-	size_t old_count = (size_t)cache->mask + 1;
+	g_autofree struct page_slot *old = cache->slots;
+	size_t old_count = slot_count(cache);
 
 	allocate_slots(cache, 64 - cache->shift + 1);
 	for (size_t i = 0; i < old_count; i++)
-		if (old[i].id_plus_one)
-			*probe(cache, old[i].object, old[i].offset) = old[i];
+		if (old[i].object != NO_ID)
+			*probe(cache, old[i].object, old[i].page) = old[i];
 }
 
-uint32_t location_cache_miss(struct location_cache *cache, uint32_t object, uint64_t offset)
+uint32_t location_cache_miss(struct location_cache *cache, uint32_t object, uint64_t page)
 {
-	struct location_slot *slot = probe(cache, object, offset);
+	struct page_slot *slot = probe(cache, object, page);
+	struct page_slot found = *slot;
 
-	if (slot->id_plus_one) {
-		/* Trading places with the home slot keeps both in their run, and the hot one first.
-		 */
-		struct location_slot *home =
-			&cache->slots[location_hash(object, offset) >> cache->shift];
-		struct location_slot found = *slot;
-
-		*slot = *home;
-		*home = found;
-		return found.id_plus_one - 1;
+	if (found.object != NO_ID) {
+		/* Trading places keeps both within their run, and puts the hot one first. */
+		*slot = *location_cache_home(cache, object, page);
+		*location_cache_home(cache, object, page) = found;
+		return found.first_id;
 	}
-
-	uint32_t id = intern_shared(cache->round, object, offset);
-
-	*slot = (struct location_slot){ offset, object, id + 1 };
-	if (++cache->count > cache->mask / 2)
+	found = (struct page_slot){ page, object,
+				    intern_page(cache->round, (struct page_key){ page, object })
+					    << CODE_PAGE_BITS };
+	*slot = found;
+	if (++cache->count > slot_count(cache) / 4)
 		grow(cache);
-	return id;
+	return found.first_id;
 }

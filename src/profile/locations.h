@@ -1,22 +1,30 @@
 /*
- * Interning locations from many threads. Each worker looks in a table of its own, which answers
- * nearly always, and only on a miss in the shared one. Ids are provisional until the round ends,
- * when they are put in (object, offset) order.
+ * Interning locations from many threads. Looking up every frame of every sample among all the
+ * distinct addresses would miss the processor's cache each time, so the workers only number the
+ * small pages of code that they meet, and a provisional id is such a number and an offset in the
+ * page. When the round ends, the distinct stacks alone are given dense ids in (object, offset)
+ * order.
  */
 #pragma once
 
 #include "profile/profile.h"
 
-struct location_slot {
-	uint64_t offset;
-	uint32_t object;
-	uint32_t id_plus_one; /* 0: free */
+enum {
+	CODE_PAGE_BITS = 10,
+	CODE_PAGE_SIZE = 1 << CODE_PAGE_BITS,
 };
 
+struct page_slot {
+	uint64_t page;
+	uint32_t object; /* NO_ID: free */
+	uint32_t first_id;
+};
+
+/* One worker's copy of the pages it has met. */
 struct location_cache {
-	struct location_slot *slots;
+	struct page_slot *slots;
 	unsigned shift; /* of a hash, to index the slots */
-	uint32_t count, mask;
+	uint32_t count;
 	struct location_round *round;
 };
 
@@ -30,21 +38,21 @@ void location_round_finish(struct location_round *round, struct profile *profile
 
 void location_cache_init(struct location_cache *cache, struct location_round *round);
 void location_cache_fini(struct location_cache *cache);
-uint32_t location_cache_miss(struct location_cache *cache, uint32_t object, uint64_t offset);
+uint32_t location_cache_miss(struct location_cache *cache, uint32_t object, uint64_t page);
 
-static inline uint64_t location_hash(uint32_t object, uint64_t offset)
+static inline struct page_slot *location_cache_home(const struct location_cache *cache,
+						    uint32_t object, uint64_t page)
 {
-	return (offset ^ (uint64_t)object << 40) * 0x9e3779b97f4a7c15;
+	return &cache->slots[(page ^ (uint64_t)object << 32) * 0x9e3779b97f4a7c15 >> cache->shift];
 }
 
-/* Looks only at the key's home slot, where most are: this runs for every frame of every sample. */
 static inline uint32_t location_cache_intern(struct location_cache *cache, uint32_t object,
 					     uint64_t offset)
 {
-	const struct location_slot *slot =
-		&cache->slots[location_hash(object, offset) >> cache->shift];
+	uint64_t page = offset >> CODE_PAGE_BITS;
+	const struct page_slot *slot = location_cache_home(cache, object, page);
+	bool at_home = slot->page == page && slot->object == object;
 
-	if (G_LIKELY(slot->offset == offset && slot->object == object && slot->id_plus_one))
-		return slot->id_plus_one - 1;
-	return location_cache_miss(cache, object, offset);
+	return (G_LIKELY(at_home) ? slot->first_id : location_cache_miss(cache, object, page)) +
+	       (uint32_t)offset % CODE_PAGE_SIZE;
 }

@@ -7,6 +7,11 @@
 /* perf's off-CPU totals carry made-up times from here on, so that they sort last. */
 #define FIRST_FAKE_TIME 0xffffffff00000000
 
+/* Bytes. The processor's own prefetching stops at each page of the file. */
+enum {
+	READ_AHEAD = 2048
+};
+
 struct worker {
 	struct walker walker;
 	struct location_cache locations;
@@ -44,6 +49,9 @@ static void resolve_sample(struct pass *pass, struct worker *worker, struct sequ
 	struct walker *walker = &worker->walker;
 	struct sample sample;
 
+	for (size_t line = 0; line < 4; line++)
+		__builtin_prefetch(
+			(const void *)((uintptr_t)record.bytes + READ_AHEAD + 64 * line));
 	if (G_UNLIKELY(!profile_decode_sample(profile, &record, &sample))) {
 		samples->event[row] = UNREADABLE_ROW;
 		worker->unreadable++;

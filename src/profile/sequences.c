@@ -1,12 +1,11 @@
 #include "profile/sequences_add.h"
 
 #include "base/index.h"
-#include "base/parallel.h"
 
 #include <stdatomic.h>
 
 enum {
-	BATCH_SIZE = 32,
+	BATCH_SIZE = 64,
 	FIRST_CHUNK_WORDS = 1 << 12,
 	LARGEST_CHUNK_WORDS = 1 << 22,
 };
@@ -111,12 +110,9 @@ uint32_t *sequence_begin(struct sequence_adder *adder, size_t capacity)
 
 void sequence_end(struct sequence_adder *adder, size_t length, uint32_t *id)
 {
-	uint64_t hash = XXH3_64bits(adder->items + adder->item_count, length * sizeof(uint32_t));
-	uint32_t slot = (uint32_t)((hash & UINT32_MAX) * adder->slot_count >> 32);
-
-	__builtin_prefetch((const void *)&adder->slots[slot]);
-	adder->batch[adder->batch_count++] =
-		(struct pending){ hash & TAG_MASK, id, adder->item_count, (uint32_t)length, slot };
+	adder->batch[adder->batch_count++] = (struct pending){ .id = id,
+							       .start = adder->item_count,
+							       .length = (uint32_t)length };
 	adder->item_count += length;
 	if (adder->batch_count == BATCH_SIZE)
 		sequence_flush(adder);
@@ -169,6 +165,15 @@ static uint32_t intern(struct sequence_adder *adder, const struct pending *pendi
 void sequence_flush(struct sequence_adder *adder)
 {
 	for (size_t i = 0; i < adder->batch_count; i++) {
+		struct pending *pending = &adder->batch[i];
+		uint64_t hash = XXH3_64bits(adder->items + pending->start,
+					    pending->length * sizeof(uint32_t));
+
+		pending->tag = hash & TAG_MASK;
+		pending->slot = (uint32_t)((hash & UINT32_MAX) * adder->slot_count >> 32);
+		__builtin_prefetch((const void *)&adder->slots[pending->slot]);
+	}
+	for (size_t i = 0; i < adder->batch_count; i++) {
 		uint64_t slot = atomic_load_explicit(&adder->slots[adder->batch[i].slot],
 						     memory_order_relaxed);
 		uintptr_t address = (uintptr_t)slot_sequence(slot);
@@ -205,31 +210,4 @@ void sequences_seal(struct sequences *sequences, uint32_t *ids, size_t count)
 	}
 	big_renew(sequences->by_id, sequences->count);
 	close_round(sequences->store);
-}
-
-struct translation {
-	const struct sequence **sequences;
-	const uint32_t *map;
-};
-
-static void translate_range(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
-{
-	const struct translation *translation = context;
-	const uint32_t *map = translation->map;
-
-	for (size_t id = begin; id < end; id++) {
-		struct sequence *sequence = (struct sequence *)translation->sequences[id];
-
-		for (uint32_t i = 0, length = sequence->length; i < length; i++)
-			sequence->items[i] = map[sequence->items[i]];
-	}
-}
-
-void sequences_translate(struct sequences *sequences, uint32_t first, const uint32_t *map,
-			 unsigned jobs)
-{
-	struct translation translation = { sequences->by_id + first, map };
-
-	parallel_ranges(jobs, sequences->count - first, STACKS_PER_JOB, translate_range,
-			&translation);
 }
