@@ -69,7 +69,7 @@ static bool step_by_frame_pointer(struct walk *walk, struct frame *frame)
 	    !frame_read(frame, fp + (uint64_t)record->return_address, &frame->pc))
 		return false;
 	if (!walk_locate_caller(walk, &frame->pc, false, &site) ||
-	    !sites_may_be_call(&walk->unwinder->sites, machine, site))
+	    !sites_may_be_call(walk->unwinder->sites, site))
 		return frame_fail(frame, UNWIND_NO_RULES);
 	frame->exact = false;
 	frame->known = 0;
@@ -90,7 +90,7 @@ static bool step_from_entry(struct walk *walk, struct frame *frame, struct site 
 	row_at_entry(&row, machine, 0);
 	if (!frame->exact || !row_step(&row, frame, walk->all_registers) ||
 	    !walk_locate_caller(walk, &frame->pc, false, &site) ||
-	    !sites_call_into(&walk->unwinder->sites, machine, site, callee))
+	    !sites_call_into(walk->unwinder->sites, site, callee))
 		return false;
 
 	/* The link register does not tell whether the function has moved sp. */

@@ -11,22 +11,26 @@ enum {
 	X86_BOUND_PREFIX = 0xf2,
 };
 
-void sites_init(struct sites *sites, const struct model *model, struct symbolizer *symbolizer)
+struct sites *sites_new(const struct machine *machine, const struct model *model,
+			struct symbolizer *symbolizer)
 {
-	*sites = (struct sites){
-		.model = model,
-		.symbolizer = symbolizer,
-		.row_ids = g_array_new(false, false, sizeof(uint32_t)),
-	};
+	struct sites *sites = g_new0(struct sites, 1);
+
+	sites->machine = machine;
+	sites->model = model;
+	sites->symbolizer = symbolizer;
+	sites->row_ids = g_array_new(false, false, sizeof(uint32_t));
 	index_init(&sites->index, sizeof(struct site));
 	index_init(&sites->rows, sizeof(struct row));
+	return sites;
 }
 
-void sites_fini(struct sites *sites)
+void sites_free(struct sites *sites)
 {
 	index_fini(&sites->index);
 	index_fini(&sites->rows);
 	g_array_unref(sites->row_ids);
+	g_free(sites);
 }
 
 /* The header of .plt, which calls the resolver, is not a stub. */
@@ -103,8 +107,7 @@ static bool has_file(const struct sites *sites, struct site site)
 	return kind == OBJECT_FILE || kind == OBJECT_VDSO;
 }
 
-static G_GNUC_NO_INLINE void add_row(struct sites *sites, const struct machine *machine,
-				     struct site site)
+static void add_row(struct sites *sites, struct site site)
 {
 	struct row row = { .kind = ROW_NONE };
 
@@ -112,8 +115,8 @@ static G_GNUC_NO_INLINE void add_row(struct sites *sites, const struct machine *
 		struct binary *binary = symbolizer_lock_binary(sites->symbolizer, site.object);
 		struct target target = binary_target(binary);
 
-		if (target.machine == EM_NONE || target.machine == machine->elf_machine)
-			read_row(&row, machine, binary, site.offset);
+		if (target.machine == EM_NONE || target.machine == sites->machine->elf_machine)
+			read_row(&row, sites->machine, binary, site.offset);
 		else
 			row.kind = ROW_NO_FILE;
 		binary_unlock(binary);
@@ -128,14 +131,13 @@ static G_GNUC_NO_INLINE void add_row(struct sites *sites, const struct machine *
 	g_array_append_val(sites->row_ids, id);
 }
 
-const struct row *sites_find_row(struct sites *sites, const struct machine *machine,
-				 struct site site)
+uint32_t sites_find_row_id(struct sites *sites, struct site site)
 {
 	uint32_t id = index_intern(&sites->index, &site, sizeof site);
 
-	if (G_UNLIKELY(id == sites->row_ids->len))
-		add_row(sites, machine, site);
-	return index_key(&sites->rows, g_array_index(sites->row_ids, uint32_t, id));
+	if (id == sites->row_ids->len)
+		add_row(sites, site);
+	return g_array_index(sites->row_ids, uint32_t, id);
 }
 
 /* False if the code is not at hand. */
@@ -150,21 +152,20 @@ static bool read_call(struct binary *binary, const struct machine *machine, uint
 	return true;
 }
 
-bool sites_may_be_call(struct sites *sites, const struct machine *machine, struct site site)
+bool sites_may_be_call(struct sites *sites, struct site site)
 {
 	if (!has_file(sites, site))
 		return true;
 
 	struct binary *binary = symbolizer_lock_binary(sites->symbolizer, site.object);
 	struct call call;
-	bool possible = !read_call(binary, machine, site.offset, &call) || call.is_call;
+	bool possible = !read_call(binary, sites->machine, site.offset, &call) || call.is_call;
 
 	binary_unlock(binary);
 	return possible;
 }
 
-bool sites_call_into(struct sites *sites, const struct machine *machine, struct site site,
-		     struct site callee)
+bool sites_call_into(struct sites *sites, struct site site, struct site callee)
 {
 	if (site.object != callee.object || !has_file(sites, site))
 		return false;
@@ -172,7 +173,7 @@ bool sites_call_into(struct sites *sites, const struct machine *machine, struct 
 	struct binary *binary = symbolizer_lock_binary(sites->symbolizer, site.object);
 	struct call call;
 	uint64_t from, inside;
-	bool certain = read_call(binary, machine, site.offset, &call) && call.distance &&
+	bool certain = read_call(binary, sites->machine, site.offset, &call) && call.distance &&
 		       binary_address_of(binary, site.offset, &from) &&
 		       binary_address_of(binary, callee.offset, &inside) &&
 		       binary_function_at(binary, inside).address ==

@@ -10,30 +10,57 @@
 struct site {
 	uint64_t offset;
 	uint32_t object;
-	uint32_t word_size; /* a 32-bit task's vDSO is the same object as a 64-bit one's */
+	uint32_t unused;
 };
 
+enum {
+	RECENT_SITE_BITS = 15
+};
+
+struct recent_site {
+	uint64_t offset;
+	uint32_t object;
+	uint32_t row_id; /* plus one; 0: free */
+};
+
+/* Of one machine: a 32-bit task's vDSO is the same object as a 64-bit one's. */
 struct sites {
+	const struct machine *machine;
 	const struct model *model;
 	struct symbolizer *symbolizer;
 	struct index index; /* struct site */
 	GArray *row_ids;    /* uint32_t, by site */
 	struct index rows;  /* struct row */
+
+	/* In front of the index, which takes three reads from memory where this takes one. */
+	struct recent_site recent[1 << RECENT_SITE_BITS];
 };
 
-void sites_init(struct sites *sites, const struct model *model, struct symbolizer *symbolizer);
-void sites_fini(struct sites *sites);
+struct sites *sites_new(const struct machine *machine, const struct model *model,
+			struct symbolizer *symbolizer);
+void sites_free(struct sites *sites);
+
+uint32_t sites_find_row_id(struct sites *sites, struct site site);
 
 /* The row lasts until the next call. */
-const struct row *sites_find_row(struct sites *sites, const struct machine *machine,
-				 struct site site);
+static inline const struct row *sites_find_row(struct sites *sites, struct site site)
+{
+	uint64_t hash =
+		(site.offset + ((uint64_t)site.object << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+	struct recent_site *recent = &sites->recent[hash >> (64 - RECENT_SITE_BITS)];
+
+	if (G_UNLIKELY(recent->offset != site.offset || recent->object != site.object ||
+		       !recent->row_id))
+		*recent = (struct recent_site){ site.offset, site.object,
+						sites_find_row_id(sites, site) + 1 };
+	return index_key(&sites->rows, recent->row_id - 1);
+}
 
 /*
  * Whether the instruction that ends with the site's byte may be a call; so it may if the code is
  * not at hand.
  */
-bool sites_may_be_call(struct sites *sites, const struct machine *machine, struct site site);
+bool sites_may_be_call(struct sites *sites, struct site site);
 
 /* Whether it is for certain a call to the function that holds `callee`. */
-bool sites_call_into(struct sites *sites, const struct machine *machine, struct site site,
-		     struct site callee);
+bool sites_call_into(struct sites *sites, struct site site, struct site callee);

@@ -6,39 +6,57 @@ enum step {
 	STEP_BY_GUESS,
 };
 
+static void free_sites(void *sites)
+{
+	sites_free(sites);
+}
+
 struct unwinder *unwinder_new(const struct model *model, struct symbolizer *symbolizer)
 {
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
 
-	sites_init(&unwinder->sites, model, symbolizer);
+	unwinder->model = model;
+	unwinder->symbolizer = symbolizer;
+	unwinder->sites_by_machine = g_hash_table_new_full(NULL, NULL, NULL, free_sites);
 	return unwinder;
 }
 
 void unwinder_free(struct unwinder *unwinder)
 {
-	sites_fini(&unwinder->sites);
+	g_hash_table_unref(unwinder->sites_by_machine);
 	g_free(unwinder);
+}
+
+static struct sites *sites_for(struct unwinder *unwinder, const struct machine *machine)
+{
+	struct sites *sites = g_hash_table_lookup(unwinder->sites_by_machine, machine);
+
+	if (machine && !sites) {
+		sites = sites_new(machine, unwinder->model, unwinder->symbolizer);
+		g_hash_table_insert(unwinder->sites_by_machine, (void *)machine, sites);
+	}
+	return sites;
 }
 
 static bool walk_begin(struct walk *walk, struct unwinder *unwinder, const struct sample *sample,
 		       uint32_t space, uint64_t moment)
 {
-	const struct recording *recording = unwinder->sites.model->recording;
+	const struct recording *recording = unwinder->model->recording;
 	const struct registers *registers = &sample->user_registers;
 
 	if (registers->abi != unwinder->abi || registers->mask != unwinder->register_mask) {
 		unwinder->abi = registers->abi;
 		unwinder->register_mask = registers->mask;
-		unwinder->machine = machine_find(recording, registers);
+		unwinder->sites = sites_for(unwinder, machine_find(recording, registers));
 	}
-	if (!unwinder->machine)
+	if (!unwinder->sites)
 		return false;
 	walk->unwinder = unwinder;
 	walk->space = space;
 	walk->moment = moment;
 	walk->all_registers = false;
 	walk->region = (struct region){ 0 };
-	frame_init(&walk->frame, unwinder->machine, recording, sample);
+	frame_init(&walk->frame, unwinder->sites->machine, recording, sample);
 	walk->lowest_sp = walk->frame.stack.start;
 	return true;
 }
@@ -46,8 +64,8 @@ static bool walk_begin(struct walk *walk, struct unwinder *unwinder, const struc
 static enum step step(struct walk *walk, struct site site)
 {
 	struct frame *frame = &walk->frame;
-	struct sites *sites = &walk->unwinder->sites;
-	const struct row *row = sites_find_row(sites, frame->machine, site);
+	struct sites *sites = walk->unwinder->sites;
+	const struct row *row = sites_find_row(sites, site);
 
 	if (G_UNLIKELY(row->kind != ROW_CALL)) {
 		if (row->kind == ROW_OUTERMOST || row->kind == ROW_NO_FILE) {
@@ -170,7 +188,7 @@ uint64_t unwinder_leaf_caller(struct unwinder *unwinder, const struct sample *sa
 	    !walk_locate(&walk, frame->pc ? frame->pc : chain_user_pc(sample), &site))
 		return 0;
 
-	const struct row *row = sites_find_row(&unwinder->sites, frame->machine, site);
+	const struct row *row = sites_find_row(unwinder->sites, site);
 	bool in_link = row->kind == ROW_CALL && row->rules[0].kind == RULE_REGISTER &&
 		       row->rules[0].base == frame->machine->link;
 

@@ -22,8 +22,8 @@ const struct mapping *walk_locate(struct walk *walk, uint64_t address, struct si
 		if (slot->space != walk->space ||
 		    !region_holds(&slot->region, address, walk->moment)) {
 			slot->space = walk->space;
-			slot->region = model_find_region(unwinder->sites.model, walk->space,
-							 address, walk->moment);
+			slot->region = model_find_region(unwinder->model, walk->space, address,
+							 walk->moment);
 		}
 		walk->region = slot->region;
 	}
@@ -31,8 +31,7 @@ const struct mapping *walk_locate(struct walk *walk, uint64_t address, struct si
 	const struct mapping *mapping = walk->region.mapping;
 
 	if (mapping)
-		*site = (struct site){ mapping_offset(mapping, address), mapping->object,
-				       walk->frame.machine->word_size };
+		*site = (struct site){ mapping_offset(mapping, address), mapping->object, 0 };
 	return mapping;
 }
 

@@ -13,8 +13,10 @@ struct cached_region {
 };
 
 struct unwinder {
-	struct sites sites;
-	const struct machine *machine; /* of the last sample, whose registers were these: */
+	const struct model *model;
+	struct symbolizer *symbolizer;
+	GHashTable *sites_by_machine;
+	struct sites *sites; /* for the last sample, or NULL; its registers were these: */
 	uint64_t abi, register_mask;
 	struct cached_region regions[REGION_SLOTS]; /* by a hash of the space and the page */
 };
