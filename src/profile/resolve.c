@@ -76,6 +76,24 @@ static void resolve_sample(struct pass *pass, struct worker *worker, struct sequ
 	sequence_end(adder, walker->count, &samples->stack[row]);
 }
 
+/*
+ * Samples with stack dumps lie too far apart for the processor to guess. The next is most likely as
+ * large as this one; its registers and innermost frames are at its start, its dump's size at its
+ * end. Unless it is inlined, GCC drops a function that only prefetches.
+ */
+static inline __attribute__((always_inline)) void prefetch_next_dump(const struct block *block,
+								     const struct record *record)
+{
+	const size_t cache_line = 64, wanted = 1024;
+	size_t size = record->size, next = (size_t)(record->bytes - block->bytes) + size;
+
+	if (size < 2 * wanted || next + size > block->size)
+		return;
+	for (size_t at = 0; at < wanted; at += cache_line)
+		__builtin_prefetch(block->bytes + next + at);
+	__builtin_prefetch(block->bytes + next + size - 1);
+}
+
 static void resolve_block(void *context, size_t index, unsigned worker_index)
 {
 	struct pass *pass = context;
@@ -88,9 +106,11 @@ static void resolve_block(void *context, size_t index, unsigned worker_index)
 	if (progress_cancelled(pass->progress))
 		return;
 	for (struct record record = { 0 };
-	     row < end && block_next_record(profile->recording, block, &record);)
+	     row < end && block_next_record(profile->recording, block, &record);) {
+		prefetch_next_dump(block, &record);
 		if (record.type == PERF_RECORD_SAMPLE)
 			resolve_sample(pass, worker, adder, record, row++);
+	}
 	for (; row < end; row++, worker->unreadable++) /* the file changed since it was opened */
 		profile->samples.event[row] = UNREADABLE_ROW;
 	sequence_flush(adder);

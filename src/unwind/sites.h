@@ -9,8 +9,7 @@
 
 struct site {
 	uint64_t offset;
-	uint32_t object;
-	uint32_t unused;
+	uint64_t object; /* wide, so that the key has no padding */
 };
 
 enum {
@@ -45,8 +44,7 @@ uint32_t sites_find_row_id(struct sites *sites, struct site site);
 /* The row lasts until the next call. */
 static inline const struct row *sites_find_row(struct sites *sites, struct site site)
 {
-	uint64_t hash =
-		(site.offset + ((uint64_t)site.object << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = (site.offset + (site.object << 32)) * UINT64_C(0x9e3779b97f4a7c15);
 	struct recent_site *recent = &sites->recent[hash >> (64 - RECENT_SITE_BITS)];
 
 	if (G_UNLIKELY(recent->offset != site.offset || recent->object != site.object ||

@@ -31,7 +31,7 @@ const struct mapping *walk_locate(struct walk *walk, uint64_t address, struct si
 	const struct mapping *mapping = walk->region.mapping;
 
 	if (mapping)
-		*site = (struct site){ mapping_offset(mapping, address), mapping->object, 0 };
+		*site = (struct site){ mapping_offset(mapping, address), mapping->object };
 	return mapping;
 }
 
