@@ -9,14 +9,15 @@
 #include "base/error.h"
 
 enum filter_kind {
-	FILTER_PID,    /* a list of ids; ID#N is only the Nth process to have that id */
-	FILTER_TID,    /* likewise */
-	FILTER_COMM,   /* a list of names */
-	FILTER_CPU,    /* a list of numbers and ranges */
-	FILTER_DSO,    /* a list of names or paths, for the sampled instruction */
-	FILTER_KERNEL, /* no argument */
-	FILTER_TIME,   /* FROM,TO: seconds from the first sample or percentages; TO is excluded */
-	FILTER_FOCUS,  /* these three: a regex for function names */
+	FILTER_PID,     /* a list of ids; ID#N is only the Nth process to have that id */
+	FILTER_TID,     /* likewise */
+	FILTER_COMM,    /* a list of names */
+	FILTER_CPU,     /* a list of numbers and ranges */
+	FILTER_DSO,     /* a list of names or paths, for the sampled instruction */
+	FILTER_KERNEL,  /* no argument */
+	FILTER_TIME,    /* FROM,TO: seconds from the first sample or percentages; TO is excluded */
+	FILTER_OUTSIDE, /* the same, for a stretch to leave out */
+	FILTER_FOCUS,   /* these three: a regex for function names */
 	FILTER_IGNORE,
 	FILTER_HIDE,
 	FILTER_WHERE,          /* KEY=VALUE, for any key of a table */

@@ -45,6 +45,8 @@ static const struct {
 			    NULL },
 	[FILTER_TIME] = { { "time", "FROM,TO", "seconds from the first sample, or percentages" },
 			  check_time },
+	[FILTER_OUTSIDE] = { { "outside", "FROM,TO", "keep the time before and after that" },
+			     check_time },
 	[FILTER_FOCUS] = { { "focus", "REGEX", "keep stacks that have such a function" },
 			   check_regex },
 	[FILTER_IGNORE] = { { "ignore", "REGEX", "drop stacks that have such a function" },

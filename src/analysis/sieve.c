@@ -133,8 +133,14 @@ static bool add_time_filter(const struct step *step, GError **error)
 	uint64_t from_ns = resolve_bound(sieve->profile, bounds[0], 0);
 	uint64_t to_ns = resolve_bound(sieve->profile, bounds[1], UINT64_MAX);
 
-	range->from_ns = MAX(range->from_ns, from_ns);
-	range->to_ns = MAX(range->from_ns, MIN(range->to_ns, to_ns));
+	if (step->filter->kind == FILTER_TIME) {
+		range->from_ns = MAX(range->from_ns, from_ns);
+		range->to_ns = MAX(range->from_ns, MIN(range->to_ns, to_ns));
+	} else if (!sieve->gap.to_ns) {
+		sieve->gap = (struct time_range){ from_ns, MAX(from_ns, to_ns) };
+	} else {
+		return error_set(error, ERROR_USAGE, "--outside can be given only once");
+	}
 	sieve->has_time_filter = true;
 	return true;
 }
@@ -301,6 +307,7 @@ static bool (*const appliers[FILTER_KIND_COUNT])(const struct step *, GError **)
 	[FILTER_TIME] = add_time_filter,       [FILTER_FOCUS] = add_function_filter,
 	[FILTER_IGNORE] = add_function_filter, [FILTER_HIDE] = add_hiding,
 	[FILTER_WHERE] = add_condition,        [FILTER_FOLD_RECURSION] = add_folding,
+	[FILTER_OUTSIDE] = add_time_filter,
 };
 
 bool sieve_init(struct sieve *sieve, struct profile *profile, const struct selection *selection,

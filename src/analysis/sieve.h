@@ -10,6 +10,7 @@ struct sieve {
 	struct profile *profile;
 	bool no_inline, fold_recursion, has_time_filter;
 	struct time_range range;
+	struct time_range gap; /* --outside; zeroed without it */
 
 	/* Each is NULL while no filter is of its kind. */
 	bool *drops_thread, *drops_stack, *drops_cpu;

@@ -62,6 +62,11 @@ static bool is_wait(const struct view *view, uint32_t row)
 	return view->profile->events[view->profile->samples.event[row]].waiting;
 }
 
+static bool in_gap(const struct sieve *sieve, uint64_t time_ns)
+{
+	return time_ns >= sieve->gap.from_ns && time_ns < sieve->gap.to_ns;
+}
+
 uint64_t view_row_period(const struct view *view, uint32_t row)
 {
 	const struct samples *samples = &view->profile->samples;
@@ -71,8 +76,12 @@ uint64_t view_row_period(const struct view *view, uint32_t row)
 
 	uint64_t from_ns = MAX(samples->time_ns[row], view->range.from_ns);
 	uint64_t to_ns = MIN(samples->time_ns[row] + samples->period[row], view->range.to_ns);
+	struct time_range gap = view->state->sieve.gap;
 
-	return to_ns > from_ns ? to_ns - from_ns : 0;
+	if (to_ns <= from_ns)
+		return 0;
+	return to_ns - from_ns -
+	       (CLAMP(gap.to_ns, from_ns, to_ns) - CLAMP(gap.from_ns, from_ns, to_ns));
 }
 
 /* Each filter is one branch-free pass that compacts the list of rows in place. */
@@ -105,6 +114,8 @@ static void choose_rows(struct view *view)
 						   : samples.time_ns[row] - from_ns < length);
 	else if (sieve.has_time_filter)
 		KEEP_ROWS(view, samples.time_ns[row] - from_ns < length);
+	if (sieve.gap.to_ns)
+		KEEP_ROWS(view, is_wait(view, row) || !in_gap(&sieve, samples.time_ns[row]));
 	if (sieve.drops_thread)
 		KEEP_ROWS(view, !sieve.drops_thread[samples.thread[row]]);
 	if (sieve.drops_cpu)
@@ -193,8 +204,8 @@ bool view_keeps_origin(const struct view *view, const struct origin *origin, uin
 	 */
 	uint64_t time_ns = CLAMP(origin->time_ns, profile->first_ns, profile->last_ns);
 
-	if (sieve->has_time_filter &&
-	    (time_ns < view->range.from_ns || time_ns >= view->range.to_ns))
+	if (sieve->has_time_filter && (time_ns < view->range.from_ns ||
+				       time_ns >= view->range.to_ns || in_gap(sieve, time_ns)))
 		return false;
 	if (sieve->drops_cpu && sieve->drops_cpu[MIN(origin->cpu, UNKNOWN_CPU)])
 		return false;

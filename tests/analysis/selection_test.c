@@ -35,6 +35,7 @@ static void filters_choose_samples(void **state)
 	assert_folded(*state, "comm ne", "");
 	assert_folded(*state, "kernel", "a,b:aaaK=2");
 	assert_folded(*state, "dso /no/such/c", "new:abac=4");
+	assert_folded(*state, "outside ,50%", "a,b:aaaK=2 new:abac=4");
 	assert_folded(*state, "time 50%,", "a,b:aaaK=2 new:abac=4");
 	assert_folded(*state, "time ,0.5us time 0,1", "a,b:abcbcbcd=1");
 	assert_folded(*state, "where dso=d", "a,b:abcbcbcd=1");
