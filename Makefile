@@ -54,6 +54,13 @@ $(BUILD)/%.o: %.c | $(GENERATED:=.h)
 	@mkdir -p $(@D)
 	$(call quiet,CC) $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(OUR_CFLAGS) -MMD -MP -c $< -o $@
 
+# The terminal description that stands in where the system has none for the user's terminal.
+$(BUILD)/src/tui/terminal.o src/tui/terminal.c.tidy: $(BUILD)/generated/builtin_terminfo.h
+$(BUILD)/generated/builtin_terminfo.h:
+	@mkdir -p $(@D)
+	$(call quiet,GEN) entry=$$(infocmp -0 -q -Q2 xterm-256color) && \
+		printf '#define BUILTIN_TERMINFO "%s"\n' "$$entry" >$@
+
 $(BUILD)/tests/%.o: OUR_CPPFLAGS += $(TEST_CPPFLAGS)
 
 $(ARCHIVE): $(filter-out $(MAIN),$(OBJECTS))

@@ -1,0 +1,101 @@
+/*
+ * The whole browser but for its terminal: input goes in and canvases come out. What only a terminal
+ * can do is left as a request for the caller. One thread at a time may use it.
+ */
+#pragma once
+
+#include "tui/browser.h"
+#include "tui/config.h"
+#include "tui/loader.h"
+#include "tui/mark.h"
+#include "tui/page.h"
+#include "tui/prompt.h"
+
+/* The caller carries these out and clears them before it passes more input. */
+struct requests {
+	bool quit, suspend, redraw;
+	char *copy;
+	char **run; /* a program and its arguments */
+};
+
+struct app {
+	const struct config *config;
+	GPtrArray *source_dirs;
+	struct loader loader;
+	struct session session;
+	struct requests requests;
+	GError *failure; /* why it wants to quit, if the user did not ask for that */
+
+	/* Of a command that takes long; another thread may watch and cancel it. */
+	struct progress progress;
+
+	GPtrArray *pages; /* the numbered views, then those opened on top of them */
+	size_t view;      /* the current one of the numbered */
+	struct pane *timeline;
+	struct prompt *prompt; /* NULL if none is open */
+	int width, height;
+
+	struct mark mark;      /* the function that cursors stay on */
+	GRegex *pattern;       /* of the search; NULL if there is none */
+	size_t search_origin;  /* the row where it began */
+	guint search_position; /* and the place in the history */
+	bool inverted, shares_of_file, full_names;
+	char *export_words; /* the format, while the file is being asked for */
+	char *doomed_path;  /* a file that the user was warned about replacing */
+
+	char *message; /* replaces the status line until the next key */
+	bool message_warns;
+
+	bool hurried;    /* this paint leaves out what is slow */
+	bool unfinished; /* and something was left out */
+};
+
+/* Starts the load; see job.h for `wake_fd`. The configuration must outlive the app. */
+MUST_CHECK struct app *app_new(const struct browser_options *options, const struct config *config,
+			       int wake_fd, GError **error);
+void app_free(struct app *app);
+DEFINE_OWNED(app);
+
+/* Takes in what the loader has finished. With `wait`, until it has no more to do. */
+void app_catch_up(struct app *app, bool wait);
+
+void app_resize(struct app *app, int width, int height);
+void app_input(struct app *app, struct input input);
+void app_draw(struct app *app, struct canvas *canvas, bool hurried);
+bool app_has_requests(const struct app *app);
+void app_clear_requests(struct app *app);
+
+/* The rest is for panes and commands. */
+
+struct page *app_page(const struct app *app);
+struct pane *app_focus(const struct app *app);
+bool app_has_overlay(const struct app *app);
+void app_open(struct app *app, struct page *page);
+void app_close(struct app *app);
+void app_show_view(struct app *app, size_t view);
+void app_release_panes(struct app *app);
+void app_ask(struct app *app, const struct prompt_kind *kind, const char *text);
+
+void app_say(struct app *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void app_warn(struct app *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Takes the step over. The first warns of a failure, the second reports it. */
+bool app_advance(struct app *app, struct step *step);
+MUST_CHECK bool app_try_advance(struct app *app, struct step *step, GError **error);
+
+/* Takes a step that leads to another numbered view, from which going back returns to this one. */
+void app_advance_to_view(struct app *app, struct step *step, size_t view);
+
+/* Marks the function that a pane's cursor is on, if other panes go by that pane. */
+void app_note_cursor(struct app *app, struct pane *pane);
+
+/* Lets the next rebuild put every cursor at the top. */
+void app_forget_cursor(struct app *app);
+
+/* Whether this paint has time for something slow. If not, another one will follow. */
+bool app_may_dawdle(struct app *app);
+
+bool app_matches(const struct app *app, const char *text);
+
+/* What a cost is a share of. */
+struct cost app_whole(const struct app *app, const struct view *view);

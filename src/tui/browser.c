@@ -1,0 +1,255 @@
+/*
+ * The main thread only talks to the terminal. Each batch of input, with the paint that follows it,
+ * is a turn that runs on another thread, so that however long a command takes, its progress shows
+ * and it can be cancelled. The app belongs to the turn while that runs.
+ */
+#include "tui/browser.h"
+
+#include "base/fatal.h"
+#include "tui/app.h"
+#include "tui/terminal.h"
+#include "tui/widgets.h"
+
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+	PATIENCE_MS = 150,     /* until a turn shows that it is working */
+	PROGRESS_TICK_MS = 80, /* between paints of a progress bar */
+	LULL_MS = 2,           /* without input, before the slow parts of a paint */
+	KEY_REPEAT_MS = 45,    /* the same while a key seems to be held down */
+};
+
+struct browser {
+	struct config config;
+	struct app *app;
+	int wake_fd;
+	GArray *queue; /* struct input that no turn has been given yet */
+	struct canvas *shown;
+	int64_t last_input_us;
+	bool key_held;
+	bool gone; /* the terminal is */
+
+	struct job turn;
+	GArray *batch;
+	struct canvas *canvas;
+	bool hurried;
+};
+
+static void take_turn(void *context)
+{
+	struct browser *browser = context;
+	struct app *app = browser->app;
+	guint used = 0;
+
+	app_resize(app, browser->canvas->width, browser->canvas->height);
+	/* Better names can wait for a lull; a first table cannot. */
+	if (!browser->batch->len || !app->session.view)
+		app_catch_up(app, false);
+	while (used < browser->batch->len && !app_has_requests(app))
+		app_input(app, g_array_index(browser->batch, struct input, used++));
+	g_array_remove_range(browser->batch, 0, used);
+	if (!app->requests.quit)
+		app_draw(app, browser->canvas, browser->hurried);
+}
+
+static enum terminal_event wait_for_event(struct browser *browser, int timeout_ms)
+{
+	enum terminal_event event = terminal_wait(browser->queue, browser->wake_fd, timeout_ms);
+	int64_t now_us = g_get_monotonic_time();
+	eventfd_t ignored;
+
+	eventfd_read(browser->wake_fd, &ignored);
+	browser->gone |= event == TERMINAL_GONE;
+	if (event == TERMINAL_INPUT) {
+		browser->key_held = now_us - browser->last_input_us < KEY_REPEAT_MS * 1000L;
+		browser->last_input_us = now_us;
+	}
+	return event;
+}
+
+static void show_work(const struct browser *browser)
+{
+	const struct app *app = browser->app;
+	struct canvas *canvas = browser->shown;
+	struct rect last_line = { 0, canvas->height - 1, canvas->width, 1 };
+	struct brush brush = brush_at(canvas, last_line, 0), eraser = brush;
+
+	brush_fill(&eraser, STYLE_NORMAL, ' ');
+	brush.x++;
+	draw_progress(&brush, &app->progress, "working");
+	brush_text(&brush, STYLE_DIM,
+		   app->progress.cancelled ? "  stopping" : "  Esc stops, Q quits");
+	terminal_show(canvas);
+}
+
+/* Of the keys typed at the sight of the progress bar, those that mean "stop" are used up by it. */
+static void obey_interruptions(struct browser *browser, guint first)
+{
+	for (guint i = first; i < browser->queue->len; i++) {
+		size_t place;
+		gunichar key = g_array_index(browser->queue, struct input, i).key;
+		enum action action =
+			keymap_find(&browser->config.keymap, GROUP_MOVING, key, &place);
+
+		if (action == ACTION_QUIT)
+			(void)raise(SIGINT); /* see base/fatal.h */
+		if (action == ACTION_SUSPEND)
+			terminal_suspend();
+		if (action == ACTION_BACK || action == ACTION_CLOSE)
+			browser->app->progress.cancelled = true;
+		if (action == ACTION_BACK || action == ACTION_SUSPEND)
+			g_array_remove_index(browser->queue, i--);
+	}
+}
+
+/* Says whether the canvas still fits the terminal. */
+static bool run_turn(struct browser *browser, bool hurried)
+{
+	int64_t patient_until_us = g_get_monotonic_time() + PATIENCE_MS * 1000L;
+	bool fits = true;
+
+	g_array_append_vals(browser->batch, browser->queue->data, browser->queue->len);
+	g_array_set_size(browser->queue, 0);
+	browser->canvas = terminal_new_canvas();
+	browser->hurried = hurried;
+	job_start(&browser->turn, take_turn, browser, browser->wake_fd);
+	while (!browser->turn.done) {
+		guint known = browser->queue->len;
+		bool slow = g_get_monotonic_time() > patient_until_us;
+
+		if (slow)
+			show_work(browser);
+		fits &= wait_for_event(browser, PROGRESS_TICK_MS) != TERMINAL_RESIZED;
+		if (browser->gone)
+			fatal_exit("the terminal hung up");
+		if (slow)
+			obey_interruptions(browser, known);
+	}
+	job_join(&browser->turn);
+	canvas_free(browser->shown);
+	browser->shown = g_steal_pointer(&browser->canvas);
+	return fits;
+}
+
+static void serve_requests(struct app *app)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (app->requests.copy)
+		terminal_copy(app->requests.copy);
+	if (app->requests.suspend)
+		terminal_suspend();
+	if (app->requests.redraw)
+		terminal_forget();
+	if (app->requests.run && !terminal_run(app->requests.run, &error))
+		app_warn(app, "%s: %s", app->requests.run[0], error->message);
+	app_clear_requests(app);
+}
+
+/* Returns when there is cause for another turn, and says whether that one must hurry. */
+static bool rest(struct browser *browser)
+{
+	struct app *app = browser->app;
+	int timeout_ms = -1;
+
+	loader_refine(&app->loader, &app->session);
+	if (browser->queue->len || browser->batch->len)
+		return true;
+	if (app->unfinished)
+		timeout_ms = browser->key_held ? KEY_REPEAT_MS : LULL_MS;
+	else if (loader_is_busy(&app->loader))
+		timeout_ms = app->loader.job.done ? 0 : PROGRESS_TICK_MS;
+	return wait_for_event(browser, timeout_ms) != TERMINAL_IDLE || !app->session.view;
+}
+
+static void run_loop(struct browser *browser)
+{
+	struct app *app = browser->app;
+
+	for (bool hurried = true; !browser->gone;) {
+		bool fits = run_turn(browser, hurried);
+
+		if (app->requests.quit)
+			return;
+		if (fits)
+			terminal_show(browser->shown);
+		if (app_has_requests(app))
+			serve_requests(app);
+		else if (fits)
+			hurried = rest(browser);
+	}
+}
+
+static void collect_damage(const struct profile *profile, GPtrArray *notices)
+{
+	const struct recording *recording = profile ? profile->recording : NULL;
+
+	for (guint i = 0; recording && i < recording->damage->len; i++)
+		g_ptr_array_add(notices, g_strdup_printf("%s: %s", recording->path,
+							 (char *)recording->damage->pdata[i]));
+}
+
+static void browser_free(struct browser *browser)
+{
+	g_clear_pointer(&browser->app, app_free);
+	g_clear_pointer(&browser->shown, canvas_free);
+	g_array_unref(browser->queue);
+	g_array_unref(browser->batch);
+	close(browser->wake_fd);
+	g_free(browser);
+}
+
+/* A loader may be stuck on a pipe or deep in a library, so it is left its memory, not waited for.
+ */
+static void dismiss(struct browser *browser)
+{
+	static struct browser *volatile abandoned;
+	struct loader *loader = browser->app ? &browser->app->loader : NULL;
+
+	if (loader && loader_is_busy(loader) && !loader->job.done) {
+		loader->progress.cancelled = true;
+		pthread_detach(loader->job.thread);
+		abandoned = browser;
+	}
+	if (abandoned != browser)
+		browser_free(browser);
+}
+
+static bool browse(struct browser *browser, const struct browser_options *options, GError **error)
+{
+	g_autofree char *path =
+		g_build_filename(g_get_user_config_dir(), "perfdive", "config", NULL);
+
+	config_init(&browser->config);
+	if (!config_read(&browser->config, path, error) ||
+	    !terminal_open(&browser->config.theme, error))
+		return false;
+	browser->shown = terminal_new_canvas();
+	browser->app = app_new(options, &browser->config, browser->wake_fd, error);
+	if (browser->app)
+		run_loop(browser);
+	terminal_close();
+	if (browser->app && browser->app->failure)
+		g_propagate_error(error, g_error_copy(browser->app->failure));
+	return browser->app && !browser->app->failure;
+}
+
+bool browser_run(const struct browser_options *options, GPtrArray *notices, GError **error)
+{
+	struct browser *browser = g_new0(struct browser, 1);
+
+	browser->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	browser->queue = g_array_new(false, false, sizeof(struct input));
+	browser->batch = g_array_new(false, false, sizeof(struct input));
+
+	bool succeeded = browse(browser, options, error);
+
+	if (succeeded) {
+		collect_damage(browser->app->session.profile, notices);
+		collect_damage(browser->app->session.base_profile, notices);
+	}
+	dismiss(browser);
+	return succeeded;
+}

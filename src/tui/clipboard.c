@@ -1,0 +1,147 @@
+/* Copying the cursor's row, and the command that leads to the same screen. */
+#include "tui/commands.h"
+#include "tui/views.h"
+
+enum {
+	WIDEST_ROW = 4096
+};
+
+static void copy(struct app *app, const char *text)
+{
+	app->requests.copy = g_strdup(text);
+	app_say(app, "Copied: %s", text);
+}
+
+void command_copy_row(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	struct pane *pane = app_focus(app);
+	OWNED(canvas) *canvas = canvas_new(WIDEST_ROW, 1, CANVAS_BARE);
+	struct brush brush = brush_at(canvas, (struct rect){ 0, 0, WIDEST_ROW, 1 }, 0);
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	pane_build(pane);
+	if (!pane->row_count)
+		return;
+	if (pane->ops->draw_row)
+		pane->ops->draw_row(pane, pane->cursor, &brush);
+	else
+		pane->ops->draw_status(pane, &brush);
+	canvas_append_line(canvas, 0, line);
+	while (g_string_replace(line, "   ", "  ", 0))
+		continue;
+	copy(app, g_strchug(line->str));
+}
+
+static bool needs_no_quotes(const char *word)
+{
+	for (const char *at = word; *at; at++)
+		if (!g_ascii_isalnum(*at) && !strchr("-_./,:@%+", *at) &&
+		    (*at != '=' || at == word))
+			return false;
+	return *word != '\0';
+}
+
+static char *quote_plainly(const char *word)
+{
+	return needs_no_quotes(word) ? g_strdup(word) : g_shell_quote(word);
+}
+
+/* Pasting a control character would be typing it, so those are spelled out for the shell. */
+static char *quote_for_pasting(const char *word)
+{
+	g_autofree char *printable = text_printable(word);
+
+	if (strcmp(printable, word) == 0)
+		return quote_plainly(word);
+
+	GString *quoted = g_string_new("$'");
+
+	for (const char *at = word; *at; at++) {
+		if (g_ascii_isalnum(*at))
+			g_string_append_c(quoted, *at);
+		else
+			g_string_append_printf(quoted, "\\%03o", (unsigned char)*at);
+	}
+	return g_string_free(g_string_append_c(quoted, '\''), false);
+}
+
+static char *join_words(const GPtrArray *words, char *(*quote)(const char *word))
+{
+	GString *line = g_string_new(NULL);
+
+	for (guint i = 0; i < words->len; i++) {
+		g_autofree char *quoted = quote(words->pdata[i]);
+
+		g_string_append_printf(line, "%s%s", i ? " " : "", quoted);
+	}
+	return g_string_free(line, false);
+}
+
+/* Nothing is added for a NULL value. */
+static void add_option(GPtrArray *words, const char *option, const char *value)
+{
+	if (!value)
+		return;
+	g_ptr_array_add(words, g_strdup(option));
+	g_ptr_array_add(words, g_strdup(value));
+}
+
+static void add_flag(GPtrArray *words, const char *option, bool set)
+{
+	if (set)
+		g_ptr_array_add(words, g_strdup(option));
+}
+
+static void add_each(GPtrArray *words, const char *option, const GPtrArray *values)
+{
+	for (guint i = 0; i < values->len; i++)
+		add_option(words, option, values->pdata[i]);
+}
+
+static void add_files(const struct app *app, GPtrArray *words)
+{
+	const struct symbol_options *symbols = &app->loader.options.symbols;
+
+	add_option(words, "-i", app->loader.paths[MAIN_FILE]);
+	add_option(words, "--base", app->session.base ? app->loader.paths[BASE_FILE] : NULL);
+	add_option(words, "--symfs", symbols->symfs);
+	add_option(words, "--kallsyms", symbols->kallsyms);
+	add_option(words, "--vmlinux", symbols->vmlinux);
+	add_each(words, "--debug-dir", symbols->debug_dirs);
+	add_each(words, "--source-dir", app->source_dirs);
+	add_flag(words, "--debuginfod", symbols->debuginfod);
+	add_flag(words, "--no-demangle", symbols->no_demangle);
+}
+
+static void add_baseline(const struct session *session, GPtrArray *words)
+{
+	if (!session->base || (session->base_profile && !session_step(session)->baseline))
+		return;
+
+	g_autoptr(GPtrArray) inner = g_ptr_array_new_with_free_func(g_free);
+
+	selection_append_words(session->base->selection, inner);
+
+	g_autofree char *line = join_words(inner, quote_plainly);
+
+	add_option(words, "--baseline", line);
+}
+
+void command_copy_command(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	const struct step *step = session_step(&app->session);
+	g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_add(words, g_strdup("perfdive"));
+	add_files(app, words);
+	selection_append_words(step->selection, words);
+	add_baseline(&app->session, words);
+	add_option(words, "--sort", strcmp(step->keys, DEFAULT_KEYS) != 0 ? step->keys : NULL);
+	add_option(words, "--view",
+		   app->view != VIEW_FUNCTIONS ? view_kind_at(app->view)->name : NULL);
+	add_flag(words, "--inverted", app->inverted);
+
+	g_autofree char *command = join_words(words, quote_for_pasting);
+
+	copy(app, command);
+}

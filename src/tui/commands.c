@@ -1,0 +1,163 @@
+#include "tui/commands.h"
+
+#include "tui/frame.h"
+#include "tui/panes/panes.h"
+#include "tui/time_range.h"
+#include "tui/views.h"
+
+enum need {
+	NEEDS_NOTHING,
+	NEEDS_PROFILE,
+	NEEDS_TIMES,
+};
+
+static void request(struct app *app, enum action action)
+{
+	app->requests.redraw = action == ACTION_REDRAW;
+	app->requests.suspend = action == ACTION_SUSPEND;
+	app->requests.quit = action == ACTION_QUIT;
+}
+
+static void close_page(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	if (app_has_overlay(app))
+		app_close(app);
+	else
+		app->requests.quit = true;
+}
+
+/* Takes back the most recent kind of thing. */
+static void back(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	struct page *page = app_page(app);
+
+	if (page->maximized)
+		page->maximized = false;
+	else if (page->focus != page->main)
+		page_set_focus(page, page->main);
+	else if (app_has_overlay(app))
+		app_close(app);
+	else if (app->pattern && app->session.position <= app->search_position)
+		g_clear_pointer(&app->pattern, g_regex_unref);
+	else if (app->session.position > 0)
+		step_back(app);
+}
+
+static void cycle_focus(struct app *app, enum action action)
+{
+	page_cycle_focus(app_page(app), action == ACTION_PREVIOUS_PANE);
+}
+
+static void maximize(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	app_page(app)->maximized = !app_page(app)->maximized;
+}
+
+/* The key that opened a page closes it again. */
+static void show_notes(struct app *app, enum action action)
+{
+	if (app_page(app)->opener == action) {
+		app_close(app);
+		return;
+	}
+	app_open(app, action == ACTION_HELP   ? help_page_new(app)
+		      : action == ACTION_INFO ? info_page_new(app)
+					      : doubts_page_new(app));
+	app_page(app)->opener = action;
+}
+
+static void invert(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	app_release_panes(app);
+	app->inverted = !app->inverted;
+	app_say(app, app->inverted ? "Trees start from the sampled function."
+				   : "Trees start from the outermost caller.");
+}
+
+static void toggle_shares(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	app_release_panes(app);
+	app->shares_of_file = !app->shares_of_file;
+	app_say(app, "Percentages are of the %s.",
+		app->shares_of_file ? "whole file" : "selection");
+}
+
+static void toggle_names(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	app->full_names = !app->full_names;
+	app_say(app, app->full_names ? "Names are shown in full." : "Names are shortened.");
+}
+
+static void pick_range(struct app *app, enum action action)
+{
+	if (!(app_page(app)->flags & PAGE_TIMELINE))
+		app_show_view(app, VIEW_FUNCTIONS);
+	page_set_focus(app_page(app), app->timeline);
+	page_arrange(app_page(app), frame_body(app));
+	pane_act(app->timeline, action);
+}
+
+static const struct {
+	command_fn *run;
+	enum need need;
+} commands[ACTION_COUNT] = {
+	[ACTION_FIND] = { command_find, NEEDS_PROFILE },
+	[ACTION_FIND_NEXT] = { command_find_next, NEEDS_PROFILE },
+	[ACTION_FIND_PREVIOUS] = { command_find_next, NEEDS_PROFILE },
+	[ACTION_BACK] = { back, NEEDS_NOTHING },
+	[ACTION_NEXT_PANE] = { cycle_focus, NEEDS_PROFILE },
+	[ACTION_PREVIOUS_PANE] = { cycle_focus, NEEDS_PROFILE },
+	[ACTION_MAXIMIZE] = { maximize, NEEDS_NOTHING },
+	[ACTION_HELP] = { show_notes, NEEDS_NOTHING },
+	[ACTION_REDRAW] = { request, NEEDS_NOTHING },
+	[ACTION_SUSPEND] = { request, NEEDS_NOTHING },
+	[ACTION_CLOSE] = { close_page, NEEDS_NOTHING },
+	[ACTION_QUIT] = { request, NEEDS_NOTHING },
+	[ACTION_INVERT] = { invert, NEEDS_NOTHING },
+	[ACTION_FILTER] = { command_ask_filter, NEEDS_PROFILE },
+	[ACTION_THREAD] = { command_zoom_thread, NEEDS_PROFILE },
+	[ACTION_OBJECT] = { command_zoom_object, NEEDS_PROFILE },
+	[ACTION_KERNEL] = { command_toggle_filter, NEEDS_PROFILE },
+	[ACTION_FOCUS] = { command_filter_function, NEEDS_PROFILE },
+	[ACTION_IGNORE] = { command_filter_function, NEEDS_PROFILE },
+	[ACTION_HIDE] = { command_filter_function, NEEDS_PROFILE },
+	[ACTION_FOLD_RECURSION] = { command_toggle_filter, NEEDS_PROFILE },
+	[ACTION_INLINES] = { command_toggle_inlines, NEEDS_PROFILE },
+	[ACTION_PREVIOUS_EVENT] = { command_switch_event, NEEDS_PROFILE },
+	[ACTION_NEXT_EVENT] = { command_switch_event, NEEDS_PROFILE },
+	[ACTION_UNDO] = { command_undo, NEEDS_PROFILE },
+	[ACTION_REDO] = { command_undo, NEEDS_PROFILE },
+	[ACTION_RANGE] = { pick_range, NEEDS_TIMES },
+	[ACTION_EARLIER] = { time_range_adjust, NEEDS_TIMES },
+	[ACTION_LATER] = { time_range_adjust, NEEDS_TIMES },
+	[ACTION_NARROW] = { time_range_adjust, NEEDS_TIMES },
+	[ACTION_WIDEN] = { time_range_adjust, NEEDS_TIMES },
+	[ACTION_BASELINE] = { command_baseline, NEEDS_PROFILE },
+	[ACTION_COMPARE] = { command_compare, NEEDS_PROFILE },
+	[ACTION_GROUP] = { command_group, NEEDS_PROFILE },
+	[ACTION_SHARES] = { toggle_shares, NEEDS_NOTHING },
+	[ACTION_NAMES] = { toggle_names, NEEDS_NOTHING },
+	[ACTION_ANNOTATE] = { command_annotate, NEEDS_PROFILE },
+	[ACTION_EDIT] = { command_edit, NEEDS_PROFILE },
+	[ACTION_RECORDS] = { command_records, NEEDS_PROFILE },
+	[ACTION_MAPS] = { command_maps, NEEDS_PROFILE },
+	[ACTION_INFO] = { show_notes, NEEDS_PROFILE },
+	[ACTION_DOUBTS] = { show_notes, NEEDS_PROFILE },
+	[ACTION_COPY_ROW] = { command_copy_row, NEEDS_PROFILE },
+	[ACTION_COPY_COMMAND] = { command_copy_command, NEEDS_PROFILE },
+	[ACTION_WRITE] = { command_write, NEEDS_PROFILE },
+};
+
+void command_run(struct app *app, enum action action)
+{
+	bool loaded = app->session.view != NULL;
+
+	if (!loaded && (!commands[action].run || commands[action].need != NEEDS_NOTHING))
+		app_say(app, "Still loading.");
+	else if (!commands[action].run)
+		app_say(app, "%s: not in this pane.", action_info(action)->help);
+	else if (commands[action].need == NEEDS_TIMES && !session_is_timed(&app->session))
+		app_warn(app, "The samples have no times: record with perf record -T.");
+	else
+		commands[action].run(app, action);
+}

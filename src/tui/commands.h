@@ -1,0 +1,29 @@
+/* What an action does when the pane with the focus has no use for it. */
+#pragma once
+
+#include "tui/app.h"
+
+void command_run(struct app *app, enum action action);
+
+/* The commands that have files of their own. */
+typedef void command_fn(struct app *app, enum action action);
+
+/* filters.c */
+command_fn command_ask_filter, command_zoom_thread, command_zoom_object, command_toggle_filter,
+	command_filter_function, command_toggle_inlines, command_switch_event, command_undo,
+	command_baseline, command_compare, command_group;
+
+/* Goes back to before the last deliberate step, and to the view it was taken from. */
+void step_back(struct app *app);
+
+/* find.c */
+command_fn command_find, command_find_next;
+
+/* details.c */
+command_fn command_annotate, command_edit, command_records, command_maps;
+
+/* clipboard.c */
+command_fn command_copy_row, command_copy_command;
+
+/* save.c */
+command_fn command_write;

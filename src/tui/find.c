@@ -1,0 +1,72 @@
+/* Finding as the user types. The pattern is the app's, so matches stand out in every pane. */
+#include "tui/commands.h"
+
+/* Case matters only with a capital in the pattern, and what is no regex is taken literally. */
+static GRegex *compile(const char *text)
+{
+	g_autofree char *lower = g_ascii_strdown(text, -1);
+	g_autofree char *literal = g_regex_escape_string(text, -1);
+	GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE |
+				   (strcmp(lower, text) == 0 ? G_REGEX_CASELESS : 0);
+	GRegex *pattern = g_regex_new(text, flags, 0, NULL);
+
+	return pattern ? pattern : g_regex_new(literal, flags, 0, NULL);
+}
+
+static bool search_from_origin(struct app *app, const char *text, bool hurried)
+{
+	struct pane *pane = app_focus(app);
+
+	g_clear_pointer(&app->pattern, g_regex_unref);
+	app->pattern = *text ? compile(text) : NULL;
+	pane_build(pane);
+	pane_move_to(pane, app->search_origin);
+	return !app->pattern || pane_find(pane, (struct search){ .hurried = hurried });
+}
+
+static void report_miss(struct app *app)
+{
+	if (!app->progress.cancelled)
+		app_warn(app, "Nothing here matches %s", g_regex_get_pattern(app->pattern));
+}
+
+static void on_change(struct app *app, const char *text)
+{
+	search_from_origin(app, text, true);
+}
+
+static void on_cancel(struct app *app)
+{
+	search_from_origin(app, "", true);
+}
+
+static bool on_accept(struct app *app, const char *text, GError **error G_GNUC_UNUSED)
+{
+	if (!search_from_origin(app, text, false))
+		report_miss(app);
+	return true;
+}
+
+void command_find(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	static const struct prompt_kind kind = {
+		.label = "find:",
+		.changed = on_change,
+		.cancelled = on_cancel,
+		.accept = on_accept,
+	};
+
+	app->search_origin = app_focus(app)->cursor;
+	app->search_position = app->session.position;
+	app_ask(app, &kind, "");
+}
+
+void command_find_next(struct app *app, enum action action)
+{
+	struct search search = { .backward = action == ACTION_FIND_PREVIOUS, .skip_cursor = true };
+
+	if (!app->pattern)
+		app_say(app, "There is no search to repeat.");
+	else if (!pane_find(app_focus(app), search))
+		report_miss(app);
+}

@@ -1,0 +1,285 @@
+#include "tui/frame.h"
+
+#include "tui/views.h"
+#include "tui/widgets.h"
+
+struct frame_line {
+	bool above;
+	int least_height; /* of a screen that shows it */
+	void (*draw)(struct app *app, struct brush *brush);
+};
+
+static const char *file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return strcmp(path, "-") == 0 ? "standard input" : slash && slash[1] ? slash + 1 : path;
+}
+
+/* Writes at the right end, and leaves the brush what lies to the left of that. */
+static void draw_at_right(struct brush *brush, enum style style, const char *text)
+{
+	struct brush right = *brush;
+
+	brush_right(&right, style, text, brush_room(brush) - 1);
+	brush->right -= cells_of(text) + 3;
+}
+
+static void draw_doubts(const struct session *session, struct brush *brush)
+{
+	const struct profile *profile = session->profile;
+	const struct model *model = profile->model;
+	bool damaged = profile->recording->damage->len > 0;
+	bool serious = damaged || model->lost || model->throttles || session->unnamed_share >= 0.05;
+	g_autoptr(GString) text = g_string_new(serious ? "! " : "");
+
+	if (damaged)
+		g_string_append(text, "damaged, ");
+	g_string_append_printf(text, "%.*f%% unnamed, %s lost",
+			       session->unnamed_share > 0 && session->unnamed_share < 0.01,
+			       session->unnamed_share * 100, text_count(model->lost).text);
+	if (model->throttles)
+		g_string_append_printf(text, ", %s throttled", text_count(model->throttles).text);
+	draw_at_right(brush, serious ? STYLE_WARNING : STYLE_DIM, text->str);
+}
+
+/* A fact that does not fit is left out whole. */
+static void draw_fact(struct brush *brush, const char *amount, const char *unit, bool plural)
+{
+	g_autofree char *text = g_strconcat("  ", amount, unit, plural ? "s" : "", NULL);
+
+	if (cells_of(text) <= brush_room(brush))
+		brush_text(brush, STYLE_NORMAL, text);
+}
+
+static void draw_header(struct app *app, struct brush *brush)
+{
+	const struct view *view = app->session.view;
+	const char *name = file_name(app->loader.paths[MAIN_FILE]);
+
+	if (view)
+		draw_doubts(&app->session, brush);
+	brush_left(brush, STYLE_STRONG, name,
+		   MIN(cells_of(name), brush_room(brush) / (view ? 2 : 1)));
+	if (!view)
+		return;
+
+	const struct profile *profile = view->profile;
+
+	brush->x += 2;
+	brush_clipped(brush, STYLE_ACCENT, profile->events[view->event].name);
+	if (profile->event_count > 1)
+		brush_printf(brush, STYLE_DIM, " %u/%u", view->event + 1, profile->event_count);
+	draw_fact(brush, text_count(view->whole.samples).text, " sample", view->whole.samples != 1);
+	if (session_is_timed(&app->session))
+		draw_fact(brush, text_duration(profile->last_ns - profile->first_ns).text, "",
+			  false);
+	draw_fact(brush, text_count(profile->task_count).text, " thread", profile->task_count != 1);
+}
+
+static int tab_cells(size_t view)
+{
+	return cells_of(view_kind_at(view)->title) + (int)strlen("[1 ]");
+}
+
+static void draw_tabs(struct app *app, struct brush *brush)
+{
+	for (size_t i = 0; i < view_kind_count(); i++) {
+		bool current = i == app->view;
+
+		brush_printf(brush, current ? STYLE_TAB : STYLE_NORMAL,
+			     current ? "[%zu %s]" : " %zu %s ", i + 1, view_kind_at(i)->title);
+	}
+	brush->x += 2;
+	if (app->session.view && loader_is_busy(&app->loader))
+		draw_progress(brush, &app->loader.progress, "finding names");
+}
+
+/* A regex that stands for exactly one name reads better as that name. */
+static void append_argument(const char *argument, GString *out)
+{
+	if (argument[0] != '^' || !g_str_has_suffix(argument, "$")) {
+		g_string_append(out, argument);
+		return;
+	}
+	for (const char *at = argument + 1; at[0] && at[1]; at++) {
+		at += *at == '\\';
+		g_string_append_c(out, *at);
+	}
+}
+
+static void append_filter(const struct view *view, const struct filter *filter, GString *out)
+{
+	struct time_range range = view->range;
+	uint64_t resolution_ns = (range.to_ns - range.from_ns) / 10;
+
+	g_string_append(out, filter_option(filter->kind)->name);
+	if (filter->kind == FILTER_TIME)
+		g_string_append_printf(
+			out, " %s..%s s",
+			text_moment(view->profile, range.from_ns, resolution_ns).text,
+			text_moment(view->profile, range.to_ns, resolution_ns).text);
+	else if (filter->argument)
+		append_argument(filter->argument, g_string_append_c(out, ' '));
+}
+
+void frame_append_chain(const struct view *view, GString *out)
+{
+	const GArray *filters = view->selection->filters;
+
+	for (guint i = 0; i < filters->len; i++)
+		append_filter(view, &g_array_index(filters, struct filter, i),
+			      g_string_append(out, i ? " > " : ""));
+	if (view->selection->no_inline)
+		g_string_append(out, filters->len ? " > no-inline" : "no-inline");
+}
+
+static void append_comparison(const struct app *app, GString *out)
+{
+	const struct view *base = app->session.base;
+
+	g_string_append(out, out->len ? "  vs  " : "vs  ");
+	if (app->session.base_profile)
+		g_string_append_printf(out, "%s ", file_name(app->loader.paths[BASE_FILE]));
+	else if (!base->selection->filters->len)
+		g_string_append(out, "everything ");
+	frame_append_chain(base, out);
+}
+
+static void draw_chain(struct app *app, struct brush *brush)
+{
+	const struct view *view = app->session.view;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!view)
+		return;
+	if (view->filtered) {
+		g_string_printf(text, "%s of %s samples (%.1f%%)",
+				text_count(view->total.samples).text,
+				text_count(view->whole.samples).text,
+				cost_share(view->total, view->whole) * 100);
+		draw_at_right(brush, STYLE_NORMAL, text->str);
+	}
+	if (app->shares_of_file)
+		draw_at_right(brush, STYLE_DIM, "% of file");
+	frame_append_chain(view, g_string_truncate(text, 0));
+	if (app->session.base)
+		append_comparison(app, text);
+
+	/* The newest filters matter most. */
+	int excess = cells_of(text->str) - brush_room(brush);
+
+	if (excess > 0) {
+		brush_glyph(brush, STYLE_ACCENT, U'…');
+		*brush = brush_take(brush, brush_room(brush));
+		brush->x -= excess + 1;
+	}
+	brush_text(brush, text->len ? STYLE_ACCENT : STYLE_DIM,
+		   text->len ? text->str : "no filters");
+}
+
+static void draw_rule(struct app *app G_GNUC_UNUSED, struct brush *brush)
+{
+	brush->x = brush->left;
+	brush_fill(brush, STYLE_FRAME, U'─');
+}
+
+static void draw_status(struct app *app, struct brush *brush)
+{
+	struct pane *pane = app_focus(app);
+
+	if (app->message)
+		brush_clipped(brush, app->message_warns ? STYLE_WARNING : STYLE_ACCENT,
+			      app->message);
+	else if (pane->row_count && pane->ops->draw_status)
+		pane->ops->draw_status(pane, brush);
+	else if (pane->row_count && pane_subject(pane).function)
+		draw_function_details(brush, app, pane_subject(pane).function);
+}
+
+/* `reserve` cells stay free. */
+static void draw_hint(const struct app *app, struct brush *brush, struct hint hint, int reserve)
+{
+	gunichar key = app->config->keymap.keys[hint.action][0];
+	struct short_text name = key_name(key);
+
+	if (!key || cells_of(name.text) + 1 + cells_of(hint.word) + reserve > brush_room(brush))
+		return;
+	brush_text(brush, STYLE_ACCENT, name.text);
+	brush_printf(brush, STYLE_NORMAL, " %s  ", hint.word);
+}
+
+static void draw_footer(struct app *app, struct brush *brush)
+{
+	int reserve = (int)strlen("  q close  ? help");
+	const struct hint *hint = app_focus(app)->ops->hints;
+
+	for (; app->session.view && hint->word; hint++)
+		draw_hint(app, brush, *hint, reserve);
+	draw_hint(app, brush,
+		  (struct hint){ ACTION_CLOSE, app_has_overlay(app) ? "close" : "quit" }, 0);
+	draw_hint(app, brush, (struct hint){ ACTION_HELP, "help" }, 0);
+}
+
+static const struct frame_line frame_lines[] = {
+	{ true, 5, draw_header }, { true, 9, draw_tabs },    { true, 11, draw_chain },
+	{ false, 20, draw_rule }, { false, 7, draw_status }, { false, 4, draw_footer },
+};
+
+struct rect frame_body(const struct app *app)
+{
+	struct rect body = { 0, 0, app->width, app->height };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(frame_lines); i++) {
+		bool shown = app->height >= frame_lines[i].least_height;
+
+		body.y += shown && frame_lines[i].above;
+		body.height -= shown;
+	}
+	return body;
+}
+
+/* -1 where the screen is too low for it. */
+static int line_position(const struct app *app, size_t index)
+{
+	int y = frame_lines[index].above ? 0 : frame_body(app).height;
+
+	for (size_t i = 0; i < index; i++)
+		y += app->height >= frame_lines[i].least_height;
+	return app->height >= frame_lines[index].least_height ? y : -1;
+}
+
+void frame_draw(struct app *app, struct canvas *canvas, bool page_is_drawn)
+{
+	struct rect whole = { 0, 0, canvas->width, canvas->height }, body = frame_body(app);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(frame_lines); i++) {
+		struct brush brush = brush_at(canvas, whole, line_position(app, i));
+
+		brush.x++;
+		frame_lines[i].draw(app, &brush);
+	}
+	if (!page_is_drawn) {
+		struct brush brush = brush_at(canvas, body, body.height / 2);
+
+		brush.x += MAX(0, body.width / 2 - 24);
+		draw_progress(&brush, &app->loader.progress, "loading");
+	}
+}
+
+bool frame_point(struct app *app, struct input mouse)
+{
+	size_t tabs = 0;
+
+	while (frame_lines[tabs].draw != draw_tabs)
+		tabs++;
+	if (mouse.key != INPUT_PRESS || mouse.y != line_position(app, tabs))
+		return false;
+
+	size_t view = 0;
+
+	for (int x = 1; view < view_kind_count() && mouse.x >= (x += tab_cells(view));)
+		view++;
+	app_show_view(app, view);
+	return true;
+}

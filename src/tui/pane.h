@@ -1,0 +1,123 @@
+/*
+ * A pane is a list of rows derived from the session. Its ops say what the rows are; moving,
+ * scrolling and searching are written once, here. Rows are made when first needed and dropped
+ * whenever the session changes, so a pane that is not on the screen costs nothing.
+ *
+ * Each kind of pane is a struct that begins with a struct pane.
+ */
+#pragma once
+
+#include "tui/canvas.h"
+#include "tui/input.h"
+#include "tui/keymap.h"
+#include "tui/session.h"
+
+struct app;
+struct pane;
+
+/* What a row is about; any part may be missing. */
+struct subject {
+	const struct function *function;
+	bool all_of_function; /* not just its share in one thread, say */
+	bool incidental;      /* passing over the row does not mark the function */
+	const char *object;   /* its name */
+	const struct task *task;
+	bool whole_process;
+	const char *source_path; /* on this machine */
+	uint32_t source_line;
+};
+
+/* An action for the footer, with the word for what it does here. A list ends with a NULL word. */
+struct hint {
+	enum action action;
+	const char *word;
+};
+
+struct search {
+	bool backward;
+	bool skip_cursor;
+	bool hurried; /* more is being typed, so give up rather than take long */
+};
+
+/* Only `hints`, `rebuild`, and either `draw_row` or `draw`, are required. */
+struct pane_ops {
+	enum key_group keys;
+	const struct hint *hints;
+	bool depends_on_width; /* its rows do */
+
+	/* Makes the rows, sets the title, and puts the cursor back on what it was on. */
+	void (*rebuild)(struct pane *pane);
+	void (*release)(struct pane *pane);
+	void (*fini)(struct pane *pane);
+
+	void (*draw_heading)(struct pane *pane, struct brush *brush);
+	void (*draw_row)(struct pane *pane, size_t row, struct brush *brush);
+
+	/* For a pane that is no plain list: everything below its title, and over it. */
+	void (*draw)(struct pane *pane, struct canvas *canvas, struct rect area);
+	void (*draw_title)(struct pane *pane, struct brush *brush);
+	int (*full_height)(struct pane *pane);
+
+	/* The text that a search looks at, or a search of its own. */
+	void (*append_label)(struct pane *pane, size_t row, GString *out);
+	bool (*find)(struct pane *pane, struct search search);
+
+	/* These are about the cursor's row, and are not called without one. */
+	struct subject (*subject)(struct pane *pane);
+	void (*narrow)(struct pane *pane, struct selection *selection);
+	GArray *(*sample_rows)(struct pane *pane); /* where `narrow` would not give them */
+	void (*draw_status)(struct pane *pane, struct brush *brush);
+
+	/* These get the first pick, and return false to leave it to the shared behaviour. */
+	bool (*act)(struct pane *pane, enum action action);
+	bool (*point)(struct pane *pane, struct input mouse); /* relative to the area */
+};
+
+struct pane {
+	const struct pane_ops *ops;
+	struct app *app;
+	struct session *session;
+
+	/* The rows of a follower describe its leader's current row. */
+	struct pane *leader, *followers[2];
+
+	bool built;
+	int64_t build_us; /* how long that took the last time */
+	char *title;
+	char *excuse; /* shown in the place of no rows */
+	size_t row_count, cursor, top;
+	int shift;        /* cells scrolled off to the left */
+	struct rect area; /* below the title; empty while hidden */
+};
+
+/* `size` is that of the struct which begins with the pane. `leader` may be NULL. */
+void *pane_new(size_t size, const struct pane_ops *ops, struct app *app, struct pane *leader);
+void pane_free(struct pane *pane);
+
+void pane_build(struct pane *pane);
+void pane_release(struct pane *pane);
+void pane_place(struct pane *pane, struct rect area);
+
+void pane_set_title(struct pane *pane, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void pane_set_excuse(struct pane *pane, const char *text);
+
+/* A move by the user, which followers and the marked function go along with. */
+void pane_move_to(struct pane *pane, size_t row);
+
+/* Scrolls so that the cursor is among `lines` rows from the top. */
+void pane_scroll_to_cursor(struct pane *pane, int lines);
+
+struct subject pane_subject(struct pane *pane);
+
+/* The samples behind the cursor's row, as a new view or as rows; NULL if it stands for none. */
+struct view *pane_narrowed_view(struct pane *pane);
+GArray *pane_sample_rows(struct pane *pane);
+
+bool pane_act(struct pane *pane, enum action action);
+void pane_point(struct pane *pane, struct input mouse);
+
+/* Moves to the next match of the app's pattern, by the pane's own search or by its labels. */
+bool pane_find(struct pane *pane, struct search search);
+bool pane_find_label(struct pane *pane, struct search search);
+
+void pane_draw(struct pane *pane, struct canvas *canvas);

@@ -1,0 +1,284 @@
+/* One function's source and instructions, with the cost of each line. */
+#include "analysis/annotation.h"
+#include "tui/panes/panes.h"
+#include "tui/widgets.h"
+
+#include <inttypes.h>
+
+enum {
+	LINE_NUMBER_CELLS = 6
+};
+
+struct annotation_pane {
+	struct pane pane;
+	struct mark function;
+	enum annotation_layout layout;
+	struct annotation *annotation;
+	const struct listing *listing;
+	int address_cells;
+
+	bool visited;     /* so the cursor has a place to return to */
+	GArray *way_back; /* size_t: the rows that jumps were followed from */
+};
+
+/* The notes come first, as rows of their own. */
+static size_t note_count(const struct annotation_pane *self)
+{
+	return self->annotation->notes->len;
+}
+
+static const struct annotated_line *line_at(const struct annotation_pane *self, size_t row)
+{
+	return row < note_count(self) ? NULL : &self->listing->lines[row - note_count(self)];
+}
+
+static uint32_t cursor_line(const struct annotation_pane *self)
+{
+	return line_at(self, self->pane.cursor) ? (uint32_t)(self->pane.cursor - note_count(self))
+						: NO_ID;
+}
+
+static void go_to_line(struct annotation_pane *self, uint32_t line)
+{
+	if (line != NO_ID)
+		self->pane.cursor = note_count(self) + line;
+}
+
+static void take_listing(struct annotation_pane *self)
+{
+	struct pane *pane = &self->pane;
+	const struct annotation *annotation = self->annotation;
+	uint64_t highest = 0;
+
+	self->listing = annotation_listing(self->annotation, self->layout);
+	for (uint32_t i = 0; i < self->listing->count; i++)
+		highest = MAX(highest, self->listing->lines[i].address);
+	self->address_cells = (int)(g_bit_storage(highest) + 3) / 4;
+	pane->row_count = note_count(self) + self->listing->count;
+	g_array_set_size(self->way_back, 0);
+	pane_set_title(pane, "%s: %.1f%% self, %.1f%% in calls", annotation->function.name,
+		       100 * cost_share(annotation->self, annotation->whole),
+		       100 * cost_share(annotation->calls, annotation->whole));
+}
+
+static void rebuild(struct pane *pane)
+{
+	struct annotation_pane *self = (struct annotation_pane *)pane;
+	const struct function *known = mark_find(&self->function, pane->session->profile);
+
+	progress_begin(&pane->app->progress, "reading code and source lines", 0);
+	self->annotation =
+		annotation_new(pane->session->view, known ? known : &self->function.function,
+			       pane->app->source_dirs);
+	take_listing(self);
+	if (!self->visited)
+		go_to_line(self, listing_next_hottest(self->listing, NO_ID, false));
+	self->visited = true;
+}
+
+static void release(struct pane *pane)
+{
+	g_clear_pointer(&((struct annotation_pane *)pane)->annotation, annotation_free);
+}
+
+static void fini(struct pane *pane)
+{
+	struct annotation_pane *self = (struct annotation_pane *)pane;
+
+	mark_set(&self->function, NULL);
+	g_array_unref(self->way_back);
+}
+
+static void draw_heading(struct pane *pane, struct brush *brush)
+{
+	const struct annotation_pane *self = (struct annotation_pane *)pane;
+
+	brush_right(brush, STYLE_STRONG, "Self", SHARE_CELLS);
+	brush_right(brush, STYLE_STRONG, "Calls", SHARE_CELLS);
+	brush_printf(brush, STYLE_STRONG, "  %s",
+		     !self->annotation->has_source || self->layout == LAYOUT_INSTRUCTIONS
+			     ? "Instructions"
+		     : self->layout == LAYOUT_SOURCE ? "Source"
+						     : "Source and instructions");
+	if (note_count(self) && pane->top > 0)
+		brush_printf(brush, STYLE_WARM, "  %s", (char *)self->annotation->notes->pdata[0]);
+}
+
+static void draw_cost(struct brush *brush, struct cost cost, struct cost whole)
+{
+	if (cost.samples)
+		draw_share(brush, cost_share(cost, whole));
+	else
+		brush->x += SHARE_CELLS;
+}
+
+static void draw_row(struct pane *pane, size_t row, struct brush *brush)
+{
+	const struct annotation_pane *self = (struct annotation_pane *)pane;
+	const struct annotated_line *line = line_at(self, row),
+				    *current = line_at(self, pane->cursor);
+
+	if (!line) {
+		brush_clipped(brush, STYLE_WARM, self->annotation->notes->pdata[row]);
+		return;
+	}
+
+	struct cost whole = pane->app->shares_of_file ? pane->session->view->whole
+						      : annotation_total(self->annotation);
+	bool is_target = current && current->jump == row - note_count(self);
+	bool interleaved = self->layout == LAYOUT_INTERLEAVED;
+
+	draw_cost(brush, line->self, whole);
+	draw_cost(brush, line->calls, whole);
+	brush->x += 2;
+	if (line->kind == LINE_INSTRUCTION) {
+		brush_printf(brush, is_target ? STYLE_MATCH : STYLE_DIM, "%*" PRIx64,
+			     self->address_cells, line->address);
+		brush_printf(brush, STYLE_BAR, " %s ", line->arrows);
+	} else if (line->kind == LINE_SOURCE) {
+		brush_printf(brush, STYLE_DIM, "%*" PRIu32 "  ", LINE_NUMBER_CELLS,
+			     line->source.line);
+	}
+	draw_findable(brush, pane->app,
+		      line->kind == LINE_HEADING                 ? STYLE_ACCENT
+		      : line->kind == LINE_SOURCE && interleaved ? STYLE_KERNEL
+								 : STYLE_NORMAL,
+		      line->text);
+}
+
+static void append_label(struct pane *pane, size_t row, GString *out)
+{
+	const struct annotated_line *line = line_at((struct annotation_pane *)pane, row);
+
+	if (line)
+		g_string_append_printf(out, "%" PRIx64 "\n%s", line->address, line->text);
+}
+
+static struct subject subject(struct pane *pane)
+{
+	struct annotation_pane *self = (struct annotation_pane *)pane;
+	const struct annotated_line *line = line_at(self, pane->cursor);
+
+	return (struct subject){
+		.function = mark_find(&self->function, pane->session->profile),
+		.source_path = line && line->source.file
+				       ? annotation_source_path(self->annotation, line->source)
+				       : NULL,
+		.source_line = line ? line->source.line : 0,
+	};
+}
+
+static void narrow(struct pane *pane, struct selection *selection)
+{
+	g_autofree char *pattern = filter_argument_for_function(
+		pane->session->profile,
+		subject(pane).function ? subject(pane).function
+				       : &((struct annotation_pane *)pane)->function.function);
+
+	(void)!selection_add(selection, FILTER_FOCUS, pattern, NULL);
+}
+
+static void draw_status(struct pane *pane, struct brush *brush)
+{
+	const struct annotation_pane *self = (struct annotation_pane *)pane;
+	const struct annotated_line *line = line_at(self, pane->cursor);
+
+	if (!line) {
+		brush_clipped(brush, STYLE_NORMAL, self->annotation->notes->pdata[pane->cursor]);
+		return;
+	}
+	if (line->self.samples)
+		brush_printf(brush, STYLE_STRONG, "%s samples  ",
+			     text_count(line->self.samples).text);
+	if (line->source.file)
+		brush_printf(brush, STYLE_NORMAL, "%s:%" PRIu32 "  ", line->source.file,
+			     line->source.line);
+	if (line->callee) {
+		brush_text(brush, STYLE_DIM, "calls ");
+		draw_function(brush, pane->app, STYLE_NORMAL, line->callee);
+	}
+}
+
+static void next_layout(struct annotation_pane *self)
+{
+	const struct annotated_line *before = line_at(self, self->pane.cursor);
+
+	self->layout = (enum annotation_layout)((self->layout + 1) % LAYOUT_COUNT);
+	take_listing(self);
+	self->pane.cursor = 0;
+	if (before)
+		go_to_line(self, listing_find(self->listing, before));
+}
+
+static void follow(struct annotation_pane *self)
+{
+	const struct annotated_line *line = line_at(self, self->pane.cursor);
+	struct app *app = self->pane.app;
+
+	if (line && line->jump != NO_ID) {
+		g_array_append_val(self->way_back, self->pane.cursor);
+		go_to_line(self, line->jump);
+	} else if (line && line->callee) {
+		app_open(app, annotation_page_new(app, line->callee));
+	} else {
+		app_say(app, "There is no jump or call on this line.");
+	}
+}
+
+static bool act(struct pane *pane, enum action action)
+{
+	struct annotation_pane *self = (struct annotation_pane *)pane;
+	GArray *way_back = self->way_back;
+
+	if (!pane->row_count)
+		return false;
+	if (action == ACTION_LAYOUT || action == ACTION_ANNOTATE) {
+		next_layout(self);
+	} else if (action == ACTION_HOTTEST || action == ACTION_HOTTER) {
+		go_to_line(self, listing_next_hottest(self->listing, cursor_line(self),
+						      action == ACTION_HOTTER));
+	} else if (action == ACTION_DRILL) {
+		follow(self);
+	} else if (action == ACTION_BACK && way_back->len) {
+		pane->cursor = g_array_index(way_back, size_t, way_back->len - 1);
+		g_array_set_size(way_back, way_back->len - 1);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static const struct hint hints[] = {
+	{ ACTION_HOTTEST, "next hottest" },
+	{ ACTION_LAYOUT, "source/asm" },
+	{ ACTION_DRILL, "follow" },
+	{ ACTION_EDIT, "edit" },
+	{ ACTION_FIND, "find" },
+	{ ACTION_HOTTER, "hotter" },
+	{ ACTION_BACK, "back" },
+	{ 0 },
+};
+
+static const struct pane_ops ops = {
+	.keys = GROUP_ANNOTATION,
+	.hints = hints,
+	.rebuild = rebuild,
+	.release = release,
+	.fini = fini,
+	.draw_heading = draw_heading,
+	.draw_row = draw_row,
+	.append_label = append_label,
+	.subject = subject,
+	.narrow = narrow,
+	.draw_status = draw_status,
+	.act = act,
+};
+
+struct page *annotation_page_new(struct app *app, const struct function *function)
+{
+	struct annotation_pane *self = pane_new(sizeof *self, &ops, app, NULL);
+
+	mark_set(&self->function, function);
+	self->way_back = g_array_new(false, false, sizeof(size_t));
+	return page_new(&self->pane, 0);
+}

@@ -1,0 +1,146 @@
+/*
+ * The callers and callees of the function that the main pane is on. For a row that is no function,
+ * such as a thread, they become its hottest functions and its stacks from the top.
+ */
+#include "tui/panes/outline.h"
+#include "tui/panes/panes.h"
+#include "tui/views.h"
+#include "tui/widgets.h"
+
+struct calls {
+	struct outline outline;
+	enum tree_direction direction;
+	struct view *narrowed; /* to the leader's row; NULL where that is a whole function */
+};
+
+/* Opens what nearly all of the cost goes through, as far as there is room to show it. */
+static void open_obvious(struct outline *outline)
+{
+	const struct tree_node *node = tree_root(outline->tree);
+	size_t count;
+
+	for (int line = 2; node->has_children && line < outline->pane.area.height; line++) {
+		const struct tree_node *hottest = tree_children(outline->tree, node, &count)[0];
+
+		if (cost_share(hottest->total, node->total) < 0.9)
+			break;
+		folds_set(&outline->folds, hottest, true);
+		node = hottest;
+	}
+}
+
+static void rebuild(struct pane *pane)
+{
+	struct calls *self = (struct calls *)pane;
+	struct outline *outline = &self->outline;
+	struct session *session = pane->session;
+	struct subject subject = pane_subject(pane->leader);
+	bool callers = self->direction == TREE_CALLERS,
+	     whole = subject.function && subject.all_of_function;
+
+	if (subject.function || !pane->leader->row_count)
+		pane_set_title(pane, callers ? "Called by" : "Calls");
+	else
+		pane_set_title(pane, callers ? "Hottest functions" : "From the top");
+	self->narrowed = whole ? NULL : pane_narrowed_view(pane->leader);
+	if (!whole && !self->narrowed)
+		return;
+	outline->tree = tree_new(
+		whole ? session->view : self->narrowed, whole ? session->base : NULL,
+		self->direction,
+		whole || session_has_function(session, subject.function) ? subject.function : NULL);
+	outline->shows_root =
+		subject.function && !callers && tree_root(outline->tree)->self.samples;
+	if (subject.function || !callers)
+		open_obvious(outline);
+	pane->cursor = pane->top = outline_reveal(outline, tree_root(outline->tree));
+	pane_set_excuse(pane, callers ? "No caller was recorded." : "");
+}
+
+static void release(struct pane *pane)
+{
+	struct calls *self = (struct calls *)pane;
+
+	g_byte_array_set_size(self->outline.folds.open, 0);
+	g_clear_pointer(&self->outline.tree, tree_free);
+	g_clear_pointer(&self->narrowed, view_free);
+}
+
+static void draw_row(struct pane *pane, size_t row, struct brush *brush)
+{
+	const struct calls *self = (struct calls *)pane;
+	const struct tree_node *node = outline_node(&self->outline, row);
+	const struct session *session = pane->session;
+	struct cost cost = node->parent ? node->total : node->self;
+
+	if (session->base && !self->narrowed)
+		draw_change(brush,
+			    change_between(node->parent ? node->base_total : node->base_self,
+					   session->base->total, cost, session->view->total));
+	brush_printf(brush, STYLE_NORMAL, "%5.1f%% ",
+		     100 * cost_share(cost, tree_root(self->outline.tree)->total));
+	outline_draw_name(&self->outline, row, brush, 1);
+}
+
+static void go_to_function(struct pane *pane)
+{
+	struct app *app = pane->app;
+	struct page *table = app->pages->pdata[VIEW_FUNCTIONS];
+	struct step *step = session_draft(pane->session);
+	bool whole = !((struct calls *)pane)->narrowed;
+
+	mark_set(&app->mark, outline_subject(pane).function);
+	page_set_focus(app_page(app), pane->leader);
+	if (whole) {
+		pane_release(table->main);
+		step_free(step);
+		return;
+	}
+	pane->leader->ops->narrow(pane->leader, step->selection);
+	g_free(step->keys);
+	step->keys = g_strdup(DEFAULT_KEYS);
+	app_advance_to_view(app, step, VIEW_FUNCTIONS);
+}
+
+static bool act(struct pane *pane, enum action action)
+{
+	if (action != ACTION_DRILL || !pane->row_count)
+		return outline_act(pane, action);
+	go_to_function(pane);
+	return true;
+}
+
+static const struct hint hints[] = {
+	{ ACTION_DRILL, "go to" },
+	{ ACTION_RIGHT, "expand" },
+	{ ACTION_HOTTEST, "hottest" },
+	{ ACTION_BACK, "back" },
+	{ ACTION_MAXIMIZE, "maximise" },
+	{ ACTION_FOCUS, "focus" },
+	{ ACTION_ANNOTATE, "annotate" },
+	{ ACTION_RECORDS, "records" },
+	{ 0 },
+};
+
+static const struct pane_ops ops = {
+	.hints = hints,
+	.rebuild = rebuild,
+	.release = release,
+	.fini = outline_fini,
+	.draw_row = draw_row,
+	.append_label = outline_append_label,
+	.subject = outline_subject,
+	.sample_rows = outline_sample_rows,
+	.act = act,
+};
+
+void calls_add_followers(struct pane *leader)
+{
+	static const enum tree_direction directions[] = { TREE_CALLERS, TREE_CALLEES };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(directions); i++) {
+		struct calls *self = outline_new(sizeof *self, &ops, leader->app, leader);
+
+		self->direction = directions[i];
+	}
+}

@@ -1,0 +1,35 @@
+/* The pages and panes that there are. Each is in the file of its name. */
+#pragma once
+
+#include "tui/app.h"
+
+struct page *functions_page_new(struct app *app);
+struct page *tree_page_new(struct app *app);
+struct page *flame_page_new(struct app *app);
+struct page *threads_page_new(struct app *app);
+struct page *records_page_new(struct app *app);
+struct page *objects_page_new(struct app *app);
+
+/* Adds two followers: the callers and callees of the leader's row. */
+void calls_add_followers(struct pane *leader);
+
+/* Takes over the sample rows (uint32_t) whose records it lists. */
+struct page *records_page_of_rows(struct app *app, GArray *rows);
+
+/* The records that map code, with the cursor on one of them. */
+struct page *records_page_at(struct app *app, uint64_t position);
+
+/* Adds two followers: the fields and the bytes of the record that a Records pane is on. */
+void fields_add_followers(struct pane *records);
+struct record records_current(const struct pane *records);
+
+struct page *annotation_page_new(struct app *app, const struct function *function);
+
+struct page *help_page_new(struct app *app);
+struct page *info_page_new(struct app *app);
+struct page *doubts_page_new(struct app *app);
+struct page *maps_page_new(struct app *app, uint32_t sample_row);
+
+struct pane *timeline_pane_new(struct app *app);
+int timeline_lane_count(struct pane *timeline);
+void timeline_focus_changed(struct pane *timeline);

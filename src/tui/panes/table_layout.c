@@ -1,0 +1,100 @@
+#include "tui/panes/table_layout.h"
+
+#include "tui/canvas.h"
+
+enum {
+	MEASURED_ROWS = 150,
+	ROOM_FOR_KEYS = 44, /* that no number takes from them */
+	ROOMY_KEYS = 56,    /* that no decoration takes from them */
+	NARROW_KEY = 14,
+	WIDEST_NUMBER_TITLE = 22,
+	NARROW_BAR = 7,
+	WIDE_BAR = 14,
+	NARROW_WHEN = 12,
+	WIDE_WHEN = 60,
+};
+
+static void measure_row(struct table_layout *layout, const struct table *table,
+			const GArray *columns, const struct table_row *row)
+{
+	for (size_t i = 0; i < MIN(columns->len, MAX_NUMBER_COLUMNS); i++) {
+		int cells = (int)strlen(
+			column_text(&g_array_index(columns, struct column, i), row).text);
+
+		layout->numbers[i] = MAX(layout->numbers[i], cells + COLUMN_GAP);
+	}
+	for (size_t i = 0; i < table->key_count; i++) {
+		int cells = cells_of(row->values[i]->label);
+
+		layout->keys[i] = MAX(layout->keys[i], cells + COLUMN_GAP);
+	}
+}
+
+struct table_layout table_layout_measure(const struct table *table, const GArray *columns,
+					 const uint32_t *order)
+{
+	struct table_layout layout = { 0 };
+
+	for (size_t i = 0; i < MIN(columns->len, MAX_NUMBER_COLUMNS); i++) {
+		int cells = cells_of(g_array_index(columns, struct column, i).title);
+
+		layout.numbers[i] = MIN(cells, WIDEST_NUMBER_TITLE) + COLUMN_GAP;
+	}
+	for (size_t i = 0; i < table->key_count; i++)
+		layout.keys[i] = cells_of(table->keys[i].title) + 1 + COLUMN_GAP;
+	for (size_t i = 0; i < MIN(table->row_count, MEASURED_ROWS); i++) {
+		measure_row(&layout, table, columns, &table->rows[order[i]]);
+		measure_row(&layout, table, columns, &table->rows[order[table->row_count - 1 - i]]);
+	}
+	return layout;
+}
+
+static int sum_of(const int *widths, size_t count)
+{
+	int sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += widths[i];
+	return sum;
+}
+
+/* The first of the widest keys is usually the function, so the others give way before it. */
+static void shrink_keys(int *keys, int room)
+{
+	size_t widest = 0;
+
+	for (size_t i = 0; i < MAX_TABLE_KEYS; i++)
+		widest = keys[i] > keys[widest] ? i : widest;
+	if (sum_of(keys, MAX_TABLE_KEYS) <= room)
+		return;
+	for (size_t i = 0; i < MAX_TABLE_KEYS; i++)
+		if (i != widest)
+			keys[i] = MIN(keys[i], MAX(NARROW_KEY, room / 4));
+	keys[widest] = MAX(NARROW_KEY, room - sum_of(keys, MAX_TABLE_KEYS) + keys[widest]);
+}
+
+struct table_layout table_layout_fit(struct table_layout wanted, int width, size_t sort_column,
+				     bool with_bar, bool with_when)
+{
+	struct table_layout layout = wanted;
+	int keys = sum_of(wanted.keys, MAX_TABLE_KEYS);
+	int for_numbers = width - COLUMN_GAP - MIN(keys, MIN(ROOM_FOR_KEYS, width * 2 / 5));
+
+	for (size_t i = MAX_NUMBER_COLUMNS; i-- > 1;)
+		if (i != sort_column && sum_of(layout.numbers, MAX_NUMBER_COLUMNS) > for_numbers)
+			layout.numbers[i] = 0;
+
+	int room = width - COLUMN_GAP - sum_of(layout.numbers, MAX_NUMBER_COLUMNS);
+	int spare = room - MIN(keys, MAX(ROOMY_KEYS, room * 3 / 5));
+
+	if (with_when && spare >= NARROW_WHEN)
+		layout.when = CLAMP(spare * 2 / 3, NARROW_WHEN, WIDE_WHEN);
+	if (with_bar && spare - layout.when >= NARROW_BAR)
+		layout.bar = MIN(spare - layout.when, WIDE_BAR);
+	room -= layout.when + layout.bar;
+	shrink_keys(layout.keys, room);
+
+	/* Rows that were not measured may have longer names. */
+	layout.keys[0] += CLAMP(room - sum_of(layout.keys, MAX_TABLE_KEYS), 0, layout.keys[0] / 2);
+	return layout;
+}

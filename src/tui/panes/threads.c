@@ -1,0 +1,235 @@
+/* Processes and their threads. A process with one thread takes one row. */
+#include "tui/panes/panes.h"
+#include "tui/views.h"
+#include "tui/widgets.h"
+
+enum {
+	ID_CELLS = 9,
+	COUNT_CELLS = 11,
+	PERIOD_CELLS = 16,
+	BAR_CELLS = 12,
+	WIDTH_FOR_PERIOD = 90,
+};
+
+struct thread_row {
+	const struct task *task;
+	struct cost cost;
+	size_t thread_count; /* of a process's row; 0 in a thread's */
+	bool indented;
+};
+
+struct threads {
+	struct pane pane;
+	GArray *rows;
+	bool by_id;
+	struct task cursor_task; /* only its ids are valid */
+	bool cursor_on_process;
+};
+
+static const struct thread_row *row_at(const struct pane *pane, size_t row)
+{
+	return &g_array_index(((const struct threads *)pane)->rows, struct thread_row, row);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	const struct thread_row *a = left, *b = right;
+	uint64_t ours[] = { a->task->pid, a->task->pid_use, !a->thread_count, a->task->tid };
+	uint64_t theirs[] = { b->task->pid, b->task->pid_use, !b->thread_count, b->task->tid };
+	size_t i = 0;
+
+	while (i + 1 < G_N_ELEMENTS(ours) && ours[i] == theirs[i])
+		i++;
+	return COMPARE(ours[i], theirs[i]);
+}
+
+static void add_process(struct threads *self, const struct process_cost *process)
+{
+	bool several = process->thread_count > 1;
+	struct thread_row row = { process->task, process->cost, process->thread_count, false };
+
+	if (several)
+		g_array_append_val(self->rows, row);
+	for (size_t i = 0; i < process->thread_count; i++) {
+		const struct thread_cost *thread = &process->threads[i];
+
+		row = (struct thread_row){ &self->pane.session->profile->tasks[thread->task],
+					   thread->cost, 0, several };
+		g_array_append_val(self->rows, row);
+	}
+}
+
+static bool had_cursor(const struct threads *self, const struct thread_row *row)
+{
+	const struct task *task = &self->cursor_task;
+
+	if (self->cursor_on_process)
+		return row->task->pid == task->pid && row->task->pid_use == task->pid_use;
+	return !row->thread_count && row->task->tid == task->tid &&
+	       row->task->tid_use == task->tid_use;
+}
+
+static void rebuild(struct pane *pane)
+{
+	struct threads *self = (struct threads *)pane;
+	const struct thread_costs *costs = session_threads(pane->session);
+
+	pane_set_title(pane, "Threads");
+	for (size_t i = 0; i < costs->process_count; i++)
+		add_process(self, &costs->processes[i]);
+	if (self->by_id)
+		g_array_sort(self->rows, compare_ids);
+	pane->row_count = self->rows->len;
+	pane->cursor = 0;
+	for (size_t row = pane->row_count; row-- > 0;)
+		pane->cursor = had_cursor(self, row_at(pane, row)) ? row : pane->cursor;
+}
+
+static void release(struct pane *pane)
+{
+	struct threads *self = (struct threads *)pane;
+
+	if (pane->row_count) {
+		self->cursor_task = *row_at(pane, pane->cursor)->task;
+		self->cursor_on_process = row_at(pane, pane->cursor)->thread_count > 0;
+	}
+	g_array_set_size(self->rows, 0);
+}
+
+static void fini(struct pane *pane)
+{
+	g_array_unref(((struct threads *)pane)->rows);
+}
+
+static int period_cells(const struct brush *brush)
+{
+	return brush->right - brush->left >= WIDTH_FOR_PERIOD ? PERIOD_CELLS : 0;
+}
+
+static void draw_heading(struct pane *pane, struct brush *brush)
+{
+	bool by_id = ((struct threads *)pane)->by_id;
+
+	brush_right(brush, by_id ? STYLE_STRONG : STYLE_ACCENT, by_id ? "Share" : "Share▼",
+		    SHARE_CELLS);
+	brush_right(brush, STYLE_STRONG, "Samples", COUNT_CELLS);
+	brush_right(brush, STYLE_STRONG, "Cost", period_cells(brush));
+	brush->x += 2 + BAR_CELLS;
+	brush_right(brush, by_id ? STYLE_ACCENT : STYLE_STRONG, by_id ? "Pid▲" : "Pid", ID_CELLS);
+	brush_right(brush, STYLE_STRONG, "Tid", ID_CELLS);
+	brush_text(brush, STYLE_STRONG, "  Name");
+}
+
+static void append_label(struct pane *pane, size_t index, GString *out)
+{
+	const struct thread_row *row = row_at(pane, index);
+
+	g_string_append_printf(out, "%d\n%s",
+			       (int32_t)(row->thread_count ? row->task->pid : row->task->tid),
+			       row->thread_count ? row->task->process_name : row->task->name);
+}
+
+static void draw_row(struct pane *pane, size_t index, struct brush *brush)
+{
+	const struct thread_row *row = row_at(pane, index);
+	const struct view *view = pane->session->view;
+
+	draw_share(brush, cost_share(row->cost, app_whole(pane->app, view)));
+	brush_right(brush, STYLE_NORMAL, text_count(row->cost.samples).text, COUNT_CELLS);
+	brush_right(brush, STYLE_NORMAL, text_period(view, row->cost.period).text,
+		    period_cells(brush));
+	brush->x += 2;
+	draw_bar(brush, STYLE_BAR, cost_share(row->cost, view->total), BAR_CELLS);
+	brush_printf(brush, row->indented ? STYLE_DIM : STYLE_NORMAL, "%*d", ID_CELLS,
+		     (int32_t)row->task->pid);
+	if (row->thread_count) {
+		brush->x += ID_CELLS + 2;
+		draw_findable(brush, pane->app, STYLE_STRONG, row->task->process_name);
+		brush_printf(brush, STYLE_DIM, "  %s threads", text_count(row->thread_count).text);
+	} else {
+		brush_printf(brush, STYLE_NORMAL, "%*d  %s", ID_CELLS, (int32_t)row->task->tid,
+			     row->indented ? "  " : "");
+		draw_findable(brush, pane->app, STYLE_NORMAL, row->task->name);
+	}
+}
+
+static struct subject subject(struct pane *pane)
+{
+	const struct thread_row *row = row_at(pane, pane->cursor);
+
+	return (struct subject){ .task = row->task, .whole_process = row->thread_count > 0 };
+}
+
+static void narrow(struct pane *pane, struct selection *selection)
+{
+	struct subject row = subject(pane);
+
+	selection_add_task(selection, pane->session->profile, row.task, row.whole_process);
+}
+
+static void draw_status(struct pane *pane, struct brush *brush)
+{
+	const struct thread_row *row = row_at(pane, pane->cursor);
+
+	if (!row->thread_count)
+		brush_printf(brush, STYLE_NORMAL, "thread %d (%s) of ", (int32_t)row->task->tid,
+			     row->task->name);
+	brush_printf(brush, STYLE_NORMAL, "process %d (%s): %s", (int32_t)row->task->pid,
+		     row->task->process_name,
+		     text_period(pane->session->view, row->cost.period).text);
+}
+
+static bool act(struct pane *pane, enum action action)
+{
+	struct threads *self = (struct threads *)pane;
+
+	if (!pane->row_count)
+		return false;
+	if (action == ACTION_DRILL) {
+		struct step *step = session_draft(pane->session);
+
+		narrow(pane, step->selection);
+		mark_set(&pane->app->mark, NULL);
+		app_advance_to_view(pane->app, step, VIEW_TREE);
+	} else if (action == ACTION_SORT) {
+		self->by_id = !self->by_id;
+		pane_release(pane);
+	} else if (action == ACTION_LEFT || action == ACTION_RIGHT) {
+		page_set_focus(app_page(pane->app), pane->followers[action == ACTION_RIGHT]);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static const struct hint hints[] = {
+	{ ACTION_DRILL, "call chains" }, { ACTION_THREAD, "zoom" },
+	{ ACTION_FIND, "find" },         { ACTION_BASELINE, "baseline" },
+	{ ACTION_UNDO, "undo" },         { ACTION_MAPS, "maps" },
+	{ ACTION_RECORDS, "records" },   { ACTION_SORT, "sort" },
+	{ ACTION_RANGE, "range" },       { 0 },
+};
+
+static const struct pane_ops ops = {
+	.hints = hints,
+	.rebuild = rebuild,
+	.release = release,
+	.fini = fini,
+	.draw_heading = draw_heading,
+	.draw_row = draw_row,
+	.append_label = append_label,
+	.subject = subject,
+	.narrow = narrow,
+	.draw_status = draw_status,
+	.act = act,
+};
+
+struct page *threads_page_new(struct app *app)
+{
+	struct threads *self = pane_new(sizeof *self, &ops, app, NULL);
+
+	self->rows = g_array_new(false, false, sizeof(struct thread_row));
+	self->cursor_task.tid_use = NO_ID;
+	calls_add_followers(&self->pane);
+	return page_new(&self->pane, PAGE_TIMELINE);
+}
