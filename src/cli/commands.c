@@ -4,6 +4,7 @@
 #include "export/formats.h"
 #include "export/objects.h"
 #include "export/report.h"
+#include "tui/browser.h"
 
 #include <unistd.h>
 
@@ -111,6 +112,32 @@ static bool run_diff(struct invocation *invocation, GError **error)
 	return run_table(invocation, error);
 }
 
+static bool run_browser(struct invocation *invocation, GError **error)
+{
+	if (!isatty(STDOUT_FILENO))
+		return run_table(invocation, error);
+	if (!inputs_check(invocation, error))
+		return false;
+
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+	bool done = browser_run(
+		&(struct browser_options){
+			.path = invocation->input,
+			.base_path = invocation->base,
+			.load = invocation->load,
+			.selection = invocation->selection,
+			.view = invocation->view,
+			.keys = invocation->keys,
+			.baseline = invocation->baseline,
+			.source_dirs = invocation->source_dirs,
+			.inverted = invocation->inverted,
+		},
+		notices, error);
+
+	notice_all(notices);
+	return done;
+}
+
 static bool run_objects(struct invocation *invocation, GError **error)
 {
 	SCOPED(batch) batch = { 0 };
@@ -215,7 +242,7 @@ static bool run_extract(struct invocation *invocation, GError **error)
 }
 
 static const struct command commands[] = {
-	{ "", "[FILE]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0, run_table },
+	{ "", "[FILE]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0, run_browser },
 	{ "report", "[FILE]", "show self and total cost per function, or per any keys",
 	  TEXT_CSV_JSON, COMMAND_REPORT, 0, run_table },
 	{ "objects", "[FILE]", "show each object's files, and why names are missing", TEXT_JSON,
