@@ -1,10 +1,11 @@
 #include "cli/inputs.h"
 #include "cli/meter.h"
 #include "export/annotate.h"
+#include "export/dump.h"
 #include "export/formats.h"
+#include "export/info.h"
 #include "export/objects.h"
 #include "export/report.h"
-#include "tui/browser.h"
 
 #include <unistd.h>
 
@@ -64,6 +65,17 @@ static bool batch_end(struct batch *batch, void (*tell)(const struct inputs *), 
 	return true;
 }
 
+static bool run_info(struct invocation *invocation, GError **error)
+{
+	SCOPED(batch) batch = { 0 };
+
+	invocation->load.no_stacks = true;
+	if (!batch_begin(&batch, invocation, error))
+		return false;
+	info_write(batch.inputs.profile, batch.style, batch.output);
+	return batch_end(&batch, inputs_notice_damage, error);
+}
+
 static void free_view(void *view)
 {
 	view_free(view);
@@ -112,30 +124,22 @@ static bool run_diff(struct invocation *invocation, GError **error)
 	return run_table(invocation, error);
 }
 
-static bool run_browser(struct invocation *invocation, GError **error)
+static bool run_dump(struct invocation *invocation, GError **error)
 {
-	if (!isatty(STDOUT_FILENO))
-		return run_table(invocation, error);
-	if (!inputs_check(invocation, error))
+	SCOPED(batch) batch = { 0 };
+	g_autoptr(GArray) types = g_array_new(false, false, sizeof(uint32_t));
+
+	invocation->selection->all_events = true;
+	if ((invocation->types && !record_types_parse(invocation->types, types, error)) ||
+	    !batch_begin(&batch, invocation, error))
 		return false;
 
-	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
-	bool done = browser_run(
-		&(struct browser_options){
-			.path = invocation->input,
-			.base_path = invocation->base,
-			.load = invocation->load,
-			.selection = invocation->selection,
-			.view = invocation->view,
-			.keys = invocation->keys,
-			.baseline = invocation->baseline,
-			.source_dirs = invocation->source_dirs,
-			.inverted = invocation->inverted,
-		},
-		notices, error);
+	struct record_query query = { (const void *)types->data, types->len, invocation->file_order,
+				      NULL, 0 };
 
-	notice_all(notices);
-	return done;
+	return dump_write(&(struct export_request){ .view = batch.inputs.view }, &query,
+			  batch.style, batch.output, error) &&
+	       batch_end(&batch, inputs_notice_damage, error);
 }
 
 static bool run_objects(struct invocation *invocation, GError **error)
@@ -242,9 +246,13 @@ static bool run_extract(struct invocation *invocation, GError **error)
 }
 
 static const struct command commands[] = {
-	{ "", "[FILE]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0, run_browser },
+	{ "", "[FILE]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0, run_table },
+	{ "info", "[FILE]", "show the header, events, record counts and damage", TEXT_JSON,
+	  COMMAND_INFO, 0, run_info },
 	{ "report", "[FILE]", "show self and total cost per function, or per any keys",
 	  TEXT_CSV_JSON, COMMAND_REPORT, 0, run_table },
+	{ "dump", "[FILE]", "show every field of every record", TEXT_JSON, COMMAND_DUMP, 0,
+	  run_dump },
 	{ "objects", "[FILE]", "show each object's files, and why names are missing", TEXT_JSON,
 	  COMMAND_OBJECTS, 0, run_objects },
 	{ "annotate", "SYMBOL [FILE]", "show a function's source and instructions with shares",
