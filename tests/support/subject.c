@@ -1,0 +1,163 @@
+#include "support/subject.h"
+
+#include "symbols/jitdump.h"
+
+#include <sys/mman.h>
+
+#define PAGE ((uint64_t)4096)
+
+struct subject *subject_new(void)
+{
+	struct subject *subject = g_new0(struct subject, 1);
+
+	subject->builder = builder_new();
+	subject->options.debug_dirs = g_ptr_array_new();
+	return subject;
+}
+
+void subject_unload(struct subject *subject)
+{
+	g_clear_pointer(&subject->log, search_log_free);
+	g_clear_pointer(&subject->symbolizer, symbolizer_free);
+	g_clear_pointer(&subject->model, model_free);
+	g_clear_pointer(&subject->recording, recording_free);
+}
+
+void subject_free(struct subject *subject)
+{
+	subject_unload(subject);
+	g_ptr_array_unref(subject->options.debug_dirs);
+	builder_free(subject->builder);
+	g_free(subject);
+}
+
+struct mmap_record subject_mapping_of(const char *file)
+{
+	char *numbers = (char *)sandbox_run(
+		"readelf -lW '%s' | awk '/LOAD.* E / { print $2, $3, $6; exit }'", file);
+	uint64_t offset = g_ascii_strtoull(numbers, &numbers, 16);
+	uint64_t address = g_ascii_strtoull(numbers, &numbers, 16);
+	uint64_t size = g_ascii_strtoull(numbers, NULL, 16);
+
+	return (struct mmap_record){
+		.start = SUBJECT_BASE + (address & -PAGE),
+		.length = (address % PAGE + size + PAGE - 1) & -PAGE,
+		.pgoff = offset & -PAGE,
+		.path = sandbox_path(file),
+	};
+}
+
+void subject_add_mapping(struct subject *subject, struct mmap_record mapping)
+{
+	mapping.pid = mapping.tid = SUBJECT_PID;
+	mapping.prot = PROT_READ | PROT_EXEC;
+	builder_record(subject->builder, &(struct record_body){
+						 .type = PERF_RECORD_MMAP2,
+						 .misc = PERF_RECORD_MISC_USER,
+						 .origin = builder_origin(subject->builder, 1,
+									  SUBJECT_PID, SUBJECT_PID),
+						 .mmap = mapping,
+					 });
+}
+
+void subject_record_build_id(struct subject *subject, const char *path, const char *hex)
+{
+	struct build_id id = { .size = sizeof id.bytes };
+
+	for (size_t i = 0; hex[2 * i]; i++)
+		id.bytes[i] = (uint8_t)(g_ascii_xdigit_value(hex[2 * i]) << 4 |
+					g_ascii_xdigit_value(hex[2 * i + 1]));
+	if (*hex)
+		builder_build_id(subject->builder, path, id);
+}
+
+struct subject *subject_of(const char *file)
+{
+	struct subject *subject = subject_new();
+
+	subject_add_mapping(subject, subject_mapping_of(file));
+	subject_record_build_id(subject, sandbox_path(file), sandbox_build_id(file));
+	return subject;
+}
+
+void subject_add_debug_dir(struct subject *subject, const char *name)
+{
+	subject_unload(subject);
+	g_ptr_array_add(subject->options.debug_dirs, (char *)sandbox_path(name));
+}
+
+void subject_load(struct subject *subject)
+{
+	if (subject->symbolizer)
+		return;
+	if (!subject->recording)
+		subject->recording = builder_open(subject->builder);
+	subject->model = model_new(subject->recording);
+	jitdump_add_code(subject->model, &subject->options);
+	model_seal(subject->model);
+	subject->symbolizer = symbolizer_new(subject->model, &subject->options, &subject->progress);
+}
+
+struct place subject_place_at(struct subject *subject, uint64_t address, uint64_t time_ns)
+{
+	subject_load(subject);
+
+	struct thread thread =
+		model_find_thread(subject->model, SUBJECT_PID, SUBJECT_PID, time_ns, NULL, NULL);
+	uint32_t space = address >> 63 ? KERNEL_SPACE : thread.space;
+	const struct mapping *mapping =
+		model_find_region(subject->model, space, address, time_ns).mapping;
+
+	if (!mapping)
+		return (struct place){ UNKNOWN_OBJECT, 0 };
+	return (struct place){ mapping->object, mapping_offset(mapping, address) };
+}
+
+struct place subject_place(struct subject *subject, uint64_t address)
+{
+	return subject_place_at(subject, address, UINT32_MAX);
+}
+
+struct symbol subject_symbol(struct subject *subject, uint64_t address)
+{
+	struct place place = subject_place(subject, address);
+	struct symbol symbol;
+
+	symbolizer_find_functions(subject->symbolizer, place.object, &place.offset, 1, &symbol);
+	return symbol;
+}
+
+const char *subject_name(struct subject *subject, uint64_t address)
+{
+	const char *name = subject_symbol(subject, address).name;
+
+	return name ? name : "?";
+}
+
+const struct search_log *subject_log(struct subject *subject, uint64_t address)
+{
+	uint32_t object = subject_place(subject, address).object;
+
+	g_clear_pointer(&subject->log, search_log_free);
+	return subject->log = symbolizer_explain(subject->symbolizer, object);
+}
+
+void assert_refused(const struct search_log *log, const char *path_end, const char *words)
+{
+	for (size_t i = 0; i < log->attempts->len; i++) {
+		const struct attempt *attempt = &g_array_index(log->attempts, struct attempt, i);
+
+		if (attempt->verdict == VERDICT_REFUSED && strstr(attempt->reason, words) &&
+		    g_str_has_suffix(attempt->path, path_end))
+			return;
+	}
+	fail_msg("%s was not refused with \"%s\"", path_end, words);
+}
+
+void assert_noted(const struct search_log *log, const char *words)
+{
+	for (size_t i = 0; i < log->notes->len; i++)
+		if (strstr(log->notes->pdata[i], words))
+			return;
+	fail_msg("no note has \"%s\"", words);
+}

@@ -1,0 +1,198 @@
+#include "support/subject.h"
+#include "symbols/binary.h"
+
+#define CODE ((uint64_t)0x40000)
+#define MAP_NAME "perf-5000000.map"
+#define DUMP_NAME "jit-5000000.dump"
+
+enum {
+	CODE_SIZE = 24,
+	ANNOUNCED = 100, /* when the jitdump is mapped */
+};
+
+static struct subject *subject_with_generated_code(void)
+{
+	struct subject *subject = subject_new();
+
+	builder_mmap(subject->builder, 1, SUBJECT_PID, CODE, 0x10000, 0, "//anon");
+	return subject;
+}
+
+static void a_perf_map_names_generated_code(void **state G_GNUC_UNUSED)
+{
+	OWNED(subject) *subject = subject_with_generated_code();
+
+	assert_non_null(strstr(subject_log(subject, CODE)->fix, "perf-PID.map"));
+	sandbox_write(MAP_NAME, "\xef\xbb\xbf"
+				"40000 100 JS:*old file.js:1\r\n"
+				"not a line\n\n"
+				"0x40010 0x10 newer\r\n"
+				"40200 10 unfinished");
+	subject_add_debug_dir(subject, ".");
+	assert_string_equal(subject_name(subject, CODE), "JS:*old file.js:1");
+	assert_string_equal(subject_name(subject, CODE + 0x10), "newer");
+	assert_string_equal(subject_name(subject, CODE + 0x20), "JS:*old file.js:1");
+	assert_string_equal(subject_name(subject, CODE + 0x100), "?");
+	assert_string_equal(subject_name(subject, CODE + 0x200), "unfinished");
+
+	sandbox_write(MAP_NAME, "something else\n");
+	subject_unload(subject);
+	assert_refused(subject_log(subject, CODE), MAP_NAME, "START SIZE NAME");
+}
+
+static void write_numbers(struct pen pen, size_t size, struct words numbers)
+{
+	for (size_t i = 0; i < numbers.count; i++)
+		pen_number(pen, words_get(numbers, i), size);
+}
+
+static size_t begin_record(struct pen pen, uint32_t kind, uint64_t time)
+{
+	size_t start = pen.out->len;
+
+	write_numbers(pen, 4, WORDS(kind, 0));
+	pen_number(pen, time, 8);
+	return start;
+}
+
+static void end_record(struct pen pen, size_t start)
+{
+	pen_patch(pen, start + 4, pen.out->len - start, 4);
+}
+
+static void write_load(struct pen pen, uint64_t time, uint64_t number, const char *name)
+{
+	size_t start = begin_record(pen, 0, time);
+
+	write_numbers(pen, 8, WORDS(0, CODE, CODE, CODE_SIZE, number));
+	pen_string(pen, name);
+	for (size_t i = 0; i < CODE_SIZE; i++)
+		pen_number(pen, (uint8_t)name[0], 1);
+	end_record(pen, start);
+}
+
+static void write_line(struct pen pen, uint64_t address, uint32_t line, const char *file)
+{
+	pen_number(pen, address, 8);
+	write_numbers(pen, 4, WORDS(line, 0));
+	pen_string(pen, file);
+}
+
+/* "first" is loaded, then moved away, and "second" takes its place: at 100, 200 and 300 ns. */
+static GString *make_jitdump(bool swapped, uint64_t start_time)
+{
+	struct pen pen = { g_string_new(NULL), swapped };
+
+	write_numbers(pen, 4, WORDS(0x4a695444, 1, 40, EM_AARCH64, 0, SUBJECT_PID));
+	write_numbers(pen, 8, WORDS(start_time, 0));
+
+	size_t start = begin_record(pen, 2, start_time + 100);
+
+	write_numbers(pen, 8, WORDS(CODE, 2));
+	write_line(pen, CODE + 4, 7, "a.js");
+	write_line(pen, CODE + 8, 9, "\xff");
+	end_record(pen, start);
+	write_load(pen, start_time + 100, 1, "first");
+
+	start = begin_record(pen, 1, start_time + 200);
+	write_numbers(pen, 8, WORDS(0, CODE + 0x100, CODE, CODE + 0x100, CODE_SIZE, 1));
+	end_record(pen, start);
+	write_load(pen, start_time + 300, 2, "second");
+	return pen.out;
+}
+
+static struct subject *subject_with_jitdump(const GString *dump, size_t length)
+{
+	struct subject *subject = subject_with_generated_code();
+
+	sandbox_write_bytes(DUMP_NAME, dump->str, length);
+	builder_mmap(subject->builder, ANNOUNCED, SUBJECT_PID, 0x1000, 0x1000, 0,
+		     sandbox_path(DUMP_NAME));
+	return subject;
+}
+
+static const char *name_at(struct subject *subject, uint64_t address, uint64_t time_ns)
+{
+	struct place place = subject_place_at(subject, address, time_ns);
+	struct symbol symbol;
+
+	symbolizer_find_functions(subject->symbolizer, place.object, &place.offset, 1, &symbol);
+	return symbol.name ? symbol.name : "?";
+}
+
+static void reused_addresses_keep_their_names_on_any_clock(void **state G_GNUC_UNUSED)
+{
+	for (int same_clock = 0; same_clock < 2; same_clock++) {
+		g_autoptr(GString) dump = make_jitdump(same_clock, same_clock ? ANNOUNCED : 777777);
+		OWNED(subject) *subject = subject_with_jitdump(dump, dump->len);
+
+		/* The JIT changes the protection of its memory, which the kernel reports as a
+		 * mapping. */
+		builder_mmap(subject->builder, ANNOUNCED + 150, SUBJECT_PID, CODE, 0x10000, 0,
+			     "//anon");
+		builder_attr_at(subject->builder, 0)->flags |= (uint64_t)same_clock
+							       << ATTR_USE_CLOCKID;
+		assert_string_equal(name_at(subject, CODE, ANNOUNCED + 99), "?");
+		assert_string_equal(name_at(subject, CODE, ANNOUNCED + 100), "first");
+		assert_string_equal(name_at(subject, CODE, ANNOUNCED + 199), "first");
+		assert_string_equal(name_at(subject, CODE + 0x100, ANNOUNCED + 200), "first");
+		assert_string_equal(name_at(subject, CODE, ANNOUNCED + 300), "second");
+		assert_string_equal(name_at(subject, CODE + CODE_SIZE, ANNOUNCED + 300), "?");
+	}
+}
+
+static void append_line(void *context, size_t index, const struct source_frame *frames,
+			size_t count)
+{
+	assert_int_equal(count, 1);
+	g_string_append_printf(context, "%zu %s:%u ", index, frames->file, frames->line);
+}
+
+static void a_jitdump_has_code_and_lines(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GString) dump = make_jitdump(false, ANNOUNCED);
+	g_autoptr(GString) lines = g_string_new(NULL);
+	OWNED(subject) *subject = subject_with_jitdump(dump, dump->len);
+	struct place place = subject_place_at(subject, CODE, ANNOUNCED + 100);
+	const uint64_t offsets[] = { place.offset, place.offset + 7, place.offset + 8,
+				     subject_place(subject, CODE + 8).offset };
+
+	symbolizer_find_source(subject->symbolizer, place.object, offsets, G_N_ELEMENTS(offsets),
+			       SOURCE_INLINES_AND_LINES, 1, append_line, lines);
+	assert_string_equal(lines->str, "1 a.js:7 2 a.js:9 ");
+	assert_int_equal(subject_symbol(subject, CODE + 8).address, CODE);
+
+	struct binary *binary = symbolizer_lock_binary(subject->symbolizer, place.object);
+	struct bytes code = binary_code_at(binary, place.offset + 4);
+
+	assert_int_equal(binary_target(binary).machine, EM_AARCH64);
+	assert_int_equal(code.size, CODE_SIZE - 4);
+	assert_int_equal(code.data[0], 'f');
+	binary_unlock(binary);
+}
+
+static void a_jitdump_cut_short_keeps_its_whole_records(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GString) dump = make_jitdump(false, ANNOUNCED);
+	const char *name = memmem(dump->str, dump->len, "first", sizeof "first");
+	size_t first_end = (size_t)(name - dump->str) + sizeof "first" + CODE_SIZE;
+
+	for (size_t length = 0; length < dump->len; length++) {
+		OWNED(subject) *subject = subject_with_jitdump(dump, length);
+
+		assert_string_equal(subject_name(subject, CODE),
+				    length < first_end ? "?" : "first");
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_perf_map_names_generated_code),
+		cmocka_unit_test(reused_addresses_keep_their_names_on_any_clock),
+		cmocka_unit_test(a_jitdump_has_code_and_lines),
+		cmocka_unit_test(a_jitdump_cut_short_keeps_its_whole_records),
+	};
+
+	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
+}
