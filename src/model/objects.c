@@ -126,6 +126,9 @@ static struct identity identify(const struct object *object)
 		memory && object->executable && is_anonymous(object->path) ? NULL : object->path;
 	identity.inode = memory || object->build_id.size ? 0 : object->inode;
 	identity.variant = memory ? object->pid : is_low_vdso(object);
+	/* An APK holds several libraries, which only their offsets tell apart. */
+	if (g_str_has_suffix(object->path, ".apk"))
+		identity.variant = (uint32_t)object->pgoff;
 	identity.build_id = object->build_id;
 	identity.kind = (uint8_t)object->kind;
 	identity.guest = object->guest;

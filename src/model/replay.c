@@ -145,7 +145,18 @@ static void map_in_process(struct replay *replay)
 	mapping.object = object_table_intern_mapped(&replay->history->objects, map, kind,
 						    mapping.executable, false);
 	mapping.offset = kind == OBJECT_MEMORY ? map->start : kind == OBJECT_VDSO ? 0 : map->pgoff;
-	if (kind != OBJECT_JITDUMP) /* that mapping only announces the file */
+
+	/*
+	 * A jitdump's mapping only announces the file. The JIT's memory is reported anew whenever
+	 * its protection changes, and must stay beneath the code that the jitdump puts there.
+	 */
+	uint64_t *announced = spaces_jitdump_moment(&replay->history->spaces, space);
+
+	if (kind == OBJECT_MEMORY)
+		mapping.moment = MIN(mapping.moment, *announced);
+	if (kind == OBJECT_JITDUMP)
+		*announced = MIN(mapping.moment, *announced);
+	else
 		spaces_add(&replay->history->spaces, space, &mapping);
 }
 

@@ -15,6 +15,7 @@ struct space {
 	uint32_t program_text; /* index of a mapping, or NO_ID */
 	bool has_mappings;
 	uint64_t fork_moment;
+	uint64_t jitdump_moment;           /* UINT64_MAX: none was mapped */
 	struct coverage *_Atomic coverage; /* built by the first lookup */
 };
 
@@ -47,7 +48,9 @@ void spaces_fini(struct spaces *spaces)
 
 uint32_t spaces_create(struct spaces *spaces, uint32_t replaced)
 {
-	struct space space = { .replaced = replaced, .program_text = NO_ID };
+	struct space space = { .replaced = replaced,
+			       .program_text = NO_ID,
+			       .jitdump_moment = UINT64_MAX };
 
 	g_array_append_val(spaces->spaces, space);
 	return spaces->spaces->len - 1;
@@ -84,6 +87,11 @@ const struct mapping *spaces_program_text(const struct spaces *spaces, uint32_t 
 	uint32_t index = get_space(spaces, space)->program_text;
 
 	return index == NO_ID ? NULL : &g_array_index(spaces->mappings, struct mapping, index);
+}
+
+uint64_t *spaces_jitdump_moment(struct spaces *spaces, uint32_t space)
+{
+	return &get_space(spaces, space)->jitdump_moment;
 }
 
 void spaces_seal(struct spaces *spaces)

@@ -27,6 +27,9 @@ void spaces_add(struct spaces *spaces, uint32_t space, const struct mapping *map
 
 /* Before sealing: the first executable mapping since the exec, which is the program's text. */
 const struct mapping *spaces_program_text(const struct spaces *spaces, uint32_t space);
+
+/* When the process first mapped a jitdump, for the caller to read and set; UINT64_MAX before. */
+uint64_t *spaces_jitdump_moment(struct spaces *spaces, uint32_t space);
 void spaces_seal(struct spaces *spaces);
 
 uint32_t spaces_replaced(const struct spaces *spaces, uint32_t space);

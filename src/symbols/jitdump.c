@@ -3,9 +3,6 @@
 #include "symbols/jit_file.h"
 #include "symbols/places.h"
 
-/* perf record -k: the attr names the clock of its timestamps. */
-#define ATTR_USE_CLOCKID ((enum attr_flag)25)
-
 /* When a process mapped its jitdump, which a JIT does as soon as it has written the header. */
 struct announcement {
 	uint64_t moment, position;
@@ -63,7 +60,8 @@ static void add_pieces(struct model *model, uint32_t object, const struct jit_fi
 			.start = code->address,
 			.end = code->address + code->bytes.size,
 			.offset = code->offset,
-			.moment = moment_of(model, file, announcement, code->time),
+			.moment = MAX(moment_of(model, file, announcement, code->time),
+				      announcement.moment),
 			.position = announcement.position,
 			.object = object,
 			.executable = true,

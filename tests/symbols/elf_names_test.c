@@ -59,7 +59,9 @@ static void a_sizeless_symbol_stops_at_the_next_function(void **state G_GNUC_UNU
 {
 	sandbox_write("bare.s", ".text\n.globl bare\nbare: .skip 32\n");
 	sandbox_write("after.c", "__attribute__((used)) static int after(int x) { return x; }\n");
-	sandbox_run(BUILD "-o bare.so bare.s after.c; strip -o bare-stripped.so bare.so");
+	sandbox_run(
+		BUILD
+		"-Wa,--noexecstack -o bare.so bare.s after.c; strip -o bare-stripped.so bare.so");
 
 	OWNED(subject) *subject = subject_of("bare-stripped.so");
 

@@ -83,7 +83,7 @@ static void kallsyms_is_found_in_the_cache_and_beside_kcore(void **state G_GNUC_
 
 	sandbox_run("install -D kallsyms .debug/.build-id/00/%s/kallsyms", &SOME_ID[2]);
 	assert_listed_names(cached);
-	sandbox_run("rm -r .debug; cp vmlinux kcore");
+	sandbox_run("rm -r .debug; ld.lld -s -e _text -o kcore kernel.o");
 
 	saved->recording = builder_open(saved->builder);
 	saved->recording->kcore_directory = g_strdup(".");
@@ -97,8 +97,8 @@ static void the_running_kernel_does_not_name_another(void **state G_GNUC_UNUSED)
 	OWNED(subject) *other_release = subject_of_kernel("");
 	OWNED(subject) *other_size = subject_of_kernel("");
 
-	builder_string_feature(other_build->builder, FEATURE_OSRELEASE, "2.6.32");
-	builder_string_feature(other_release->builder, FEATURE_OSRELEASE, "2.6.32");
+	builder_string_feature(other_build->builder, FEATURE_OS_RELEASE, "2.6.32");
+	builder_string_feature(other_release->builder, FEATURE_OS_RELEASE, "2.6.32");
 	assert_string_equal(subject_name(other_build, KERNEL + 0x100), "?");
 	assert_refused(subject_log(other_release, KERNEL), "/proc/kallsyms", "kernel 2.6.32");
 	assert_string_equal(subject_name(other_size, KERNEL + 0x100), "?");
@@ -117,7 +117,7 @@ static void vmlinux_is_checked_and_aligned(void **state G_GNUC_UNUSED)
 	assert_refused(subject_log(wrong, KERNEL), "vmlinux", "build ID differs");
 
 	sandbox_run("install -D vmlinux root/boot/vmlinux-2.6.32");
-	builder_string_feature(found->builder, FEATURE_OSRELEASE, "2.6.32");
+	builder_string_feature(found->builder, FEATURE_OS_RELEASE, "2.6.32");
 	found->options.symfs = (char *)"root";
 	assert_string_equal(subject_name(found, KERNEL + 0x100), "linked");
 }

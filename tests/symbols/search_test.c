@@ -176,7 +176,7 @@ static void an_unsuspicious_file_is_used_unverified(void **state G_GNUC_UNUSED)
 
 	assert_int_equal(uname(&host), 0);
 	builder_string_feature(subject->builder, FEATURE_HOSTNAME, "some-container");
-	builder_string_feature(subject->builder, FEATURE_OSRELEASE, host.release);
+	builder_string_feature(subject->builder, FEATURE_OS_RELEASE, host.release);
 	builder_string_feature(subject->builder, FEATURE_ARCH, host.machine);
 	subject_load(subject);
 	sandbox_run("chmod 700 app.so");
@@ -193,7 +193,7 @@ static void another_machine_speaks_against_a_file(void **state G_GNUC_UNUSED)
 
 	builder_string_feature(other_arch->builder, FEATURE_ARCH, "vax");
 	assert_distrusted(other_arch, "recorded on vax");
-	builder_string_feature(other_kernel->builder, FEATURE_OSRELEASE, "2.6.32");
+	builder_string_feature(other_kernel->builder, FEATURE_OS_RELEASE, "2.6.32");
 	assert_distrusted(other_kernel, "kernel 2.6.32");
 }
 
