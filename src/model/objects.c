@@ -63,6 +63,13 @@ static const char *base_name(const char *path)
 	return slash && slash[1] ? slash + 1 : path;
 }
 
+/* simpleperf names these files, but their symbols have run-time addresses. */
+static bool is_android_jit_cache(const char *path)
+{
+	return strstr(path, "_jit_app_cache") || strstr(path, "_jit_zygote_cache") ||
+	       g_str_has_prefix(base_name(path), "TemporaryFile");
+}
+
 enum object_kind object_kind_of_mapping(const struct recording *recording,
 					const struct mmap_record *map, bool in_kernel)
 {
@@ -73,8 +80,10 @@ enum object_kind object_kind_of_mapping(const struct recording *recording,
 		return has_any_prefix(path, kernel_prefixes) ? OBJECT_KERNEL : OBJECT_MODULE;
 	if (g_str_has_prefix(path, "[vdso"))
 		return OBJECT_VDSO;
-	/* These have a file's contents after all: a library in memory, or Android's dex code. */
-	if (map->build_id.size || (recording->simpleperf && strstr(path, "jit_")))
+	if (recording->simpleperf && is_android_jit_cache(path))
+		return OBJECT_MEMORY;
+	/* This has a file's contents after all: a library in memory. */
+	if (map->build_id.size)
 		return OBJECT_FILE;
 	if (is_anonymous(path) || path[0] == '[' || (map->flags & MAP_HUGETLB))
 		return OBJECT_MEMORY;
@@ -104,6 +113,8 @@ static char *object_name(const struct object *object)
 	case OBJECT_MEMORY:
 		if (object->executable && is_anonymous(object->path))
 			return g_strdup_printf("[JIT] tid %d", (int)object->pid);
+		if (is_android_jit_cache(object->path))
+			return g_strdup("[JIT cache]");
 		return g_strdup(strcmp(object->path, "//anon") == 0 ? "[anon]" : object->path);
 	default:
 		return g_strdup(base_name(object->path));

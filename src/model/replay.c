@@ -1,4 +1,5 @@
 #include "base/sort.h"
+#include "format/simpleperf.h"
 #include "model/state.h"
 
 enum {
@@ -228,6 +229,36 @@ static void (*const appliers[])(struct replay *) = {
 	[PERF_RECORD_THROTTLE] = apply_throttle,
 };
 
+/* simpleperf stores a process's perf map, but no mapping for the code that it lists. */
+static void map_listed_code(struct replay *replay)
+{
+	OWNED(embedded_files) *embedded = embedded_files_read(replay->model->recording);
+
+	replay->moment = 0;
+	for (size_t i = 0; i < embedded->files->len; i++) {
+		const struct embedded_file *file =
+			&g_array_index(embedded->files, struct embedded_file, i);
+
+		if (file->type != EMBEDDED_SYMBOL_MAP || !g_str_has_prefix(file->path, "perf-"))
+			continue;
+
+		struct mmap_record map = { .path = "//anon" };
+
+		map.pid = (uint32_t)g_ascii_strtoull(file->path + strlen("perf-"), NULL, 10);
+		for (size_t j = 0; j < file->symbols->len; j++) {
+			const struct embedded_symbol *symbol =
+				&g_array_index(file->symbols, struct embedded_symbol, j);
+			struct mapping mapping = new_mapping(replay, symbol->vaddr, symbol->size);
+
+			mapping.offset = mapping.start;
+			mapping.object = object_table_intern_mapped(&replay->history->objects, &map,
+								    OBJECT_MEMORY, true, false);
+			spaces_add(&replay->history->spaces, current_process(replay, map.pid).space,
+				   &mapping);
+		}
+	}
+}
+
 void model_replay(struct model *model)
 {
 	const struct recording *recording = model->recording;
@@ -260,6 +291,8 @@ void model_replay(struct model *model)
 		else
 			model->unreadable_records++;
 	}
+	if (recording->simpleperf)
+		map_listed_code(&replay);
 	/* perf appends LOST_SAMPLES totals that count again what LOST records have told. */
 	model->lost = MAX(replay.lost_records, replay.lost_samples);
 }

@@ -43,15 +43,14 @@ static const struct embedded_file *find_file(struct symbolizer *symbolizer,
 	pthread_mutex_unlock(&symbolizer->lock);
 
 	const struct embedded_index *index = symbolizer->embedded;
+	const struct embedded_file *file = g_hash_table_lookup(index->by_path, object->path);
 
-	if (object->kind == OBJECT_MEMORY) {
+	if (object->kind == OBJECT_MEMORY && !file) {
 		g_autofree char *map = g_strdup_printf("perf-%u.map", object->pid);
 
 		return g_hash_table_lookup(index->by_path, map);
 	}
-	if (object->kind == OBJECT_KERNEL && !object->guest)
-		return index->kernel;
-	return g_hash_table_lookup(index->by_path, object->path);
+	return object->kind == OBJECT_KERNEL && !object->guest ? index->kernel : file;
 }
 
 /* What to add to one of the object's offsets to get an address of the table. */

@@ -199,6 +199,25 @@ static void embedded_tables_need_no_files(void **state G_GNUC_UNUSED)
 	assert_string_equal(subject_name(subject, 0x90020), "perf-5000000.map");
 }
 
+static void simpleperf_jit_code_goes_by_run_time_address(void **state G_GNUC_UNUSED)
+{
+	static const char cache[] = "/data/perf.data_jit_app_cache:0-99";
+	OWNED(subject) *subject = subject_new();
+	OWNED(embedded_files) *files = embedded_files_new();
+
+	builder_mmap(subject->builder, 1, SUBJECT_PID, 0x70000, 0x10, 0, cache);
+	builder_mmap(subject->builder, 1, SUBJECT_PID, 0x80020, 0x10, 0, cache);
+	embed(files, cache, EMBEDDED_ELF, 0, 0x80020);
+	embed(files, "perf-5000000.map", EMBEDDED_SYMBOL_MAP, 0, 0x90020);
+	embedded_files_encode(files, builder_feature(subject->builder, FEATURE_FILE));
+	subject->recording = builder_open(subject->builder);
+	subject->recording->simpleperf = true;
+
+	assert_string_equal(subject_name(subject, 0x70000), "?");
+	assert_string_equal(subject_name(subject, 0x80020), cache);
+	assert_string_equal(subject_name(subject, 0x9002f), "perf-5000000.map");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -211,6 +230,7 @@ int main(void)
 		cmocka_unit_test(a_decompression_bomb_is_refused),
 		cmocka_unit_test(a_ksymbol_names_itself),
 		cmocka_unit_test(embedded_tables_need_no_files),
+		cmocka_unit_test(simpleperf_jit_code_goes_by_run_time_address),
 	};
 
 	return cmocka_run_group_tests(tests, build_kernel, sandbox_leave);
