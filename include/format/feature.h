@@ -56,6 +56,12 @@ enum feature {
 	FEATURE_COUNT = 256,
 };
 
+/* As `info` shows it; NULL for an unknown feature. */
+const char *feature_name(enum feature feature);
+
+/* Whether it only serves the layout of one file, or repeats what the recording has as structs. */
+bool feature_describes_container(enum feature feature);
+
 /* The strings in features have a length before them and padding behind. */
 static inline struct bytes feature_read_string(struct cursor *cursor)
 {

@@ -319,6 +319,9 @@ struct branch sample_branch(const struct sample *sample, size_t index);
 /* "MMAP2"; NULL for an unknown type. */
 const char *record_type_name(uint32_t type);
 
+/* Whether it wraps other records, or is how a pipe sends what a file has in its header. */
+bool record_type_describes_container(uint32_t type);
+
 /* That name, or else the number. */
 void record_type_append(uint32_t type, GString *out);
 

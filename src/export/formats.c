@@ -3,6 +3,7 @@
 #include "export/extract.h"
 #include "export/folded.h"
 #include "export/pprof.h"
+#include "export/quipper.h"
 #include "export/script.h"
 #include "export/svg.h"
 
@@ -30,6 +31,13 @@ static const struct export_format formats[] = {
 	  .output_flags = OUTPUT_BINARY,
 	  .all_events = true,
 	  .write = pprof_write },
+	{ .name = "quipper",
+	  .suffix = ".pb",
+	  .help = "quipper's PerfDataProto, for fleet-wide profiling",
+	  .output_flags = OUTPUT_BINARY,
+	  .all_events = true,
+	  .of_records = true,
+	  .write = quipper_write },
 	{ .name = "perf",
 	  .suffix = ".data",
 	  .help = "a perf.data, as extract writes it",

@@ -357,6 +357,18 @@ static const struct feature_kind kinds[FEATURE_COUNT] = {
 	[FEATURE_INIT_MAP] = { "init_map", .field = only_size },
 };
 
+const char *feature_name(enum feature feature)
+{
+	return kinds[feature].name;
+}
+
+bool feature_describes_container(enum feature feature)
+{
+	return feature == FEATURE_BUILD_ID || feature == FEATURE_EVENTS ||
+	       feature == FEATURE_AUXTRACE || feature == FEATURE_DIRECTORY ||
+	       feature == FEATURE_COMPRESSION || feature == FEATURE_INIT_MAP;
+}
+
 void describe_feature(struct codec *codec, uint64_t feature)
 {
 	const struct feature_kind *kind = &kinds[feature < FEATURE_COUNT ? feature : 0];

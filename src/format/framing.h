@@ -55,3 +55,9 @@ static inline bool type_is_compressed(uint32_t type)
 {
 	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
 }
+
+/* The scan replaces these by what they hold. */
+static inline bool type_is_wrapper(uint32_t type)
+{
+	return type_is_compressed(type) || type == RECORD_SPLIT || type == RECORD_SPLIT_END;
+}

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 enum {
-	MISC_MMAP_BUILD_ID = 1 << 14,
 	BPF_TAG_SIZE = 8,
 };
 

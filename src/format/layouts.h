@@ -49,6 +49,8 @@ void describe_attr(struct codec *codec, uint64_t size);
 void describe_feature(struct codec *codec, uint64_t feature);
 
 enum {
+	SAMPLE_WEIGHT_STRUCT = 1 << 24,
+	MISC_MMAP_BUILD_ID = 1 << 14,
 	MISC_BUILD_ID_SIZE = 1 << 15,
 	EVENT_UPDATE_NAME = 2,
 	THREAD_MAP_NAME_SIZE = 16,

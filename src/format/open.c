@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "format/header.h"
 #include "format/input.h"
+#include "format/quipper/decode.h"
 #include "format/state.h"
 
 struct opening {
@@ -61,13 +62,15 @@ static void add_directory(struct recording *recording, const char *directory, GA
 		recording->kcore_directory = g_steal_pointer(&kcore);
 }
 
-static bool read_perf_data(const struct opening *opening, struct bytes file, GError **error)
+static bool read_container(const struct opening *opening, struct bytes file, GError **error)
 {
 	struct recording *recording = opening->recording;
 	g_autoptr(GArray) streams = g_array_new(false, false, sizeof(struct record_stream));
 	struct record_stream data;
 
-	if (!header_read(recording, file, &data, error))
+	if (header_recognise(file)
+		    ? !header_read(recording, file, &data, error)
+		    : !quipper_decode(recording, file, opening->progress, &data, error))
 		return false;
 
 	struct record_stream initial = { recording->features[FEATURE_INIT_MAP], data.offset,
@@ -88,7 +91,7 @@ static bool read_perf_data(const struct opening *opening, struct bytes file, GEr
 
 static bool recognise(struct bytes start)
 {
-	return header_recognise(start);
+	return header_recognise(start) || quipper_recognise(start);
 }
 
 /* Takes over the reference. */
@@ -99,7 +102,7 @@ static bool read_contents(const struct opening *opening, GBytes *contents, GErro
 	opening->recording->size = file.size;
 	if (!recognise(file))
 		return error_set(error, ERROR_IO, file.size ? "not a perf.data file" : "is empty");
-	return read_perf_data(opening, file, error);
+	return read_container(opening, file, error);
 }
 
 static struct recording *name_failure(const char *path, GError **error)

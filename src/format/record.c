@@ -90,6 +90,12 @@ const char *record_type_name(uint32_t type)
 	return find_kind(type)->name;
 }
 
+bool record_type_describes_container(uint32_t type)
+{
+	return (type >= RECORD_HEADER_ATTR && type <= RECORD_HEADER_BUILD_ID) ||
+	       type == RECORD_HEADER_FEATURE || type_is_wrapper(type);
+}
+
 void record_type_append(uint32_t type, GString *out)
 {
 	if (record_type_name(type))

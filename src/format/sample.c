@@ -8,7 +8,6 @@
 enum {
 	/* Those that a sample can have after its callchain. */
 	LATE_FIELDS = ~(PERF_SAMPLE_IDENTIFIER | (PERF_SAMPLE_RAW - 1)),
-	SAMPLE_WEIGHT_STRUCT = 1 << 24,
 };
 
 static size_t words_for(uint64_t fields)

@@ -54,11 +54,6 @@ static void count_type(struct scan *scan, uint32_t type)
 				      GPOINTER_TO_SIZE(g_tree_lookup(scan->rare_counts, key)) + 1));
 }
 
-static bool is_wrapper(uint32_t type)
-{
-	return type_is_compressed(type) || type == RECORD_SPLIT || type == RECORD_SPLIT_END;
-}
-
 /* Takes records into a new block until it is full, a wrapper comes or no whole record is left. */
 static struct block gather(struct scan *scan, struct bytes bytes)
 {
@@ -73,7 +68,7 @@ static struct block gather(struct scan *scan, struct bytes bytes)
 			break;
 		if (G_LIKELY(frame.type == PERF_RECORD_SAMPLE)) {
 			block.sample_count++;
-		} else if (is_wrapper(frame.type)) {
+		} else if (type_is_wrapper(frame.type)) {
 			break;
 		} else {
 			uint64_t position = block.position + block.size;
@@ -116,7 +111,7 @@ static void join_split(struct scan *scan)
 	struct bytes joined = bytes_of_buffer(scan->split);
 	struct frame frame = frame_read(joined, scan->recording->swapped);
 
-	if (frame.size == joined.size && frame.size && !is_wrapper(frame.type)) {
+	if (frame.size == joined.size && frame.size && !type_is_wrapper(frame.type)) {
 		joined = recording_keep(scan->recording, g_bytes_new(joined.data, joined.size));
 		add_block(scan, gather(scan, joined), false);
 	} else {
@@ -277,7 +272,7 @@ static bool scan_stream(struct scan *scan, const struct record_stream *stream, G
 			count_type(scan, frame.type);
 			scan->bytes_read += taken;
 			fine = inflate_record(scan, inflater, stream, at, error);
-		} else if (is_wrapper(frame.type)) {
+		} else if (type_is_wrapper(frame.type)) {
 			scan->bytes_read += take_split(scan, rest);
 		} else {
 			struct block block = gather(scan, rest);

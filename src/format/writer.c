@@ -182,17 +182,10 @@ void writer_set_build_ids(struct writer *writer, const struct build_id_entry *en
 		writer_remove_feature(writer, FEATURE_BUILD_ID);
 }
 
-static bool is_rewritten(enum feature feature)
-{
-	return feature == FEATURE_BUILD_ID || feature == FEATURE_EVENTS ||
-	       feature == FEATURE_AUXTRACE || feature == FEATURE_DIRECTORY ||
-	       feature == FEATURE_COMPRESSION || feature == FEATURE_INIT_MAP;
-}
-
 void writer_copy_features(struct writer *writer, const struct recording *recording)
 {
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
-		if (recording->features[feature].data && !is_rewritten(feature))
+		if (recording->features[feature].data && !feature_describes_container(feature))
 			pen_bytes(writer_begin_feature(writer, feature),
 				  recording->features[feature]);
 	writer_set_build_ids(writer, (const void *)recording->build_ids->data,
@@ -253,8 +246,7 @@ static void put_record(struct writer *writer, uint32_t type, struct bytes bytes)
 
 void writer_copy_record(struct writer *writer, const struct record *record)
 {
-	if ((record->type < RECORD_HEADER_ATTR || record->type > RECORD_HEADER_BUILD_ID) &&
-	    record->type != RECORD_HEADER_FEATURE)
+	if (!record_type_describes_container(record->type))
 		put_record(writer, record->type, (struct bytes){ record->bytes, record->size });
 }
 
