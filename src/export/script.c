@@ -123,40 +123,55 @@ static void write_payload(const struct script *script, struct script_worker *wor
 		output_printable(output, worker->message->str);
 }
 
+static const struct sequence *stack_of(const struct profile *profile, uint32_t row)
+{
+	return sequences_get(profile->stacks, profile->samples.stack[row]);
+}
+
+static void write_traced_stack(const struct script *script, struct script_worker *worker,
+			       uint32_t row, struct output *output)
+{
+	struct trace trace = tracer_run(worker->tracer, row);
+	const uint32_t *classes = script->recursion_classes;
+	uint32_t kept[MAX_STACK_DEPTH];
+	size_t count = classes ? recursion_fold_stack(classes, stack_of(script->profile, row), kept)
+			       : trace.count;
+
+	for (size_t i = 0; i < count && (classes ? kept[i] : i) < trace.count; i++) {
+		const struct traced_frame *frame = &trace.frames[classes ? kept[i] : i];
+		bool unwound = trace.end != UNWIND_NOT_TRIED && frame->space != KERNEL_SPACE;
+
+		script_frames_write(worker->frames, frame, unwound ? FRAME_UNWOUND : FRAME_RECORDED,
+				    output);
+	}
+}
+
+static bool has_plain_callchains(const struct script *script, const struct event *event)
+{
+	const struct recording *recording = script->profile->recording;
+
+	return !event->derived && !recording->simpleperf &&
+	       !(recording->attrs[event->attr].sample_type &
+		 (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK));
+}
+
 static void write_stack(const struct script *script, struct script_worker *worker, uint32_t row,
 			uint64_t sample_type, struct output *output)
 {
-	struct trace trace = tracer_run(worker->tracer, row);
-	bool unwound = trace.end != UNWIND_NOT_TRIED;
+	const struct profile *profile = script->profile;
+	const struct sequence *stack = stack_of(profile, row);
 
-	if (!(sample_type & PERF_SAMPLE_CALLCHAIN) && trace.count == 1) {
+	if (!(sample_type & PERF_SAMPLE_CALLCHAIN) && stack->length == 1) {
 		output_char(output, ' ');
-		script_frames_write(worker->frames, &trace.frames[0], FRAME_ALONE, output);
+		script_frames_write(worker->frames, tracer_run(worker->tracer, row).frames,
+				    FRAME_ALONE, output);
 		return;
 	}
-
-	const struct profile *profile = script->profile;
-	uint32_t kept[MAX_STACK_DEPTH];
-	size_t count = trace.count;
-
-	if (script->recursion_classes)
-		count = recursion_fold_stack(
-			script->recursion_classes,
-			sequences_get(profile->stacks, profile->samples.stack[row]), kept);
 	output_char(output, '\n');
-	for (size_t i = 0; i < count; i++) {
-		size_t index = script->recursion_classes ? kept[i] : i;
-
-		if (index >= trace.count)
-			break;
-
-		const struct traced_frame *frame = &trace.frames[index];
-
-		script_frames_write(worker->frames, frame,
-				    unwound && frame->space != KERNEL_SPACE ? FRAME_UNWOUND
-									    : FRAME_RECORDED,
-				    output);
-	}
+	if (script->recursion_classes ||
+	    !has_plain_callchains(script, &profile->events[profile->samples.event[row]]) ||
+	    !script_frames_write_chain(worker->frames, stack, output))
+		write_traced_stack(script, worker, row, output);
 }
 
 static void write_row(const struct script *script, struct script_worker *worker, uint32_t row,
@@ -193,6 +208,8 @@ static void write_piece(void *context, size_t index, unsigned worker_index, stru
 		*worker = (struct script_worker){ tracer_new(script->profile),
 						  script_frames_new(script->view),
 						  g_string_new(NULL) };
+	for (size_t i = index * ROWS_PER_PIECE; i < end; i++)
+		__builtin_prefetch(stack_of(script->profile, script->rows[i]));
 	for (size_t i = index * ROWS_PER_PIECE; i < end; i++)
 		write_row(script, worker, script->rows[i], piece);
 }

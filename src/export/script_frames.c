@@ -19,9 +19,17 @@ struct span {
 	uint64_t address; /* the run-time address in the text; 0 if it has an offset */
 };
 
+enum side {
+	SIDE_UNSEEN,
+	SIDE_USER,
+	SIDE_KERNEL,
+	SIDE_ADDRESS_LOST, /* the location does not tell the address to print */
+};
+
 struct script_frames {
 	const struct view *view;
-	struct span *spans; /* by wording, then location */
+	struct span *spans[WORDING_COUNT]; /* by location */
+	uint8_t *sides;                    /* likewise */
 	struct output *texts;
 };
 
@@ -30,7 +38,9 @@ struct script_frames *script_frames_new(const struct view *view)
 	struct script_frames *frames = g_new(struct script_frames, 1);
 
 	frames->view = view;
-	frames->spans = g_new0(struct span, (size_t)view->profile->location_count * WORDING_COUNT);
+	for (size_t i = 0; i < WORDING_COUNT; i++)
+		frames->spans[i] = g_new0(struct span, view->profile->location_count);
+	frames->sides = g_new0(uint8_t, view->profile->location_count);
 	frames->texts = output_new_memory();
 	return frames;
 }
@@ -38,20 +48,22 @@ struct script_frames *script_frames_new(const struct view *view)
 void script_frames_free(struct script_frames *frames)
 {
 	output_free(frames->texts);
-	g_free(frames->spans);
+	for (size_t i = 0; i < WORDING_COUNT; i++)
+		g_free(frames->spans[i]);
+	g_free(frames->sides);
 	g_free(frames);
 }
 
 static void write_object(struct output *output, const struct object *object)
 {
-	if (object->kind == OBJECT_MEMORY && object->executable) {
+	/* perf knows a module by its path only where the build ID table gives that. */
+	bool by_name = object->kind == OBJECT_KERNEL ||
+		       (object->kind == OBJECT_MODULE && !object->build_id.size);
+
+	if (object->kind == OBJECT_MEMORY && object->executable)
 		output_printf(output, "/tmp/perf-%u.map", object->pid);
-	} else if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_UNKNOWN) {
-		output_printable(output, object->name);
-	} else {
-		output_printable(output, object->path);
-		output_text(output, object->deleted ? " (deleted)" : "");
-	}
+	else
+		output_printable(output, by_name ? object->name : object->path);
 }
 
 /* " name+0x1a (path)". An inlined function counts its offset from the real one's start. */
@@ -104,24 +116,18 @@ static enum wording wording_of(const struct traced_frame *frame, enum frame_layo
 	return layout == FRAME_ALONE ? WORDING_ALONE : WORDING_UNWOUND;
 }
 
-void script_frames_write(struct script_frames *frames, const struct traced_frame *frame,
-			 enum frame_layout layout, struct output *output)
+/* perf prints the run-time address for these, and the offset for all others. */
+static bool is_absolute(const struct object *object)
+{
+	return object->kind == OBJECT_UNKNOWN || object_in_kernel(object);
+}
+
+static void write_new_frame(struct script_frames *frames, const struct traced_frame *frame,
+			    enum wording wording, struct span *span, struct output *output)
 {
 	const struct profile *profile = frames->view->profile;
-	enum wording wording = wording_of(frame, layout);
-	struct span *span =
-		&frames->spans[(size_t)wording * profile->location_count + frame->location];
-
-	if (layout == FRAME_ALONE)
-		output_hex(output, frame->address, ADDRESS_WIDTH);
-	if (G_LIKELY(span->length) && (!span->address || span->address == frame->address)) {
-		output_bytes(output, frames->texts->buffer->str + span->start, span->length);
-		return;
-	}
-
 	const struct location *location = &profile->locations[frame->location];
-	const struct object *object = model_object(profile->model, location->object);
-	bool absolute = object->kind == OBJECT_UNKNOWN || object_in_kernel(object);
+	bool absolute = is_absolute(model_object(profile->model, location->object));
 	uint64_t offset = location->offset + (wording == WORDING_RETURN);
 	uint64_t address =
 		absolute ? frame->address - (wording == WORDING_UNWOUND && !frame->exact) : offset;
@@ -133,4 +139,62 @@ void script_frames_write(struct script_frames *frames, const struct traced_frame
 				       absolute ? MAX(frame->address, 1) : 0 };
 		output_bytes(frames->texts, output->buffer->str + start, span->length);
 	}
+}
+
+static inline void write_frame(struct script_frames *frames, const struct traced_frame *frame,
+			       enum wording wording, struct output *output)
+{
+	struct span *span = &frames->spans[wording][frame->location];
+
+	if (G_LIKELY(span->length) && (!span->address || span->address == frame->address))
+		output_bytes(output, frames->texts->buffer->str + span->start, span->length);
+	else
+		write_new_frame(frames, frame, wording, span, output);
+}
+
+void script_frames_write(struct script_frames *frames, const struct traced_frame *frame,
+			 enum frame_layout layout, struct output *output)
+{
+	if (layout == FRAME_ALONE)
+		output_hex(output, frame->address, ADDRESS_WIDTH);
+	write_frame(frames, frame, wording_of(frame, layout), output);
+}
+
+static enum side side_of(struct script_frames *frames, uint32_t location)
+{
+	const struct profile *profile = frames->view->profile;
+
+	if (G_UNLIKELY(frames->sides[location] == SIDE_UNSEEN)) {
+		const struct object *object =
+			model_object(profile->model, profile->locations[location].object);
+
+		frames->sides[location] = object->kind == OBJECT_KERNEL ? SIDE_KERNEL
+					  : is_absolute(object)         ? SIDE_ADDRESS_LOST
+									: SIDE_USER;
+	}
+	return frames->sides[location];
+}
+
+bool script_frames_write_chain(struct script_frames *frames, const struct sequence *stack,
+			       struct output *output)
+{
+	const struct profile *profile = frames->view->profile;
+	size_t start = output->buffer->len;
+	enum side before = SIDE_UNSEEN;
+
+	for (uint32_t i = 0; i < stack->length; i++) {
+		uint32_t location = stack->items[i];
+		enum side side = side_of(frames, location);
+		struct traced_frame frame = { .location = location, .exact = side != before };
+
+		if (side == SIDE_ADDRESS_LOST) {
+			g_string_truncate(output->buffer, start);
+			return false;
+		}
+		if (side == SIDE_KERNEL)
+			frame.address = profile->locations[location].offset + !frame.exact;
+		write_frame(frames, &frame, frame.exact ? WORDING_EXACT : WORDING_RETURN, output);
+		before = side;
+	}
+	return true;
 }

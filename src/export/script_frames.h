@@ -18,3 +18,10 @@ void script_frames_free(struct script_frames *frames);
 /* `output` must be in memory. */
 void script_frames_write(struct script_frames *frames, const struct traced_frame *frame,
 			 enum frame_layout layout, struct output *output);
+
+/*
+ * The same for a whole stack from a kernel's callchain, without the cost of tracing it. False, with
+ * nothing written, where only a trace has the addresses.
+ */
+bool script_frames_write_chain(struct script_frames *frames, const struct sequence *stack,
+			       struct output *output);
