@@ -15,9 +15,9 @@ enum {
 static const double serious_loss = 0.001, serious_throttling = 0.01, serious_fault = 0.05;
 
 static const char *const unwind_advice[UNWIND_END_COUNT] = {
-	[UNWIND_STACK_MISSING] = "The kernel could not copy the stack, as while it is being paged "
-				 "in, or the callers lie on another one, as under sigaltstack and "
-				 "in coroutines. A larger dump would not help.",
+	[UNWIND_STACK_MISSING] = "The stack was being paged in, the callers lie on another one "
+				 "(sigaltstack, coroutines), or assembly code keeps their place "
+				 "below the stack pointer. A larger dump would not help.",
 	[UNWIND_NO_MAPPING] = "The code's mapping was lost or never recorded, or its unwind rules "
 			      "are wrong. If records were lost, give perf record a larger -m.",
 	[UNWIND_NO_FILE] = "Unwinding needs the very files that ran. `perfdive objects` shows "
@@ -134,15 +134,15 @@ static char *dump_size_advice(const struct recording *recording)
 static void add_unwind_ends(GArray *doubts, const struct profile *profile)
 {
 	const uint64_t *ends = profile->unwind_ends;
-	uint64_t tried = 0;
+	uint64_t all = 0;
 
-	for (enum unwind_end end = UNWIND_COMPLETE; end < UNWIND_END_COUNT; end++)
-		tried += ends[end];
+	for (enum unwind_end end = 0; end < UNWIND_END_COUNT; end++)
+		all += ends[end];
 	for (enum unwind_end end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++) {
 		if (!ends[end])
 			continue;
 
-		double share = (double)ends[end] / (double)tried;
+		double share = (double)ends[end] / (double)all;
 		g_autofree char *advice = end == UNWIND_STACK_SHORT
 						  ? dump_size_advice(profile->recording)
 						  : g_strdup(unwind_advice[end]);
@@ -152,31 +152,39 @@ static void add_unwind_ends(GArray *doubts, const struct profile *profile)
 	}
 }
 
+static struct short_text fault_percent(const struct stack_faults *faults, double share)
+{
+	struct short_text result = percent(share);
+
+	if (faults->estimated)
+		g_snprintf(result.text, sizeof result.text, "about %.0f%%", 100 * share);
+	return result;
+}
+
 static void add_chain_faults(GArray *doubts, const struct view *view,
 			     const struct stack_faults *faults)
 {
-	double capped = cost_share(faults->capped, faults->total);
-	double callerless = cost_share(faults->callerless, faults->total);
-
 	if (!view_has_callers(view))
 		add(doubts, false,
 		    "Totals equal self costs and trees are flat. Use perf record -g, or "
 		    "--call-graph "
 		    "dwarf for code without frame pointers.",
 		    "no call stacks were recorded");
-	if (capped > 0)
-		add(doubts, capped >= serious_fault,
+	if (faults->capped > 0)
+		add(doubts, faults->capped >= serious_fault,
 		    "Their outer callers are missing. Raise the sysctl "
 		    "kernel.perf_event_max_stack, "
 		    "and any depth given to perf record --call-graph fp,DEPTH.",
 		    "%s of the stacks are cut short at the limit of %u frames",
-		    percent(capped).text, view_chain_limit(view));
-	if (callerless > 0)
-		add(doubts, callerless >= serious_fault,
+		    fault_percent(faults, faults->capped).text, view_chain_limit(view));
+
+	/* Most C libraries keep no frame pointers, so some of this is in every profile. */
+	if (faults->callerless > 0)
+		add(doubts, faults->callerless >= 2 * serious_fault,
 		    "That code keeps no frame pointers, so totals are too low. Use perf record "
 		    "--call-graph dwarf or lbr, or build with -fno-omit-frame-pointer.",
 		    "%s of the stacks have no callers for lack of frame pointers",
-		    percent(callerless).text);
+		    fault_percent(faults, faults->callerless).text);
 }
 
 /* Objects that share a trait, of which only the first few are named. */
@@ -200,7 +208,8 @@ static void object_names_add(struct object_names *names, const struct object_row
 	names->count++;
 }
 
-static void add_unnamed(GArray *doubts, double share, const struct object_list *objects)
+static void add_unnamed(GArray *doubts, const struct stack_faults *faults,
+			const struct object_list *objects)
 {
 	SCOPED(object_names) names = { g_string_new(NULL), 0 };
 
@@ -213,9 +222,10 @@ static void add_unnamed(GArray *doubts, double share, const struct object_list *
 		"--debug-dir, --symfs, --kallsyms and --debuginfod would help.",
 		names.text->str);
 
-	if (share > 0)
-		add(doubts, share >= serious_fault, advice, "%s of the cost is in unnamed code",
-		    percent(share).text);
+	if (faults->unnamed > 0)
+		add(doubts, faults->unnamed >= serious_fault, advice,
+		    "%s of the cost is in unnamed code",
+		    fault_percent(faults, faults->unnamed).text);
 }
 
 static bool was_refused(const struct object_list *objects, const struct object_row *row)
@@ -265,7 +275,7 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	g_array_set_clear_func(doubts, doubt_clear);
 	add_damage(doubts, view->profile);
 	add_losses(doubts, view->profile);
-	add_unnamed(doubts, cost_share(faults->unnamed, faults->total), objects);
+	add_unnamed(doubts, faults, objects);
 	add_unwind_ends(doubts, view->profile);
 	add_chain_faults(doubts, view, faults);
 	if (objects)
@@ -293,14 +303,6 @@ GArray *doubts_list(struct view *view)
 char *doubts_notice(const struct view *view)
 {
 	struct stack_faults faults = stack_faults_estimate(view);
-	uint64_t worst =
-		MAX(faults.unnamed.period, MAX(faults.capped.period, faults.callerless.period));
-
-	/* An estimate is never shown: it only saves the count where nothing comes near mattering.
-	 */
-	if ((double)worst >= serious_fault / 2 * (double)faults.total.period)
-		faults = stack_faults_count(view);
-
 	g_autoptr(GArray) doubts = collect(view, &faults, NULL);
 	GString *line = g_string_new(NULL);
 
@@ -316,5 +318,5 @@ char *doubts_notice(const struct view *view)
 
 double doubts_unnamed_share(const struct view *view)
 {
-	return cost_share(stack_faults_unnamed(view), view->total);
+	return stack_faults_unnamed(view);
 }

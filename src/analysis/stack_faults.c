@@ -2,8 +2,22 @@
 
 enum {
 	DEFAULT_CHAIN_LIMIT = 127,
-	ESTIMATE_ROWS = 2048,
+	ESTIMATE_SLICES = 2048,
 	PREFETCH_DISTANCE = 16,
+};
+
+enum trait {
+	TRAITS_KNOWN = 1 << 0,
+	TRAIT_UNNAMED = 1 << 1,
+	TRAIT_KERNEL = 1 << 2,
+	TRAIT_USER_CODE = 1 << 3,
+};
+
+struct judge {
+	const struct view *view;
+	unsigned limit;  /* see view_chain_limit */
+	uint8_t *traits; /* by location, found on first use */
+	uint64_t unnamed, capped, callerless;
 };
 
 static const struct attr *view_attr(const struct view *view)
@@ -40,86 +54,109 @@ unsigned view_chain_limit(const struct view *view)
 	return attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_CHAIN_LIMIT;
 }
 
-static bool is_unnamed(const struct profile *profile, uint32_t location)
+static unsigned traits_of(const struct profile *profile, uint32_t location)
 {
 	const struct names *names = profile->names;
+	const struct function *function = names_function_at(names, location);
+	bool named = function->symbol ||
+		     names->functions[names->frame_functions[names->first_frame[location]]]->symbol;
+	unsigned traits = named ? TRAITS_KNOWN : TRAITS_KNOWN | TRAIT_UNNAMED;
 
-	return !names->functions[names->frame_functions[names->first_frame[location]]]->symbol &&
-	       !names_function_at(names, location)->symbol;
+	if (object_in_kernel(function->object))
+		return traits | TRAIT_KERNEL;
+	return function->object->executable ? traits | TRAIT_USER_CODE : traits;
+}
+
+static inline bool has_trait(struct judge *judge, uint32_t location, enum trait trait)
+{
+	if (G_UNLIKELY(!judge->traits[location]))
+		judge->traits[location] = (uint8_t)traits_of(judge->view->profile, location);
+	return judge->traits[location] & trait;
 }
 
 /* What a register that is no frame pointer leads to is, as a rule, not code. */
-static bool is_callerless(const struct profile *profile, const struct sequence *stack)
+static bool is_callerless(struct judge *judge, const struct sequence *stack)
 {
 	unsigned user_frames = 0;
 
 	for (uint32_t depth = stack->length; depth-- > 0 && user_frames < 2;) {
-		const struct object *object = model_object(
-			profile->model, profile->locations[stack->items[depth]].object);
-
-		if (object_in_kernel(object))
+		if (has_trait(judge, stack->items[depth], TRAIT_KERNEL))
 			break;
-		user_frames += object->executable;
+		user_frames += has_trait(judge, stack->items[depth], TRAIT_USER_CODE);
 	}
 	return user_frames == 1;
 }
 
-static void judge(struct stack_faults *faults, const struct profile *profile, uint32_t stack_id,
-		  struct cost cost, unsigned limit)
+static inline void judge_stack(struct judge *judge, uint32_t id, uint64_t period)
 {
-	const struct sequence *stack = sequences_get(profile->stacks, stack_id);
+	const struct sequence *stack = sequences_get(judge->view->profile->stacks, id);
 
-	cost_add(&faults->total, cost);
 	if (stack->length == 0)
 		return;
-	if (is_unnamed(profile, stack->items[0]))
-		cost_add(&faults->unnamed, cost);
+	if (has_trait(judge, stack->items[0], TRAIT_UNNAMED))
+		judge->unnamed += period;
 
 	/* A leaf's caller from the link register comes on top of the limit. */
-	if (limit && stack->length - limit <= 1)
-		cost_add(&faults->capped, cost);
-	else if (limit && is_callerless(profile, stack))
-		cost_add(&faults->callerless, cost);
+	if (judge->limit && stack->length - judge->limit <= 1)
+		judge->capped += period;
+	else if (judge->limit && is_callerless(judge, stack))
+		judge->callerless += period;
 }
 
-static struct stack_faults count_faults(const struct view *view, unsigned limit)
+static void judge_all(struct judge *judge)
 {
-	const struct sequences *stacks = view->profile->stacks;
-	struct stack_faults faults = { 0 };
+	const struct view *view = judge->view;
 
 	for (uint32_t id = 0; id < view->stack_count; id++) {
-		if (id + PREFETCH_DISTANCE < view->stack_count)
-			__builtin_prefetch(sequences_get(stacks, id + PREFETCH_DISTANCE));
-		if (view->stack_costs[id].samples)
-			judge(&faults, view->profile, id, view->stack_costs[id], limit);
+		uint32_t ahead = MIN(id + PREFETCH_DISTANCE, view->stack_count - 1);
+
+		if (view->stack_costs[ahead].period)
+			__builtin_prefetch(sequences_get(view->profile->stacks, ahead));
+		if (view->stack_costs[id].period)
+			judge_stack(judge, id, view->stack_costs[id].period);
 	}
-	return faults;
+}
+
+/* Cuts the cost into equal slices, each of which goes to the stack in which it ends. */
+static void judge_slices(struct judge *judge)
+{
+	const struct view *view = judge->view;
+	uint64_t slice = MAX(view->total.period / ESTIMATE_SLICES, 1), pending = 0;
+
+	for (uint32_t id = 0; id < view->stack_count; id++) {
+		pending += view->stack_costs[id].period;
+		if (G_UNLIKELY(pending >= slice)) {
+			judge_stack(judge, id, pending - pending % slice);
+			pending %= slice;
+		}
+	}
+}
+
+static struct stack_faults find_faults(const struct view *view, unsigned limit, bool estimated)
+{
+	g_autofree uint8_t *traits = g_new0(uint8_t, view->profile->location_count);
+	struct judge judge = { .view = view, .limit = limit, .traits = traits };
+	double total = (double)MAX(view->total.period, 1);
+
+	if (estimated)
+		judge_slices(&judge);
+	else
+		judge_all(&judge);
+	return (struct stack_faults){ (double)judge.unnamed / total, (double)judge.capped / total,
+				      (double)judge.callerless / total, estimated };
 }
 
 struct stack_faults stack_faults_count(const struct view *view)
 {
-	return count_faults(view, view_chain_limit(view));
-}
-
-struct cost stack_faults_unnamed(const struct view *view)
-{
-	return count_faults(view, 0).unnamed;
+	return find_faults(view, view_chain_limit(view), false);
 }
 
 struct stack_faults stack_faults_estimate(const struct view *view)
 {
-	struct stack_faults faults = { 0 };
-	unsigned limit = view_chain_limit(view);
+	return find_faults(view, view_chain_limit(view), view->stack_count > 4 * ESTIMATE_SLICES);
+}
 
-	if (view->stack_count <= ESTIMATE_ROWS || view->row_count == 0)
-		return stack_faults_count(view);
-
-	/* Steps of the golden ratio spread evenly, and fall in with no rhythm of the workload. */
-	for (uint32_t i = 0, phase = 0; i < ESTIMATE_ROWS; i++, phase += 0x9e3779b9) {
-		uint32_t row = view->rows[(uint64_t)phase * view->row_count >> 32];
-
-		judge(&faults, view->profile, view->profile->samples.stack[row],
-		      (struct cost){ view_row_period(view, row), 1 }, limit);
-	}
-	return faults;
+double stack_faults_unnamed(const struct view *view)
+{
+	return find_faults(view, 0, false).unnamed;
 }

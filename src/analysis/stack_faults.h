@@ -3,20 +3,21 @@
 
 #include "analysis/view.h"
 
+/* Shares, from 0 to 1. */
 struct stack_faults {
-	struct cost total;
-	struct cost unnamed;    /* the sampled code has no name */
-	struct cost capped;     /* the kernel stopped following frame pointers at its limit */
-	struct cost callerless; /* they led nowhere from the first user frame */
+	double unnamed;    /* the sampled code has no name */
+	double capped;     /* the kernel stopped following frame pointers at its limit */
+	double callerless; /* they led nowhere from the first user frame */
+	bool estimated;    /* to within a percent or two */
 };
 
 struct stack_faults stack_faults_count(const struct view *view);
 
-/* The same from a few thousand rows, in well under a millisecond. */
+/* The same in about a millisecond: where there are many stacks, from a few thousand of them. */
 struct stack_faults stack_faults_estimate(const struct view *view);
 
 /* Only `unnamed`, which is cheaper. */
-struct cost stack_faults_unnamed(const struct view *view);
+double stack_faults_unnamed(const struct view *view);
 
 /* Whether the event was recorded with call stacks of any kind. */
 bool view_has_callers(const struct view *view);

@@ -2,9 +2,7 @@
 
 enum {
 	LARGEST_STACK = 1 << 30,
-	CACHE_LINE = 64,
-	/* Most walks end within this much, and would otherwise wait for memory at every frame. */
-	PREFETCHED_STACK = 768,
+	RED_ZONE = 128,
 };
 
 static void load_registers(struct frame *frame, const struct registers *registers)
@@ -32,8 +30,6 @@ void frame_init(struct frame *frame, const struct machine *machine,
 	/* Some of simpleperf's kernels copy the stack and yet leave dyn_size at zero. */
 	if (size == 0 && recording->simpleperf)
 		size = sample->user_stack.size;
-	for (size_t at = 0; at < MIN(size, PREFETCHED_STACK); at += CACHE_LINE)
-		__builtin_prefetch(sample->user_stack.data + at);
 
 	frame->machine = machine;
 	frame->pc = 0;
@@ -56,6 +52,8 @@ void frame_init(struct frame *frame, const struct machine *machine,
 
 enum unwind_end stack_copy_miss(const struct stack_copy *stack, uint64_t address)
 {
+	if (stack->start - address - 1 < RED_ZONE)
+		return UNWIND_STACK_MISSING;
 	if (address - stack->start > LARGEST_STACK)
 		return UNWIND_BAD_FRAME;
 	return stack->filled ? UNWIND_STACK_SHORT : UNWIND_STACK_MISSING;

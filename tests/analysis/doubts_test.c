@@ -1,0 +1,203 @@
+#include "analysis/doubts.h"
+#include "support/letters.h"
+#include "support/workshop.h"
+
+enum {
+	PID = 7,
+	FILES = 0x401000,
+};
+
+/* Every headline, then `|` and its advice; a serious one has `!` before it. */
+static char *describe(struct view *view)
+{
+	g_autoptr(GArray) doubts = doubts_list(view);
+	GString *text = g_string_new(NULL);
+
+	for (unsigned i = 0; i < doubts->len; i++) {
+		const struct doubt *doubt = &g_array_index(doubts, struct doubt, i);
+
+		assert_true(i == 0 || doubt[-1].serious >= doubt->serious);
+		g_string_append_printf(text, "%s%s|%s\n", doubt->serious ? "!" : "",
+				       doubt->headline, doubt->advice);
+	}
+	return g_string_free(text, false);
+}
+
+static void expect(struct profile *profile, const char *pattern)
+{
+	OWNED(view) *view = letters_view(profile, "");
+	g_autofree char *text = describe(view);
+
+	if (!g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0))
+		assert_string_equal(text, pattern);
+}
+
+static void expect_notice(struct profile *profile, const char *words, const char *expected)
+{
+	OWNED(view) *view = letters_view(profile, words);
+	g_autofree char *notice = doubts_notice(view);
+
+	assert_string_equal(notice ? notice : "none", expected);
+}
+
+/* The letters have no names, but a BPF program's name is in the recording. */
+static struct builder *start(uint64_t sample_type, uint16_t max_stack)
+{
+	struct builder *builder = builder_new();
+	struct attr *attr = builder_attr_at(builder, builder_event(builder, "cycles", 0));
+
+	attr->sample_type ^= sample_type;
+	attr->sample_max_stack = max_stack;
+	attr->sample_regs_user = 0xff0fff;
+	attr->sample_stack_user = 8192;
+	letters_exec(builder, 1, PID, "sh");
+	builder_record(builder, &(struct record_body){
+					.type = PERF_RECORD_KSYMBOL,
+					.origin = builder_origin(builder, 1, PID, PID),
+					.ksymbol = { LETTER_KERNEL, 0x10000, 1, 0, "named" },
+				});
+	return builder;
+}
+
+static void add_named(struct builder *builder, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		builder_sample(builder, 10, PID, PID, 1,
+			       WORDS(PERF_CONTEXT_KERNEL, LETTER_KERNEL + i));
+}
+
+static void test_a_clean_profile_has_no_doubts(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = start(0, 0);
+
+	add_named(builder, 3);
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	expect(profile, "\\A\\z");
+	expect_notice(profile, "", "none");
+}
+
+static void test_the_notice_estimates_among_many_stacks(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = start(0, 0);
+
+	add_named(builder, 9330);
+	for (unsigned i = 0; i < 670; i++)
+		letters_sample(builder, 10, PID, PID + (i < 35), 1, i % 2 ? "ab" : "ac");
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+	OWNED(view) *view = letters_view(profile, "tid 8");
+
+	expect_notice(profile, "", "about 7% of the cost is in unnamed code");
+	expect_notice(profile, "kernel", "none");
+	expect(profile, "^!6.7% .*It lies in b, c\\. .*--debug-dir");
+	assert_true(doubts_unnamed_share(view) == 1);
+}
+
+static void test_frame_pointer_faults(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = start(0, 4);
+
+	add_named(builder, 87);
+	letters_sample(builder, 10, PID, PID, 1, "abK");
+	letters_sample(builder, 10, PID, PID, 2, "abcK");
+	builder_sample(builder, 10, PID, PID, 10,
+		       WORDS(PERF_CONTEXT_KERNEL, LETTER_KERNEL, PERF_CONTEXT_USER,
+			     letter_address('a'), 0xdeadbeef));
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	expect(profile, "^!10% of the stacks have no callers.*--call-graph dwarf");
+	expect(profile, "^2.0% .* limit of 4 frames.*perf_event_max_stack");
+}
+
+static void test_no_call_stacks(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = start(PERF_SAMPLE_CALLCHAIN, 0);
+
+	add_named(builder, 1);
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	expect(profile, "\\Ano call stacks were recorded.*perf record -g.*\n\\z");
+}
+
+static void test_every_end_of_unwinding_has_advice(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = start(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER, 0);
+
+	add_named(builder, 1);
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	profile->unwind_ends[UNWIND_COMPLETE] = 75 - profile->unwind_ends[UNWIND_NOT_TRIED];
+	for (enum unwind_end end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++) {
+		g_autofree char *pattern =
+			g_strdup_printf("^!25%% .*%s.\\|.", unwind_end_text(end));
+
+		profile->unwind_ends[end] = 25;
+		expect(profile, pattern);
+		profile->unwind_ends[end] = 0;
+	}
+	profile->unwind_ends[UNWIND_STACK_SHORT] = 1;
+	expect(profile, "^1.3% .*--call-graph dwarf,32768");
+	profile->recording->attrs->sample_stack_user = 65528;
+	expect(profile, "^1.3% .*--call-graph fp");
+}
+
+static void test_losses_and_damage(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = start(0, 0);
+
+	add_named(builder, 2000);
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	profile->model->lost = profile->model->throttles = profile->model->filtered = 1;
+	expect(profile,
+	       "^1 record lost \\(under 0.1%\\).*-m 16M.*\n.*throttled 1 time\\|.*\n.*filtered");
+	expect_notice(profile, "", "none");
+	profile->model->lost = 2000;
+	profile->model->unreadable_records = 1;
+	profile->unreadable_samples = 2;
+	g_ptr_array_add(profile->recording->damage, g_strdup("cut\nshort"));
+	expect_notice(profile, "",
+		      "cut\uFFFDshort; 2 unreadable samples; 1 unreadable record; "
+		      "2,000 records lost (50%)");
+}
+
+static void test_unverified_and_refused_files(void **state G_GNUC_UNUSED)
+{
+	OWNED(workshop) *workshop = workshop_new();
+	OWNED(builder) *builder = start(0, 0);
+	g_autofree char *kept = g_build_filename(workshop->path, "kept", NULL);
+	g_autofree char *rebuilt = g_build_filename(workshop->path, "rebuilt", NULL);
+
+	g_free(workshop_run(workshop, "cd \"$OUT\"; echo 'int f;' | cc -shared -xc - -o kept\n"
+				      "touch -t 200001010000 kept; cp kept rebuilt"));
+	builder_mmap(builder, 2, PID, FILES, 0x1000, 0, kept);
+	builder_mmap(builder, 2, PID, FILES + 0x1000, 0x1000, 0, rebuilt);
+	builder_build_id(builder, rebuilt, (struct build_id){ { 1, 2, 3 }, 20 });
+	builder_sample(builder, 10, PID, PID, 1, WORDS(FILES, FILES + 0x1001));
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	expect(profile, "^files were refused for rebuilt\\|");
+	expect(profile, "^names are unverified for kept\\|.*--buildid-mmap");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_clean_profile_has_no_doubts),
+		cmocka_unit_test(test_the_notice_estimates_among_many_stacks),
+		cmocka_unit_test(test_frame_pointer_faults),
+		cmocka_unit_test(test_no_call_stacks),
+		cmocka_unit_test(test_every_end_of_unwinding_has_advice),
+		cmocka_unit_test(test_losses_and_damage),
+		cmocka_unit_test(test_unverified_and_refused_files),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
