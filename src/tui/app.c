@@ -165,10 +165,11 @@ void app_input(struct app *app, struct input input)
 	}
 }
 
-void app_draw(struct app *app, struct canvas *canvas, bool hurried)
+void app_draw(struct app *app, struct canvas *canvas, int64_t dawdle_us)
 {
 	app_resize(app, canvas->width, canvas->height);
-	app->hurried = hurried;
+	app->dawdle_us = dawdle_us;
+	app->dawdling_since_us = 0;
 	app->unfinished = false;
 	page_arrange(app_page(app), frame_body(app));
 	if (page_is_ready(app))
@@ -345,8 +346,15 @@ void app_forget_cursor(struct app *app)
 
 bool app_may_dawdle(struct app *app)
 {
-	app->unfinished |= app->hurried;
-	return !app->hurried;
+	int64_t now_us = g_get_monotonic_time();
+
+	if (!app->dawdling_since_us)
+		app->dawdling_since_us = now_us;
+
+	bool may = now_us - app->dawdling_since_us < app->dawdle_us;
+
+	app->unfinished |= !may;
+	return may;
 }
 
 bool app_matches(const struct app *app, const char *text)

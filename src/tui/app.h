@@ -46,8 +46,8 @@ struct app {
 	char *message; /* replaces the status line until the next key */
 	bool message_warns;
 
-	bool hurried;    /* this paint leaves out what is slow */
-	bool unfinished; /* and something was left out */
+	int64_t dawdle_us, dawdling_since_us; /* of the current paint */
+	bool unfinished;                      /* it left something out */
 };
 
 /* Starts the load; see job.h for `wake_fd`. The configuration must outlive the app. */
@@ -61,7 +61,10 @@ void app_catch_up(struct app *app, bool wait);
 
 void app_resize(struct app *app, int width, int height);
 void app_input(struct app *app, struct input input);
-void app_draw(struct app *app, struct canvas *canvas, bool hurried);
+
+/* Starts on slow decoration only for `dawdle_us`, and is `unfinished` if some remains. */
+void app_draw(struct app *app, struct canvas *canvas, int64_t dawdle_us);
+
 bool app_has_requests(const struct app *app);
 void app_clear_requests(struct app *app);
 

@@ -17,8 +17,9 @@
 enum {
 	PATIENCE_MS = 150,     /* until a turn shows that it is working */
 	PROGRESS_TICK_MS = 80, /* between paints of a progress bar */
-	LULL_MS = 2,           /* without input, before the slow parts of a paint */
-	KEY_REPEAT_MS = 45,    /* the same while a key seems to be held down */
+
+	DAWDLE_US = 10000,  /* of slow parts, before keys get another look */
+	KEY_REPEAT_MS = 45, /* slow parts wait this long while a key seems held down */
 };
 
 struct browser {
@@ -51,16 +52,15 @@ static void take_turn(void *context)
 		app_input(app, g_array_index(browser->batch, struct input, used++));
 	g_array_remove_range(browser->batch, 0, used);
 	if (!app->requests.quit)
-		app_draw(app, browser->canvas, browser->hurried);
+		app_draw(app, browser->canvas, browser->hurried ? 0 : DAWDLE_US);
 }
 
 static enum terminal_event wait_for_event(struct browser *browser, int timeout_ms)
 {
 	enum terminal_event event = terminal_wait(browser->queue, browser->wake_fd, timeout_ms);
 	int64_t now_us = g_get_monotonic_time();
-	eventfd_t ignored;
 
-	eventfd_read(browser->wake_fd, &ignored);
+	eventfd_read(browser->wake_fd, &(eventfd_t){ 0 });
 	browser->gone |= event == TERMINAL_GONE;
 	if (event == TERMINAL_INPUT) {
 		browser->key_held = now_us - browser->last_input_us < KEY_REPEAT_MS * 1000L;
@@ -128,6 +128,7 @@ static bool run_turn(struct browser *browser, bool hurried)
 			obey_interruptions(browser, known);
 	}
 	job_join(&browser->turn);
+	eventfd_read(browser->wake_fd, &(eventfd_t){ 0 });
 	canvas_free(browser->shown);
 	browser->shown = g_steal_pointer(&browser->canvas);
 	return fits;
@@ -158,10 +159,14 @@ static bool rest(struct browser *browser)
 	if (browser->queue->len || browser->batch->len)
 		return true;
 	if (app->unfinished)
-		timeout_ms = browser->key_held ? KEY_REPEAT_MS : LULL_MS;
+		timeout_ms = browser->key_held ? KEY_REPEAT_MS : 0;
 	else if (loader_is_busy(&app->loader))
 		timeout_ms = app->loader.job.done ? 0 : PROGRESS_TICK_MS;
-	return wait_for_event(browser, timeout_ms) != TERMINAL_IDLE || !app->session.view;
+
+	enum terminal_event event = wait_for_event(browser, timeout_ms);
+
+	browser->key_held &= event == TERMINAL_INPUT;
+	return event != TERMINAL_IDLE || (loader_is_busy(&app->loader) && app->loader.job.done);
 }
 
 static void run_loop(struct browser *browser)

@@ -35,9 +35,11 @@ static void draw_doubts(const struct session *session, struct brush *brush)
 
 	if (damaged)
 		g_string_append(text, "damaged, ");
-	g_string_append_printf(text, "%.*f%% unnamed, %s lost",
-			       session->unnamed_share > 0 && session->unnamed_share < 0.01,
-			       session->unnamed_share * 100, text_count(model->lost).text);
+	if (session->unnamed_share > 0 && session->unnamed_share < 0.01)
+		g_string_append(text, "<1%");
+	else
+		g_string_append_printf(text, "%.0f%%", session->unnamed_share * 100);
+	g_string_append_printf(text, " unnamed, %s lost", text_count(model->lost).text);
 	if (model->throttles)
 		g_string_append_printf(text, ", %s throttled", text_count(model->throttles).text);
 	draw_at_right(brush, serious ? STYLE_WARNING : STYLE_DIM, text->str);

@@ -2,15 +2,18 @@
 
 #include "analysis/doubts.h"
 
+/* Those in use and the latest others, which makes undoing a step cost nothing. */
 enum {
-	CONTEXT,
-	CURRENT,
-	BASE,
-	VIEW_COUNT,
+	KEPT_VIEWS = 4
 };
 
-struct views {
-	struct view *of[VIEW_COUNT];
+/* A view with what has been worked out from it. */
+struct study {
+	struct view *view;
+	struct thread_costs *threads;
+	struct table *table;
+	char *table_keys;
+	GPtrArray *companions; /* struct view: the other events in the table */
 };
 
 struct step *step_new(const struct selection *selection, const char *keys)
@@ -29,14 +32,6 @@ void step_free(struct step *step)
 	g_clear_pointer(&step->baseline, selection_free);
 	g_free(step->keys);
 	g_free(step);
-}
-
-bool selection_has(const struct selection *selection, enum filter_kind kind)
-{
-	for (guint i = 0; i < selection->filters->len; i++)
-		if (selection_filter(selection, i)->kind == kind)
-			return true;
-	return false;
 }
 
 void selection_add_task(struct selection *selection, const struct profile *profile,
@@ -64,43 +59,52 @@ bool selections_equal(const struct selection *a, const struct selection *b)
 	return equal;
 }
 
-static struct views current_views(const struct session *session)
+static void forget_table(struct study *study)
 {
-	return (struct views){ { session->context, session->view, session->base } };
+	g_clear_pointer(&study->table, table_free);
+	g_clear_pointer(&study->table_keys, g_free);
+	g_ptr_array_set_size(study->companions, 0);
 }
 
-static struct view *find_view(const struct views *views, const struct profile *profile,
-			      const struct selection *selection)
+static void study_free(struct study *study)
 {
-	for (size_t i = 0; i < VIEW_COUNT; i++)
-		if (views->of[i] && views->of[i]->profile == profile &&
-		    selections_equal(views->of[i]->selection, selection))
-			return views->of[i];
-	return NULL;
+	forget_table(study);
+	g_ptr_array_unref(study->companions);
+	g_clear_pointer(&study->threads, thread_costs_free);
+	view_free(study->view);
+	g_free(study);
 }
 
-static void free_views_except(struct views views, const struct views *kept)
+/* Finds or makes the view, and moves it to the end of the studies. */
+static struct view *obtain_view(struct session *session, struct profile *profile,
+				const struct selection *selection, GError **error)
 {
-	for (size_t i = 0; i < VIEW_COUNT; i++) {
-		bool ours = views.of[i] != NULL;
+	for (guint i = 0; i < session->studies->len; i++) {
+		struct view *view = ((struct study *)session->studies->pdata[i])->view;
 
-		for (size_t j = 0; j < VIEW_COUNT; j++)
-			ours &= views.of[i] != kept->of[j] &&
-				(j >= i || views.of[i] != views.of[j]);
-		if (ours)
-			view_free(views.of[i]);
+		if (view->profile == profile && selections_equal(view->selection, selection)) {
+			g_ptr_array_add(session->studies,
+					g_ptr_array_steal_index(session->studies, i));
+			return view;
+		}
 	}
+
+	struct study study = { .view = view_new(profile, selection, error) };
+
+	if (study.view) {
+		study.companions = g_ptr_array_new_with_free_func((GDestroyNotify)view_free);
+		g_ptr_array_add(session->studies, g_memdup2(&study, sizeof study));
+	}
+	return study.view;
 }
 
-static bool obtain_view(struct views *made, size_t which, const struct views *old,
-			struct profile *profile, const struct selection *selection, GError **error)
+static struct study *current_study(const struct session *session)
 {
-	struct view *found = find_view(made, profile, selection);
+	struct study *const *study = (struct study **)session->studies->pdata;
 
-	if (!found)
-		found = find_view(old, profile, selection);
-	made->of[which] = found ? found : view_new(profile, selection, error);
-	return made->of[which] != NULL;
+	while ((*study)->view != session->view)
+		study++;
+	return *study;
 }
 
 /*
@@ -126,63 +130,50 @@ static struct selection *base_selection(const struct session *session, const str
 	return base;
 }
 
-static bool make_views(const struct session *session, const struct step *step, struct views *made,
-		       GError **error)
+static void install_views(struct session *session, struct view *view, struct view *context,
+			  struct view *base)
 {
-	struct views old = current_views(session);
-	struct profile *profile = session->profile;
-	struct profile *base_profile = session->base_profile ? session->base_profile : profile;
-	OWNED(selection) *timeless = selection_copy(step->selection);
-	OWNED(selection) *base = base_selection(session, step);
-
-	selection_remove(timeless, FILTER_TIME);
-	if (obtain_view(made, CURRENT, &old, profile, step->selection, error) &&
-	    obtain_view(made, CONTEXT, &old, profile, timeless, error) &&
-	    (!step->comparing || obtain_view(made, BASE, &old, base_profile, base, error)))
-		return true;
-	free_views_except(*made, &old);
-	return false;
-}
-
-static void forget_table(struct session *session)
-{
-	g_clear_pointer(&session->table, table_free);
-	for (guint i = 1; i < session->table_views->len; i++)
-		if (session->table_views->pdata[i] != session->base)
-			view_free(session->table_views->pdata[i]);
-	g_ptr_array_set_size(session->table_views, 0);
-}
-
-static void install_views(struct session *session, struct views views)
-{
-	struct view *before = session->view, *after = views.of[CURRENT];
+	struct view *before = session->view;
 
 	session->release(session->holder);
-	forget_table(session);
-	g_clear_pointer(&session->threads, thread_costs_free);
-	session->context_age += views.of[CONTEXT] != session->context;
+	g_clear_pointer(&session->comparison, table_free);
+	session->context_age += context != session->context;
 	session->names_age +=
-		!before || !after || before->selection->no_inline != after->selection->no_inline;
-	free_views_except(current_views(session), &views);
-	session->context = views.of[CONTEXT];
-	session->view = after;
-	session->base = views.of[BASE];
-	session->unnamed_share = after ? doubts_unnamed_share(after) : 0;
+		!before || !view || before->selection->no_inline != view->selection->no_inline;
+	session->view = view;
+	session->context = context;
+	session->base = base;
+	session->unnamed_share = view ? doubts_unnamed_share(view) : 0;
+
+	guint kept = view ? MIN(session->studies->len, KEPT_VIEWS) : 0;
+
+	g_ptr_array_remove_range(session->studies, 0, session->studies->len - kept);
 }
 
 static bool show_step(struct session *session, const struct step *step, GError **error)
 {
-	struct views views = { 0 };
+	struct profile *profile = session->profile;
+	struct profile *base_profile = session->base_profile ? session->base_profile : profile;
+	OWNED(selection) *timeless = selection_copy(step->selection);
+	OWNED(selection) *baseline = base_selection(session, step);
 
-	if (!make_views(session, step, &views, error))
+	selection_remove(timeless, FILTER_TIME);
+
+	struct view *view = obtain_view(session, profile, step->selection, error);
+	struct view *context = view ? obtain_view(session, profile, timeless, error) : NULL;
+	struct view *base = context && step->comparing
+				    ? obtain_view(session, base_profile, baseline, error)
+				    : NULL;
+
+	if (!context || (step->comparing && !base))
 		return false;
-	install_views(session, views);
+	install_views(session, view, context, base);
 	return true;
 }
 
 static void close_profiles(struct session *session)
 {
-	install_views(session, (struct views){ 0 });
+	install_views(session, NULL, NULL, NULL);
 	g_clear_pointer(&session->profile, profile_free);
 	g_clear_pointer(&session->base_profile, profile_free);
 }
@@ -192,7 +183,7 @@ void session_init(struct session *session, struct step *first, void (*release)(v
 {
 	*session = (struct session){
 		.history = g_ptr_array_new_with_free_func((GDestroyNotify)step_free),
-		.table_views = g_ptr_array_new(),
+		.studies = g_ptr_array_new_with_free_func((GDestroyNotify)study_free),
 		.release = release,
 		.holder = holder,
 	};
@@ -203,7 +194,7 @@ void session_fini(struct session *session)
 {
 	close_profiles(session);
 	g_ptr_array_unref(session->history);
-	g_ptr_array_unref(session->table_views);
+	g_ptr_array_unref(session->studies);
 }
 
 bool session_open(struct session *session, struct profile *profile, struct profile *base_profile,
@@ -222,7 +213,7 @@ bool session_open(struct session *session, struct profile *profile, struct profi
 bool session_rename(struct session *session, struct names *names, struct names *base_names,
 		    GError **error)
 {
-	install_views(session, (struct views){ 0 });
+	install_views(session, NULL, NULL, NULL);
 	profile_replace_names(session->profile, names);
 	if (base_names)
 		profile_replace_names(session->base_profile, base_names);
@@ -266,26 +257,40 @@ void session_retract(struct session *session)
 
 const struct thread_costs *session_threads(struct session *session)
 {
-	if (!session->threads)
-		session->threads = thread_costs_new(session->view);
-	return session->threads;
+	struct study *study = current_study(session);
+
+	if (!study->threads)
+		study->threads = thread_costs_new(study->view);
+	return study->threads;
+}
+
+static const struct table *study_table(struct study *study, const char *keys, GError **error)
+{
+	if (study->table && strcmp(study->table_keys, keys) == 0)
+		return study->table;
+
+	g_autoptr(GPtrArray) views = g_ptr_array_new();
+
+	forget_table(study);
+	g_ptr_array_add(views, study->view);
+	columns_add_companions(views);
+	for (guint i = 1; i < views->len; i++)
+		g_ptr_array_add(study->companions, views->pdata[i]);
+	study->table_keys = g_strdup(keys);
+	study->table = table_new((struct view *const *)views->pdata, views->len, keys, error);
+	return study->table;
 }
 
 const struct table *session_table(struct session *session, GError **error)
 {
-	GPtrArray *views = session->table_views;
+	const char *keys = session_step(session)->keys;
 
-	if (session->table)
-		return session->table;
-	forget_table(session);
-	g_ptr_array_add(views, session->view);
-	if (session->base)
-		g_ptr_array_add(views, session->base);
-	else
-		columns_add_companions(views);
-	session->table = table_new((struct view *const *)views->pdata, views->len,
-				   session_step(session)->keys, error);
-	return session->table;
+	if (!session->base)
+		return study_table(current_study(session), keys, error);
+	if (!session->comparison)
+		session->comparison = table_new((struct view *[]){ session->view, session->base },
+						2, keys, error);
+	return session->comparison;
 }
 
 bool session_is_timed(const struct session *session)
@@ -295,8 +300,5 @@ bool session_is_timed(const struct session *session)
 
 bool session_has_function(const struct session *session, const struct function *function)
 {
-	const struct names *names = session->profile->names;
-
-	return function && function->id < names->function_count &&
-	       names->functions[function->id] == function;
+	return function && names_own(session->profile->names, function);
 }

@@ -45,9 +45,8 @@ struct session {
 	void (*release)(void *holder);
 	void *holder;
 
-	struct thread_costs *threads;
-	struct table *table;
-	GPtrArray *table_views;
+	GPtrArray *studies; /* which own the views; the most recently used is last */
+	struct table *comparison;
 };
 
 /* Takes the step over. */
@@ -88,7 +87,7 @@ const struct table *session_table(struct session *session, GError **error);
 bool session_has_function(const struct session *session, const struct function *function);
 
 bool session_is_timed(const struct session *session);
-bool selection_has(const struct selection *selection, enum filter_kind kind);
+
 void selection_add_task(struct selection *selection, const struct profile *profile,
 			const struct task *task, bool whole_process);
 bool selections_equal(const struct selection *a, const struct selection *b);

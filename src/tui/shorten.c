@@ -87,6 +87,15 @@ static void drop_qualifiers(GString *name, size_t width)
 	}
 }
 
+/* Where even that is too long, the end of a name says more than its start. */
+static void drop_last_qualifier(GString *name, size_t width)
+{
+	const char *colons = g_strrstr(name->str, "::");
+
+	if (colons && text_width(name->str) > width)
+		g_string_prepend(g_string_erase(name, 0, colons + 2 - name->str), "…");
+}
+
 char *shorten_name(const char *name, int width)
 {
 	g_autofree char *printable = text_printable(name);
@@ -97,8 +106,10 @@ char *shorten_name(const char *name, int width)
 	for (int levels = DEEPEST_SHOWN;; levels--) {
 		GString *shorter = elide_arguments(printable, levels);
 
-		if (levels == 0)
+		if (levels == 0) {
 			drop_qualifiers(shorter, cells);
+			drop_last_qualifier(shorter, cells);
+		}
 		if (levels == 0 || text_width(shorter->str) <= cells)
 			return g_string_free(shorter, false);
 		g_string_free(shorter, true);

@@ -7,6 +7,11 @@
 #include "tui/views.h"
 #include "tui/widgets.h"
 
+/* Opening a level takes a step along each path through it; a cursor move can afford this many. */
+enum {
+	UNASKED_STEPS = 150000
+};
+
 struct calls {
 	struct outline outline;
 	enum tree_direction direction;
@@ -17,9 +22,12 @@ struct calls {
 static void open_obvious(struct outline *outline)
 {
 	const struct tree_node *node = tree_root(outline->tree);
+	struct view *view = outline->pane.session->view;
+	double paths = view_paths(view)->sequences->count * cost_share(node->total, view->total);
+	int levels = (int)MIN(outline->pane.area.height - 2, UNASKED_STEPS / (paths + 1));
 	size_t count;
 
-	for (int line = 2; node->has_children && line < outline->pane.area.height; line++) {
+	for (; node->has_children && levels > 0; levels--) {
 		const struct tree_node *hottest = tree_children(outline->tree, node, &count)[0];
 
 		if (cost_share(hottest->total, node->total) < 0.9)

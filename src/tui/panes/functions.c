@@ -6,6 +6,10 @@
 
 #include <math.h>
 
+enum {
+	SPARKLINE_MARGIN = 12 /* rows */
+};
+
 struct functions {
 	struct pane pane;
 	const struct table *table;
@@ -16,8 +20,7 @@ struct functions {
 	struct table_layout wanted;
 	double longest_bar;
 
-	uint64_t *sparklines; /* of a stretch of rows around those shown */
-	size_t first_sparkline, sparkline_count;
+	GHashTable *sparklines; /* uint64_t[sparkline_cells], by function */
 	int sparkline_cells;
 
 	GString *cursor_labels; /* of the row it was on */
@@ -80,7 +83,7 @@ static void sort_rows(struct functions *self)
 	self->rows = table_order_rows(self->table, self->columns, self->order,
 				      self->pane.session->base != NULL);
 	self->wanted = table_layout_measure(self->table, self->columns, self->rows);
-	self->sparkline_count = 0;
+
 	self->longest_bar = 0;
 	for (size_t i = 0; i < self->table->row_count; i++)
 		self->longest_bar = fmax(self->longest_bar, bar_value(self, &self->table->rows[i]));
@@ -125,7 +128,7 @@ static void release(struct pane *pane)
 		append_label(pane, pane->cursor, g_string_truncate(self->cursor_labels, 0));
 	g_clear_pointer(&self->columns, g_array_unref);
 	g_clear_pointer(&self->rows, g_free);
-	g_clear_pointer(&self->sparklines, g_free);
+	g_hash_table_remove_all(self->sparklines);
 }
 
 static void fini(struct pane *pane)
@@ -134,6 +137,7 @@ static void fini(struct pane *pane)
 
 	g_string_free(self->cursor_labels, true);
 	g_free(self->ordered_shape);
+	g_hash_table_unref(self->sparklines);
 }
 
 /* Without a brush, as on the screen. */
@@ -176,35 +180,39 @@ static void draw_heading(struct pane *pane, struct brush *brush)
 	brush_left(brush, STYLE_STRONG, "When", layout.when);
 }
 
-static void compute_sparklines(struct functions *self, size_t row, int cells)
+/* One pass over the samples serves many rows, so it takes those about to come into sight too. */
+static void compute_sparklines(struct functions *self, size_t cells)
 {
-	struct session *session = self->pane.session;
-	size_t margin = 2 * (size_t)self->pane.area.height, first = row - MIN(row, margin);
-	size_t count = MIN(self->pane.row_count - first, 2 * margin + 1);
-	g_autofree const struct function **functions = g_new0(const struct function *, count);
+	const struct pane *pane = &self->pane;
+	struct view *view = pane->session->view;
+	size_t end = MIN(pane->row_count, pane->top + (size_t)pane->area.height + SPARKLINE_MARGIN);
+	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 
-	for (size_t i = 0; i < count; i++)
-		if (session_has_function(session, row_at(self, first + i)->function))
-			functions[i] = row_at(self, first + i)->function;
-	g_free(self->sparklines);
-	self->sparklines = timeline_functions(
-		session->view, (struct time_axis){ session->view->range, (uint32_t)cells },
-		functions, count);
-	self->first_sparkline = first;
-	self->sparkline_count = count;
-	self->sparkline_cells = cells;
+	for (size_t row = pane->top - MIN(pane->top, SPARKLINE_MARGIN); row < end; row++)
+		if (!g_hash_table_contains(self->sparklines, row_at(self, row)->function))
+			g_ptr_array_add(missing, (void *)row_at(self, row)->function);
+
+	g_autofree uint64_t *lanes =
+		timeline_functions(view, (struct time_axis){ view->range, (uint32_t)cells },
+				   (const struct function *const *)missing->pdata, missing->len);
+
+	for (guint i = 0; i < missing->len; i++)
+		g_hash_table_insert(self->sparklines, missing->pdata[i],
+				    g_memdup2(lanes + i * cells, cells * sizeof *lanes));
 }
 
-static void draw_when(struct functions *self, size_t row, struct brush *brush, int cells)
+static void draw_when(struct functions *self, const struct function *function, struct brush *brush,
+		      int cells)
 {
-	if (cells != self->sparkline_cells ||
-	    row - self->first_sparkline >= self->sparkline_count) {
+	if (cells != self->sparkline_cells)
+		g_hash_table_remove_all(self->sparklines);
+	self->sparkline_cells = cells;
+	if (!g_hash_table_contains(self->sparklines, function)) {
 		if (!app_may_dawdle(self->pane.app))
 			return;
-		compute_sparklines(self, row, cells);
+		compute_sparklines(self, (size_t)cells);
 	}
-	draw_sparkline(brush, self->sparklines + (row - self->first_sparkline) * (size_t)cells,
-		       cells);
+	draw_sparkline(brush, g_hash_table_lookup(self->sparklines, function), cells);
 }
 
 static void draw_keys(const struct functions *self, const struct table_row *row,
@@ -249,7 +257,7 @@ static void draw_row(struct pane *pane, size_t index, struct brush *brush)
 	}
 	draw_keys(self, row, &layout, faint, brush);
 	if (layout.when)
-		draw_when(self, index, brush, layout.when - 1);
+		draw_when(self, row->function, brush, layout.when - 1);
 }
 
 static const struct key_value *value_of(const struct functions *self, const char *key)
@@ -397,6 +405,7 @@ struct page *functions_page_new(struct app *app)
 	struct functions *self = pane_new(sizeof *self, &ops, app, NULL);
 
 	self->cursor_labels = g_string_new(NULL);
+	self->sparklines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	calls_add_followers(&self->pane);
 	return page_new(&self->pane, PAGE_TIMELINE);
 }
