@@ -6,6 +6,7 @@
 #include "export/info.h"
 #include "export/objects.h"
 #include "export/report.h"
+#include "tui/browser.h"
 
 #include <unistd.h>
 
@@ -122,6 +123,32 @@ static bool run_diff(struct invocation *invocation, GError **error)
 	if (!invocation->base && !invocation->baseline)
 		return error_set(error, ERROR_USAGE, "diff needs BASE and NEW, or --baseline");
 	return run_table(invocation, error);
+}
+
+static bool run_browser(struct invocation *invocation, GError **error)
+{
+	if (!isatty(STDOUT_FILENO))
+		return run_table(invocation, error);
+	if (!inputs_check(invocation, error))
+		return false;
+
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+	bool done = browser_run(
+		&(struct browser_options){
+			.path = invocation->input,
+			.base_path = invocation->base,
+			.load = invocation->load,
+			.selection = invocation->selection,
+			.view = invocation->view,
+			.keys = invocation->keys,
+			.baseline = invocation->baseline,
+			.source_dirs = invocation->source_dirs,
+			.inverted = invocation->inverted,
+		},
+		notices, error);
+
+	notice_all(notices);
+	return done;
 }
 
 static bool run_dump(struct invocation *invocation, GError **error)
@@ -246,7 +273,7 @@ static bool run_extract(struct invocation *invocation, GError **error)
 }
 
 static const struct command commands[] = {
-	{ "", "[FILE]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0, run_table },
+	{ "", "[FILE]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0, run_browser },
 	{ "info", "[FILE]", "show the header, events, record counts and damage", TEXT_JSON,
 	  COMMAND_INFO, 0, run_info },
 	{ "report", "[FILE]", "show self and total cost per function, or per any keys",

@@ -5,15 +5,13 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "support/test.h"
 
 #include <glib/gstdio.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 static void index_numbers_keys_densely(void **state G_GNUC_UNUSED)
 {

@@ -6,12 +6,7 @@
 
 #include "analysis/view.h"
 #include "support/builder.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "support/test.h"
 
 #define LETTER_KERNEL 0xffffffff81000000
 
