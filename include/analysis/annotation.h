@@ -55,6 +55,13 @@ struct annotation {
 };
 
 /*
+ * The struct function with samples in the view that have a short, full or mangled name, or whose
+ * short name contains a text; costliest first. The caller frees the array.
+ */
+GPtrArray *annotation_find_named(const struct view *view, const char *name);
+GPtrArray *annotation_find_similar(const struct view *view, const char *text);
+
+/*
  * `function` is the profile's, or a line's callee. `source_dirs` holds char * and may be NULL.
  * Whatever cannot be had, be it code, lines or source text, is left out and explained in the notes.
  */

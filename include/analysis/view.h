@@ -50,6 +50,16 @@ const struct paths *view_paths(struct view *view);
 void paths_init(struct paths *paths, const struct view *view, const uint32_t *aliases);
 void paths_fini(struct paths *paths);
 
+/* For a pass over the stacks in order, which lie scattered: fetches one that is soon to come. */
+static inline __attribute__((always_inline)) void view_prefetch_stack(const struct view *view,
+								      uint32_t id)
+{
+	uint32_t ahead = id + 16;
+
+	if (ahead < view->stack_count && view->stack_costs[ahead].samples)
+		__builtin_prefetch(sequences_get(view->profile->stacks, ahead));
+}
+
 /* The chosen rows by time, ties in file order. The caller frees the array. */
 uint32_t *view_rows_by_time(const struct view *view);
 

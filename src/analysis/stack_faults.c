@@ -3,7 +3,6 @@
 enum {
 	DEFAULT_CHAIN_LIMIT = 127,
 	ESTIMATE_SLICES = 2048,
-	PREFETCH_DISTANCE = 16,
 };
 
 enum trait {
@@ -108,10 +107,7 @@ static void judge_all(struct judge *judge)
 	const struct view *view = judge->view;
 
 	for (uint32_t id = 0; id < view->stack_count; id++) {
-		uint32_t ahead = MIN(id + PREFETCH_DISTANCE, view->stack_count - 1);
-
-		if (view->stack_costs[ahead].period)
-			__builtin_prefetch(sequences_get(view->profile->stacks, ahead));
+		view_prefetch_stack(view, id);
 		if (view->stack_costs[id].period)
 			judge_stack(judge, id, view->stack_costs[id].period);
 	}

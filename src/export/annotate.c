@@ -9,77 +9,9 @@ enum {
 	MAX_NAMESAKES = 10,
 };
 
-static bool has_name(const struct profile *profile, const struct function *function,
-		     const char *name)
-{
-	if (strcmp(function->name, name) == 0 || g_strcmp0(function->symbol, name) == 0)
-		return true;
-	if (!strstr(name, function->name))
-		return false;
-
-	g_autofree char *full = function_full_name(profile, function);
-
-	return strcmp(full, name) == 0;
-}
-
-/* The cost of the stacks that pass through each function, in any frame, by function id. */
-static struct cost *function_totals(const struct view *view, const bool *wanted)
-{
-	const struct names *names = view->profile->names;
-	struct cost *totals = g_new0(struct cost, names->function_count);
-	g_autofree uint32_t *stamps = g_new0(uint32_t, names->function_count);
-
-	for (uint32_t id = 0; id < view->stack_count; id++) {
-		const struct sequence *stack = sequences_get(view->profile->stacks, id);
-
-		for (uint32_t depth = 0; view->stack_costs[id].samples && depth < stack->length;
-		     depth++) {
-			const uint32_t *frames = &names->first_frame[stack->items[depth]];
-
-			for (uint32_t frame = frames[0]; frame < frames[1]; frame++) {
-				uint32_t function = names->frame_functions[frame];
-
-				if (wanted[function] && stamps[function] != id + 1) {
-					stamps[function] = id + 1;
-					cost_add(&totals[function], view->stack_costs[id]);
-				}
-			}
-		}
-	}
-	return totals;
-}
-
-static int compare_totals(const void *a, const void *b, void *context)
-{
-	const struct function *const *first = a, *const *second = b;
-	const struct cost *totals = context;
-
-	return COMPARE(totals[(*second)->id].period, totals[(*first)->id].period);
-}
-
-/* The functions with samples that have the name, or else only contain it; costliest first. */
-static GPtrArray *find_functions(const struct view *view, const char *name, bool whole_name)
-{
-	const struct names *names = view->profile->names;
-	g_autofree bool *wanted = g_new(bool, names->function_count);
-	GPtrArray *found = g_ptr_array_new();
-
-	for (uint32_t id = 0; id < names->function_count; id++)
-		wanted[id] = whole_name ? has_name(view->profile, names->functions[id], name)
-					: strstr(names->functions[id]->name, name) != NULL;
-
-	g_autofree struct cost *totals = function_totals(view, wanted);
-
-	for (uint32_t id = 0; id < names->function_count; id++)
-		if (totals[id].samples)
-			g_ptr_array_add(found, names->functions[id]);
-	g_ptr_array_sort_with_data(found, compare_totals, totals);
-	return found;
-}
-
 static bool fail_without_samples(const struct annotate_request *request, GError **error)
 {
-	g_autoptr(GPtrArray) similar = find_functions(request->view, request->symbol, false);
+	g_autoptr(GPtrArray) similar = annotation_find_similar(request->view, request->symbol);
 	g_autoptr(GString) message = g_string_new(NULL);
 
 	g_string_printf(message, "no function named '%s' has samples%s", request->symbol,
@@ -158,7 +90,7 @@ void annotate_write_listing(struct annotation *annotation, enum annotation_layou
 
 bool annotate_write(const struct annotate_request *request, struct output *output, GError **error)
 {
-	g_autoptr(GPtrArray) functions = find_functions(request->view, request->symbol, true);
+	g_autoptr(GPtrArray) functions = annotation_find_named(request->view, request->symbol);
 	unsigned shown = MIN(functions->len, MAX_NAMESAKES);
 
 	if (functions->len == 0)

@@ -69,10 +69,12 @@ GArray *annotation_find_spots(const struct annotation *annotation, const struct 
 	for (uint32_t location = 0; location < profile->names->location_count; location++)
 		if (own_frame(profile->names, location, annotation->function.id) != NO_ID)
 			uses[location] = USE_UNSEEN;
-	for (uint32_t id = 0; id < view->stack_count; id++)
+	for (uint32_t id = 0; id < view->stack_count; id++) {
+		view_prefetch_stack(view, id);
 		if (view->stack_costs[id].samples &&
 		    mark_stack(sequences_get(profile->stacks, id), uses))
 			g_array_append_val(stacks, id);
+	}
 	for (uint32_t location = 0; location < profile->location_count; location++) {
 		struct spot spot = { profile->locations[location].offset, location,
 				     uses[location] == USE_LEAF };

@@ -1,0 +1,94 @@
+/* Finding the functions that a user means by a name. */
+#include "analysis/annotation.h"
+
+typedef bool name_test(const struct profile *profile, const struct function *function,
+		       const char *name);
+
+struct tally {
+	bool wanted;
+	uint32_t last_stack; /* plus one: a recursive function counts once */
+	struct cost total;
+};
+
+static bool has_name(const struct profile *profile, const struct function *function,
+		     const char *name)
+{
+	if (strcmp(function->name, name) == 0 || g_strcmp0(function->symbol, name) == 0)
+		return true;
+	if (!strstr(name, function->name))
+		return false;
+
+	g_autofree char *full = function_full_name(profile, function);
+
+	return strcmp(full, name) == 0;
+}
+
+static bool contains_name(const struct profile *profile G_GNUC_UNUSED,
+			  const struct function *function, const char *name)
+{
+	return strstr(function->name, name);
+}
+
+/* Says whether the stack has any wanted function. */
+static bool tally_stack(const struct view *view, uint32_t id, struct tally *tallies)
+{
+	const struct names *names = view->profile->names;
+	const struct sequence *stack = sequences_get(view->profile->stacks, id);
+	bool found = false;
+
+	for (uint32_t depth = 0; depth < stack->length; depth++) {
+		const uint32_t *frames = &names->first_frame[stack->items[depth]];
+
+		for (uint32_t frame = frames[0]; frame < frames[1]; frame++) {
+			struct tally *tally = &tallies[names->frame_functions[frame]];
+
+			if (tally->wanted && tally->last_stack != id + 1) {
+				tally->last_stack = id + 1;
+				cost_add(&tally->total, view->stack_costs[id]);
+				found = true;
+			}
+		}
+	}
+	return found;
+}
+
+static int compare_totals(const void *a, const void *b, void *context)
+{
+	const struct function *const *first = a, *const *second = b;
+	const struct tally *tallies = context;
+
+	return COMPARE(tallies[(*second)->id].total.period, tallies[(*first)->id].total.period);
+}
+
+static GPtrArray *find(const struct view *view, const char *name, name_test *matches)
+{
+	const struct names *names = view->profile->names;
+	g_autofree struct tally *tallies = g_new0(struct tally, names->function_count);
+	GPtrArray *found = g_ptr_array_new();
+	uint32_t wanted = 0;
+
+	for (uint32_t id = 0; id < names->function_count; id++) {
+		tallies[id].wanted = matches(view->profile, names->functions[id], name);
+		wanted += tallies[id].wanted;
+	}
+
+	/* A single function needs no ranking, only a first sample. */
+	for (uint32_t id = 0; wanted && id < view->stack_count; id++)
+		if (view->stack_costs[id].samples && tally_stack(view, id, tallies) && wanted == 1)
+			break;
+	for (uint32_t id = 0; id < names->function_count; id++)
+		if (tallies[id].total.samples)
+			g_ptr_array_add(found, names->functions[id]);
+	g_ptr_array_sort_with_data(found, compare_totals, tallies);
+	return found;
+}
+
+GPtrArray *annotation_find_named(const struct view *view, const char *name)
+{
+	return find(view, name, has_name);
+}
+
+GPtrArray *annotation_find_similar(const struct view *view, const char *text)
+{
+	return find(view, text, contains_name);
+}
