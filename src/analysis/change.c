@@ -19,6 +19,9 @@ struct change change_between(struct cost base, struct cost base_total, struct co
 			(base_share * base_size + now_share * now_size) / (base_size + now_size);
 		double variance = pooled * (1 - pooled) * (1 / base_size + 1 / now_size);
 
+		/* That alone would make much of a single sample in a selection that is small. */
+		variance = fmax(variance, base_share * (1 - base_share) / base_size +
+						  now_share * (1 - now_share) / now_size);
 		change.significant =
 			variance > 0 && fabs(change.share) > NOISE_LIMIT * sqrt(variance);
 	}
