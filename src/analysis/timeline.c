@@ -6,6 +6,7 @@
 enum {
 	FUNCTIONS_PER_PASS = 64, /* the bits of a mask */
 	ROWS_PER_JOB = 1 << 16,
+	ROWS_PER_BATCH = 256,
 };
 
 static uint64_t axis_length(struct time_axis axis)
@@ -216,21 +217,39 @@ static void mark_paths(void *context, size_t begin, size_t end, unsigned worker 
 	}
 }
 
+static inline void add_to_lanes(const struct ruler *ruler, uint64_t *lanes, const struct view *view,
+				uint32_t row, uint64_t mask)
+{
+	const struct samples *samples = &view->profile->samples;
+	uint32_t bucket = ruler_bucket(ruler, samples->time_ns[row]);
+	uint64_t period = samples->period[row];
+	size_t buckets = ruler->buckets;
+
+	if (row < view->profile->recorded_rows && bucket != NO_ID)
+		for (; mask; mask &= mask - 1)
+			lanes[(size_t)__builtin_ctzll(mask) * buckets + bucket] += period;
+	for (; mask; mask &= mask - 1)
+		add_row(ruler, lanes + (size_t)__builtin_ctzll(mask) * buckets, view, row, bucket);
+}
+
+/* Fetching the masks apart from the branches that depend on them lets their cache misses overlap.
+ */
 static void sweep_functions(void *context, size_t begin, size_t end, unsigned worker)
 {
 	const struct sweep *sweep = context;
-	const struct samples *samples = &sweep->view->profile->samples;
+	const uint32_t *stacks = sweep->view->profile->samples.stack;
 	const struct ruler ruler = sweep->ruler;
-	uint64_t *lanes = worker_lanes(sweep, worker);
+	uint64_t *lanes = worker_lanes(sweep, worker), masks[ROWS_PER_BATCH];
 
-	for (size_t i = begin; i < end; i++) {
-		uint32_t row = sweep->view->rows[i];
-		uint64_t mask = sweep->lanes_of_path[sweep->path_of_stack[samples->stack[row]]];
-		uint32_t bucket = mask ? ruler_bucket(&ruler, samples->time_ns[row]) : NO_ID;
+	for (; begin < end; begin += ROWS_PER_BATCH) {
+		const uint32_t *rows = sweep->view->rows + begin;
+		size_t count = MIN(end - begin, ROWS_PER_BATCH);
 
-		for (; mask; mask &= mask - 1)
-			add_row(&ruler, lanes + (size_t)__builtin_ctzll(mask) * ruler.buckets,
-				sweep->view, row, bucket);
+		for (size_t i = 0; i < count; i++)
+			masks[i] = sweep->lanes_of_path[sweep->path_of_stack[stacks[rows[i]]]];
+		for (size_t i = 0; i < count; i++)
+			if (masks[i])
+				add_to_lanes(&ruler, lanes, sweep->view, rows[i], masks[i]);
 	}
 }
 
