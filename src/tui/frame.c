@@ -138,14 +138,20 @@ void frame_append_chain(const struct view *view, GString *out)
 
 static void append_comparison(const struct app *app, GString *out)
 {
-	const struct view *base = app->session.base;
+	const struct session *session = &app->session;
+	bool chosen = session_step(session)->baseline != NULL;
 
 	g_string_append(out, out->len ? "  vs  " : "vs  ");
-	if (app->session.base_profile)
+	if (session->base_profile)
 		g_string_append_printf(out, "%s ", file_name(app->loader.paths[BASE_FILE]));
-	else if (!base->selection->filters->len)
+	else if (!session->base->selection->filters->len)
 		g_string_append(out, "everything ");
-	frame_append_chain(base, out);
+	else if (!chosen)
+		g_string_append(out, session->view != session->context
+					     ? "the rest"
+					     : "the same without the last filter");
+	if (chosen)
+		frame_append_chain(session->base, out);
 }
 
 static void draw_chain(struct app *app, struct brush *brush)

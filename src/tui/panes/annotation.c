@@ -95,13 +95,13 @@ static void draw_heading(struct pane *pane, struct brush *brush)
 
 	brush_right(brush, STYLE_STRONG, "Self", SHARE_CELLS);
 	brush_right(brush, STYLE_STRONG, "Calls", SHARE_CELLS);
-	brush_printf(brush, STYLE_STRONG, "  %s",
+	brush_printf(brush, STYLE_STRONG, "  %s  ",
 		     !self->annotation->has_source || self->layout == LAYOUT_INSTRUCTIONS
 			     ? "Instructions"
 		     : self->layout == LAYOUT_SOURCE ? "Source"
 						     : "Source and instructions");
 	if (note_count(self) && pane->top > 0)
-		brush_printf(brush, STYLE_WARM, "  %s", (char *)self->annotation->notes->pdata[0]);
+		brush_clipped(brush, STYLE_WARM, self->annotation->notes->pdata[0]);
 }
 
 static void draw_cost(struct brush *brush, struct cost cost, struct cost whole)

@@ -85,7 +85,7 @@ static void draw_row(struct pane *pane, size_t row, struct brush *brush)
 		draw_change(brush,
 			    change_between(node->parent ? node->base_total : node->base_self,
 					   session->base->total, cost, session->view->total));
-	brush_printf(brush, STYLE_NORMAL, "%5.1f%% ",
+	brush_printf(brush, STYLE_NORMAL, "%*.1f%% ", session->base ? 6 : 5,
 		     100 * cost_share(cost, tree_root(self->outline.tree)->total));
 	outline_draw_name(&self->outline, row, brush, 1);
 }
