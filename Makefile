@@ -1,3 +1,14 @@
+# The targets. Put deps before any of them to install what it needs first: make deps run
+#
+#   all, run, test             build; open the demo recording; run the tests
+#   sanitize, races, coverage  the tests under ASan and UBSan, under TSan, or counting lines
+#   lint, format               the static checks; rewrite the C files in the project's style
+#   install, uninstall         honour PREFIX and DESTDIR
+#   dist, deb, static          a source tarball, a Debian package, a program that needs no library
+#   demo                       record the demo again
+#
+# V=1 shows the commands, and WERROR=1 makes warnings errors.
+
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config
@@ -5,19 +16,29 @@ PKG_CONFIG ?= pkg-config
 # Each variant has its own object directory: make VARIANT=sanitize test
 VARIANT ?= release
 BUILD := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
-CFLAGS ?= $(if $(filter release,$(VARIANT)),-O2,-O1) -g
+CFLAGS ?= $(if $(filter release static,$(VARIANT)),-O2,-O1) -g
 variant_flags_sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 variant_flags_threads := -fsanitize=thread
 variant_flags_coverage := --coverage -fprofile-update=atomic -O0
+variant_flags_static := -DPERFDIVE_STATIC
 
-PACKAGES := glib-2.0 ncursesw libelf libdw libzstd liblzma zlib libdeflate jansson libtraceevent libprotobuf-c
-TEST_PACKAGES := cmocka vterm
+# A -j on the command line wins.
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(if $(filter clean,$(MAKECMDGOALS)),1,$(shell nproc))
+endif
+MAKEFLAGS += --no-print-directory --no-builtin-rules
+
+PACKAGES := glib-2.0 ncursesw libelf libdw libzstd liblzma zlib libdeflate libtraceevent libprotobuf-c
+TEST_PACKAGES := cmocka vterm jansson
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wundef -Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough $(if $(WERROR),-Werror)
-package_cflags := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-OUR_CPPFLAGS := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFDIVE_VERSION='"$(VERSION)"' \
-	-Iinclude -Isrc -I$(BUILD)/generated $(filter-out -D_XOPEN_SOURCE%,$(package_cflags))
+# pkg-config is asked once, when the first recipe needs it, so that deps has run by then.
+package_cflags = $(eval package_cflags := $$(patsubst -I%,-isystem %, \
+	$$(shell $$(PKG_CONFIG) --cflags $$(PACKAGES))))$(package_cflags)
+OUR_CPPFLAGS = -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFDIVE_VERSION='"$(VERSION)"' \
+	-Iinclude -Isrc -I$(BUILD)/generated $(filter-out -D_XOPEN_SOURCE%,$(package_cflags)) \
+	-idirafter /usr/include/libiberty
 OUR_CFLAGS := $(WARNINGS) -pthread $(variant_flags_$(VARIANT))
 OUR_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm
 TEST_CPPFLAGS := -Itests -DPERFDIVE_PROGRAM='"$(BUILD)/perfdive"'
@@ -35,15 +56,40 @@ SUITES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/*_test.c))
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 SUPPORT_ARCHIVE := $(BUILD)/libsupport.a
 
-C_FILES := $(shell find src include tests -name '*.[ch]' 2>/dev/null | sort)
+C_FILES := $(shell find src include tests testdata -name '*.[ch]' | sort)
+SCRIPTS := $(shell find .ci doc tests testdata -name '*.sh' -o -name '*.bash') .ci/run
+DEMO := testdata/demo
+RELEASE := perfdive-$(VERSION)
 
-.PHONY: all test sanitize format clean
+.PHONY: all deps run demo test sanitize races coverage lint lint-format lint-scripts lint-manual \
+	lint-layers lint-headers lint-code format install uninstall dist deb static static-bundle clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/perfdive
 
-$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: src/%.proto
+# The groups of doc/packaging/packages.txt that each goal needs. On its own, deps installs them all.
+groups_test := test
+groups_sanitize := test cross sanitize
+groups_races := test sanitize
+groups_coverage := test cross coverage
+groups_lint := test check manual
+groups_format := check
+groups_install := manual
+groups_dist := package
+groups_deb := package manual
+groups_static := package manual
+other_goals := $(or $(filter-out deps,$(MAKECMDGOALS)),lint sanitize coverage deb)
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+deps:
+	@sh doc/packaging/deps.sh build $(foreach goal,$(other_goals),$(groups_$(goal)))
+
+$(filter-out $(BUILD)/%,$(other_goals)): | $(AFTER_DEPS)
+
+# Building
+
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: src/%.proto | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(call quiet,PROTO) protoc-c -Isrc --c_out=$(BUILD)/generated $<
 
@@ -55,8 +101,8 @@ $(BUILD)/%.o: %.c | $(GENERATED:=.h)
 	$(call quiet,CC) $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(OUR_CFLAGS) -MMD -MP -c $< -o $@
 
 # The terminal description that stands in where the system has none for the user's terminal.
-$(BUILD)/src/tui/terminal.o src/tui/terminal.c.tidy: $(BUILD)/generated/builtin_terminfo.h
-$(BUILD)/generated/builtin_terminfo.h:
+$(BUILD)/src/tui/terminal.o src/tui/terminal.c.tidy: $(BUILD)/generated/tui/builtin_terminfo.h
+$(BUILD)/generated/tui/builtin_terminfo.h: | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(call quiet,GEN) entry=$$(infocmp -0 -q -Q2 xterm-256color) && \
 		printf '#define BUILTIN_TERMINFO "%s"\n' "$$entry" >$@
@@ -69,7 +115,23 @@ $(ARCHIVE) $(SUPPORT_ARCHIVE):
 	$(call quiet,AR) rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/perfdive: $(MAIN) $(ARCHIVE)
+$(BUILD)/$(DEMO)/anonymize: $(BUILD)/$(DEMO)/anonymize.o $(ARCHIVE)
+$(BUILD)/perfdive $(BUILD)/$(DEMO)/anonymize:
 	$(call quiet,LINK) $(CC) $(CFLAGS) $(OUR_CFLAGS) $(LDFLAGS) $^ $(OUR_LIBS) -o $@
+
+$(BUILD)/perfdive.1: doc/perfdive.1.scd | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(call quiet,MAN) scdoc < $< > $@
+
+# A checkout writes the source after the recording, which annotation would take for an edit.
+run: $(BUILD)/perfdive
+	@cp $(DEMO)/demo.data $(BUILD)/demo.data
+	$< --debug-dir $(DEMO) --source-dir $(DEMO) $(BUILD)/demo.data
+
+demo: $(BUILD)/perfdive $(BUILD)/$(DEMO)/anonymize
+	sh $(DEMO)/record.sh $(BUILD)
+
+# Testing
 
 $(SUITES): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
 	$(call quiet,LINK) $(CC) $(CFLAGS) $(OUR_CFLAGS) $(LDFLAGS) $^ $(OUR_LIBS) \
@@ -77,19 +139,107 @@ $(SUITES): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
 
 # GLib's slice allocator hides leaks and races from the sanitizers.
 %.run: % $(BUILD)/perfdive
-	@G_SLICE=always-malloc $<
+	@G_SLICE=always-malloc $< > $<.log 2>&1 || { cat $<.log; exit 1; }
+	@$(if $(V),cat $<.log,awk '/^\[ +OK \]/ { passed++ } /^\[ +SKIPPED \] [0-9]+ test/ { skipped += $$4 } \
+		END { print "  PASS   $<: " passed + 0 " passed" (skipped ? ", " skipped " skipped" : "") }' $<.log)
 
 test: $(SUITES:=.run)
 
 sanitize:
 	$(MAKE) VARIANT=sanitize test
 
+# The suites that load recordings and reduce them on several threads.
+races:
+	$(MAKE) VARIANT=threads $(patsubst %.c,build/threads/%.run, \
+		$(wildcard tests/base/*_test.c tests/profile/*_test.c) tests/analysis/agreement_test.c)
+
+coverage:
+	[ ! -d build/coverage ] || find build/coverage -name '*.gcda' -delete
+	$(MAKE) VARIANT=coverage test
+	gcovr --filter src/ build/coverage/src
+
+# Static checks
+
+lint: lint-format lint-scripts lint-manual lint-layers lint-headers lint-code
+
+lint-format: | $(AFTER_DEPS)
+	$(call quiet,CHECK) clang-format --dry-run --Werror $(C_FILES)
+
+lint-scripts: | $(AFTER_DEPS)
+	$(call quiet,CHECK) shellcheck $(SCRIPTS)
+
+lint-manual: $(BUILD)/perfdive.1
+	$(call quiet,CHECK) mandoc -T lint -W error $<
+
+lint-layers:
+	$(call quiet,CHECK) sh .ci/layers.sh
+
 # One target per file, so that -j spreads them: make src/base/text.c.tidy
+# The programs that tests compile and examine are odd on purpose.
+checked_files := $(foreach file,$(C_FILES),$(if $(findstring /programs/,$(file)),,$(file)))
+lint-headers: $(addsuffix .alone,$(filter %.h,$(checked_files)))
+lint-code: $(addsuffix .tidy,$(filter %.c,$(checked_files)))
+
+%.h.alone: %.h | $(GENERATED:=.h)
+	$(call quiet,ALONE) $(CC) $(OUR_CPPFLAGS) $(TEST_CPPFLAGS) $(WARNINGS) -Werror -fsyntax-only \
+		-include $< -x c /dev/null
+
+# clang-tidy is clang's type check too: it reports the compiler's warnings as errors.
 %.c.tidy: %.c | $(GENERATED:=.h)
-	$(call quiet,TIDY) clang-tidy --quiet $< -- $(OUR_CPPFLAGS) $(TEST_CPPFLAGS) -fno-caret-diagnostics
+	$(call quiet,TIDY) clang-tidy --quiet --checks='clang-diagnostic-*' $< -- $(OUR_CPPFLAGS) \
+		$(TEST_CPPFLAGS) $(WARNINGS) -fno-caret-diagnostics
 
 format:
 	clang-format -i $(C_FILES)
+
+# Installing and packaging
+
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+
+install: $(BUILD)/perfdive $(BUILD)/perfdive.1
+	install -D $(BUILD)/perfdive '$(DESTDIR)$(BINDIR)/perfdive'
+	install -Dm644 $(BUILD)/perfdive.1 '$(DESTDIR)$(DATADIR)/man/man1/perfdive.1'
+	install -Dm644 LICENSE '$(DESTDIR)$(DATADIR)/doc/perfdive/LICENSE'
+	install -Dm644 doc/packaging/perfdive.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/perfdive'
+	install -Dm644 doc/packaging/perfdive.zsh '$(DESTDIR)$(ZSHDIR)/_perfdive'
+
+uninstall:
+	rm -f '$(DESTDIR)$(BINDIR)/perfdive' '$(DESTDIR)$(DATADIR)/man/man1/perfdive.1' \
+		'$(DESTDIR)$(DATADIR)/bash-completion/completions/perfdive' '$(DESTDIR)$(ZSHDIR)/_perfdive'
+	rm -rf '$(DESTDIR)$(DATADIR)/doc/perfdive'
+
+# What is committed; in an unpacked tarball, what is there.
+dist:
+	@mkdir -p build
+	$(if $(wildcard .git),git archive --prefix=$(RELEASE)/ -o build/$(RELEASE).tar.gz HEAD, \
+		tar --exclude=./build --transform='s/^\./$(RELEASE)/S' -czf build/$(RELEASE).tar.gz .)
+
+deb: $(BUILD)/perfdive $(BUILD)/perfdive.1
+	rm -rf build/deb
+	$(MAKE) install DESTDIR=build/deb PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
+	sh doc/packaging/deb.sh build/deb $(VERSION)
+
+static:
+	$(MAKE) VARIANT=static static-bundle
+
+ifeq ($(VARIANT),static)
+BUNDLE := $(RELEASE)-static-$(shell uname -m)
+OUR_LIBS = -static -s -Wl,--gc-sections,-Map=$@.map -Wl,--start-group \
+	$(shell $(PKG_CONFIG) --static --libs $(PACKAGES) capstone) $(BUILD)/libZydis.a -liberty -lm \
+	-Wl,--end-group
+
+$(BUILD)/perfdive: | $(BUILD)/libZydis.a
+
+$(BUILD)/libZydis.a:
+	$(call quiet,ZYDIS) sh doc/packaging/zydis.sh $@
+
+static-bundle: $(BUILD)/perfdive $(BUILD)/perfdive.1 dist
+	sh doc/packaging/notices.sh $<.map > $(BUILD)/NOTICES
+	tar --owner=0 --group=0 --transform='s|^|$(BUNDLE)/|' -czf build/$(BUNDLE).tar.gz \
+		-C $(BUILD) perfdive perfdive.1 NOTICES -C .. $(RELEASE).tar.gz
+endif
 
 clean:
 	rm -rf build

@@ -1,7 +1,7 @@
 #include "symbols/demangle.h"
 
+#include <demangle.h>
 #include <glib.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <string.h>

@@ -2,6 +2,17 @@
 
 #include "symbols/elf_file.h"
 
+#ifdef PERFDIVE_STATIC
+
+char *download(G_GNUC_UNUSED enum download_kind kind, G_GNUC_UNUSED const struct build_id *id,
+	       G_GNUC_UNUSED struct progress *progress, GError **error)
+{
+	error_set(error, ERROR_IO, "the static build has no debuginfod client");
+	return NULL;
+}
+
+#else
+
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
@@ -71,3 +82,5 @@ char *download(enum download_kind kind, const struct build_id *id, struct progre
 	close(fd);
 	return path;
 }
+
+#endif

@@ -1,7 +1,7 @@
 #include "tui/terminal.h"
 
 #include "base/fatal.h"
-#include "builtin_terminfo.h"
+#include "tui/builtin_terminfo.h"
 
 #include <curses.h>
 #include <errno.h>
