@@ -2,7 +2,7 @@
 #include "format/writer.h"
 
 static const enum feature kept_features[] = { FEATURE_BUILD_ID, FEATURE_ARCH, FEATURE_EVENTS,
-					      FEATURE_SAMPLE_TIME, FEATURE_FILE };
+					      FEATURE_FILE };
 
 static bool is_kept(enum feature feature)
 {
@@ -15,7 +15,8 @@ static bool is_kept(enum feature feature)
 /* perf's own records and the kernel's mappings tell of CPUs, clocks and modules. */
 static bool is_of_workload(const struct record *record)
 {
-	return record->type <= PERF_RECORD_MMAP2 && !misc_in_kernel(record->misc);
+	return record->type <= PERF_RECORD_MMAP2 &&
+	       (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL;
 }
 
 static bool anonymize(GError **error)

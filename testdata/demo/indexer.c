@@ -15,9 +15,9 @@
 enum {
 	WORKERS = 3,
 	BATCHES = 8,
-	DOCUMENTS_PER_BATCH = 40,
+	DOCUMENTS_PER_BATCH = 120,
 	DOCUMENT_SIZE = 1 << 16,
-	SLOTS = 1 << 20,
+	SLOTS = 1 << 17,
 	POSTINGS = 1 << 21,
 };
 

@@ -1,0 +1,421 @@
+perfdive(1)
+
+# NAME
+
+perfdive - browse, report, compare and convert Linux perf.data recordings
+
+# SYNOPSIS
+
+*perfdive* [_OPTIONS_] [_FILE_]
+
+*perfdive* _COMMAND_ [_OPTIONS_] [_FILE_]
+
+# DESCRIPTION
+
+perfdive reads what *perf record* wrote. Without a command it opens the browser,
+where *?* lists the keys; if standard output is not a terminal, it runs *report*
+instead.
+
+_FILE_ defaults to _perf.data_, and *-* is standard input. It may be in file or
+pipe mode, compressed or not, in either byte order, a directory from *perf
+record --threads*, a simpleperf recording or a quipper message.
+
+Options may stand before or after _FILE_. Results go to standard output and
+notices to standard error. A function's _self_ cost is the sum of the periods of
+the samples that were executing it. Its _total_ is that of the samples that have
+it on their stack, where a recursive function counts once.
+
+# COMMANDS
+
+*info* [_FILE_]
+	The header, features, events, record counts, losses and damage.
+
+*report* [_FILE_]
+	Self and total cost for each function, or for each value of the *--sort*
+	keys, by falling self cost.
+
+*dump* [_FILE_]
+	Every field of every record, in time order.
+
+*objects* [_FILE_]
+	Each executable's and library's share and build ID, the files that were
+	tried for it, and why names are missing.
+
+*annotate* _SYMBOL_ [_FILE_]
+	A function's source and instructions with their shares. x86 and ARM code
+	is disassembled.
+
+*diff* _BASE_ [_FILE_]
+	What grew and what shrank, largest change of share first. Rows are
+	matched by name, and *~* marks a change within sampling noise. With
+	*--baseline*, one file is enough.
+
+*export* *--format* _FORMAT_ [_FILE_]
+	The selection in another tool's format; see *FORMATS*.
+
+*extract* *-o* _OUT_ [_FILE_]
+	The selection as a perf.data: the chosen samples and the records that
+	resolve them.
+
+# OPTIONS
+
+An option that only some commands take names them in parentheses.
+
+*-i*, *--input* _FILE_
+	The recording, as in perf.
+
+*-o*, *--output* _OUT_
+	Write to this file, which may not be the input. (export, extract)
+
+*-f*, *--format* _FORMAT_
+	See *FORMATS*. (info, report, dump, objects, diff, export)
+
+*-s*, *--sort* _KEYS_
+	Group by up to eight of the *SORT KEYS*, separated by commas. The default
+	is *sym,dso*. (browser, report, diff)
+
+*--base* _FILE_
+	Compare with this recording, under the same selection. (browser, export)
+
+*--baseline* _WORDS_
+	Compare with this selection, written as selection options with or
+	without their dashes, such as *'time 0,2'*. It applies to the base if
+	there is one, and otherwise to _FILE_. (browser, diff, export)
+
+*--view* _NAME_
+	Start in *functions*, *tree*, *flame*, *threads*, *records* or *objects*.
+	(browser)
+
+*--inverted*
+	Start trees and flame graphs from the sampled function. (browser, export)
+
+*--type* _TYPES_
+	Only these record types, such as *MMAP2,COMM*. (dump)
+
+*--file-order*
+	List records as they lie in the file. (dump)
+
+*--layout* _NAME_
+	*interleaved* (the default), *source* or *instructions*. (annotate)
+
+*--source-dir* _DIR_
+	Look for source files here first, under ever shorter tails of their
+	recorded paths. May be repeated. (browser, annotate)
+
+*--strip-names*
+	In a quipper message, keep only the MD5 prefixes of names. (export)
+
+*--unwind*
+	Replace the registers and stack copies of *--call-graph dwarf* by
+	callchains, so that the result is small and needs no unwinding. (extract)
+
+*--embed-symbols*
+	Store the names of the functions that were hit, so that the result has
+	names on a machine without the binaries. (extract)
+
+*--compress*
+	Write zstd records, as *perf record -z* does. (extract)
+
+*-j*, *--jobs* _N_
+	Use 1 to 256 threads. The default is one for each CPU, up to 32. Results
+	do not depend on it.
+
+*-h*, *--help*
+	Show the command's help.
+
+*--version*
+	Show the version.
+
+## Selection
+
+Every command but *info* takes these. Filters may be repeated, and all of them
+must hold. Lists are separated by commas. A _REGEX_ is Perl-compatible and
+matches any part of a function's name.
+
+*-e*, *--event* _NAME_
+	A recorded event or one of the *DERIVED EVENTS*. The part before a *:* or
+	*/* is enough, and an event that was recorded twice is _NAME_*#2* the
+	second time. The default is the first event that has samples, but *dump*,
+	*extract* and the script, pprof, quipper and perf formats keep all.
+
+*--pid* _IDS_
+	Keep these processes, such as *7,12-15*. Where an id was reused, *7#2* is
+	the second process to have it.
+
+*--tid* _IDS_
+	Keep these threads, likewise.
+
+*--comm* _NAMES_
+	Keep threads that had one of these names at the time of the sample.
+
+*--cpu* _CPUS_
+	Keep samples on these CPUs.
+
+*--dso* _NAMES_
+	Keep samples that were executing these objects, given by name or path.
+
+*--kernel*
+	Keep samples that were executing the kernel.
+
+*--time* _FROM_,_TO_
+	Keep this stretch, without _TO_ itself. Each end is seconds from the first
+	sample, a number with *s*, *ms*, *us* or *ns*, a percentage of the
+	recording, or empty.
+
+*--outside* _FROM_,_TO_
+	Keep the time before and after this stretch.
+
+*--focus* _REGEX_
+	Keep stacks that have such a function.
+
+*--ignore* _REGEX_
+	Drop stacks that have such a function.
+
+*--hide* _REGEX_
+	Drop such frames. Their callers get the cost.
+
+*--where* _KEY_=_VALUE_
+	Keep samples with this value of a sort key.
+
+*--fold-recursion*
+	Show repeating calls once.
+
+## Names
+
+Every command but *info* takes these too. Names are never taken from a file
+whose build ID differs from the recorded one.
+
+*--symfs* _DIR_
+	The recorded machine's files lie under this directory.
+
+*--debug-dir* _DIR_
+	Look for binaries and debug files here too: by build ID, by recorded path
+	and by file name. An unpacked *perf archive* works. May be repeated.
+
+*--kallsyms* _FILE_
+	A copy of the recorded kernel's _/proc/kallsyms_.
+
+*--vmlinux* _FILE_
+	The recorded kernel's image.
+
+*--debuginfod*
+	Download missing files from the servers in *DEBUGINFOD_URLS*. perfdive
+	uses the network only when asked to, here or in the Objects view.
+
+*--no-inline*
+	Leave out inlined frames.
+
+*--no-demangle*
+	Show symbols as the files spell them.
+
+# SORT KEYS
+
+Keys that describe a frame have a total beside their self cost.
+
+*sym*, *dso*
+	The function, and its executable, library or module. Overloads and static
+	functions of one name keep their own rows.
+
+*srcfile*, *srcline*
+	The source file, and the file and line.
+
+*comm*, *pid*, *tid*
+	The thread's name at the time, its process and its id.
+
+*cpu*
+	The CPU. Needs *perf record --sample-cpu*.
+
+*cgroup*
+	The control group. Needs *perf record --all-cgroups*.
+
+*sym_from*, *sym_to*, *dso_from*, *dso_to*
+	The two ends of a branch. Need *perf record -b*, and choose the
+	branch-stack event.
+
+*mem*, *op*, *tlb*, *snoop*, *locked*
+	Of a memory access: the cache or memory that served it, load or store,
+	how its address was translated, whether another core had the line, and
+	whether it was atomic. Need *perf mem record*.
+
+*data_sym*, *data_dso*
+	The variable and the mapping that were accessed. Need *perf record -d*.
+
+The memory keys choose the mem-latency event where there is one. Each field of a
+tracepoint is a key too, such as prev_comm.
+
+# DERIVED EVENTS
+
+*info* lists those that a recording can give, after the recorded ones.
+
+*off-cpu*
+	The nanoseconds that threads waited, under the stack with which each left
+	its CPU. Needs a sample at each context switch, or the records of
+	*perf record --off-cpu*.
+
+*wall*
+	CPU time and off-cpu together. Needs cpu-clock or task-clock as well.
+
+*branch-stack*, *branch-stack:mispredicted*, *branch-stack:cycles*
+	The branches of *perf record -b*: all of them, the mispredicted ones, and
+	all of them weighed by cycles.
+
+*mem-latency*
+	Memory accesses weighed by their latency.
+
+Where several events could give one of the last two kinds, the further ones add
+their own name after a */*. On a CPU with several kinds of core, an event's plain
+name, such as cycles, is the sum over all kinds.
+
+# FORMATS
+
+*text*
+	For people; the default of info, report, dump, objects and diff.
+
+*csv*
+	For report and diff: a heading, then the rows of their JSON.
+
+*json*
+	For info, report, dump, objects and diff; see *JSON*.
+
+The rest are for *export*.
+
+*folded*
+	One line for each stack, as "comm;root;...;leaf period". An inlined
+	function is a frame of its own, a frame without a name starts with *[*,
+	and a *;* in a name becomes *:*.
+
+*script*
+	The text that *perf script* prints by default.
+
+*svg*
+	A flame graph with zoom and search. With a base, colours show the change.
+
+*pprof*
+	A gzipped profile.proto, for pprof, Pyroscope and Parca.
+
+*quipper*
+	quipper's PerfDataProto.
+
+*perf*
+	A perf.data, as *extract* writes it.
+
+# JSON
+
+Addresses are hexadecimal strings, other numbers are integers, and times are
+nanoseconds. Costs are sums of periods.
+
+*info*
+	file, container, byte_order, size, samples, sampled_tids, first_time,
+	last_time, lost, filtered, throttles, unreadable, records (a count for
+	each type), events (each with name, samples, period and attr), damage,
+	features and build_ids.
+
+*report*
+	event, samples, period and rows. A row has its sort keys, self, total and
+	samples. The figures of a further event are _EVENT_.self and so on.
+
+*diff*
+	base_period, new_period and rows. A row has its sort keys, base and new
+	(self costs), base_total, new_total, and significant (0 or 1).
+
+*objects*
+	event, samples, period, unnamed and objects. An object has dso, path,
+	self, total, samples, unnamed, unnamed_total, status, build_id,
+	found_build_id, trust, debug_info, tried (each with path, verdict, reason and
+	build_id), notes and fix.
+
+*dump*
+	One object on each line: type, position, event, and the record's fields.
+	A number's meaning is in a key that ends in \_text, and a resolved address
+	has sym and dso.
+
+# EXIT STATUS
+
+*0*
+	There is a result. A damaged file gives what can be read, and a notice.
+
+*1*
+	An input could not be read, or the output could not be written.
+
+*2*
+	The command line is wrong.
+
+# ENVIRONMENT
+
+*DEBUGINFOD_URLS*
+	The servers for *--debuginfod*.
+
+*EDITOR*
+	Opens source files from the browser.
+
+*LC_ALL*, *LC_CTYPE*, *LANG*
+	Outside a UTF-8 locale, the browser draws in ASCII.
+
+*NO_COLOR*
+	If not empty, the browser uses no colours.
+
+*TERM*
+	The terminal's type. One that has no terminfo entry is taken for
+	xterm-256color.
+
+*TMPDIR*
+	Where large piped or compressed input is spooled; _/var/tmp_ by default.
+
+*HOME*, *XDG_CONFIG_HOME*
+	See *FILES*.
+
+# FILES
+
+_~/.config/perfdive/config_
+	The browser's keys and colours: lines of "action = keys" under [keys],
+	and of "style = words" under [colors]. It lies under *XDG_CONFIG_HOME* if
+	that is set.
+
+_~/.debug_
+	perf's cache of binaries, by build ID.
+
+_/usr/lib/debug_
+	The system's debug files.
+
+_/proc/kallsyms_
+	The kernel's names, used only if the running kernel is the recorded one.
+
+_/tmp/perf-PID.map_, _jit-PID.dump_
+	The names of code that a JIT compiler made.
+
+# EXAMPLES
+
+Record a program and browse it:
+
+	perf record -g -- ./server && perfdive
+
+See who spent the third second under a function:
+
+	perfdive report --time 2,3 --focus '^parse$' --sort comm,sym
+
+See how a spike differs from the rest of the recording:
+
+	perfdive diff --time 4.2,4.5 --baseline 'outside 4.2,4.5'
+
+Make a small recording of one process that has names anywhere:
+
+	perfdive extract --pid 6795 --unwind --embed-symbols --compress -o bug.data
+
+# LICENCE
+
+perfdive's source is under the MIT licence. Every build contains the C++ and
+Rust demanglers of libiberty, which are under the GPL and the LGPL with an
+unlimited permission to link them, libiberty's safe-ctype table (LGPL), and
+xxHash (BSD).
+
+The static build also contains glibc, GLib, libtraceevent and elfutils, which
+are available under the LGPL, and libraries under MIT, BSD and zlib-style terms.
+None of this changes the licence of perfdive's source. Whoever passes a binary
+on must include the libraries' notices, offer the source of those under the
+LGPL, and let the recipient link again; the archive from *make static* holds the
+notices, the libraries' versions and perfdive's source for that purpose. The
+static build has no debuginfod client.
+
+# SEE ALSO
+
+*perf-record*(1), *perf-report*(1), *perf-archive*(1), *debuginfod*(8)
