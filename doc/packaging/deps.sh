@@ -24,7 +24,7 @@ as_root() {
 # shellcheck disable=SC2046 # one word for each package
 if command -v apt-get >/dev/null; then
 	set -- $(packages debian)
-	if ! apt-get --simulate --no-upgrade --no-install-recommends install "$@" 2>&1 |
+	if ! LC_ALL=C apt-get --simulate --no-upgrade --no-install-recommends install "$@" 2>&1 |
 		grep -Eq '^(Inst|E:) '; then
 		exit 0
 	fi

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define DEMO "testdata/demo"
-#define WITH_FILES " --debug-dir " DEMO " --source-dir " DEMO
+#define WITH_FILES " --debug-dir " DEMO
 
 /* Each costs start-up time. The disassemblers and debuginfod are loaded on demand instead. */
 static void test_needed_libraries(void **state G_GNUC_UNUSED)
@@ -40,7 +40,8 @@ static void test_demo_has_names_without_files(void **state G_GNUC_UNUSED)
 static void test_demo_matches_its_program(void **state G_GNUC_UNUSED)
 {
 	expect_in_demo("export --format folded" WITH_FILES, ";count_word;hash_word;mix ", true);
-	expect_in_demo("annotate count_word" WITH_FILES, "hash = mix(hash, word[i]);", true);
+	expect_in_demo("annotate count_word --source-dir " DEMO WITH_FILES,
+		       "hash = mix(hash, word[i]);", true);
 }
 
 static void test_demo_names_no_machine(void **state G_GNUC_UNUSED)
