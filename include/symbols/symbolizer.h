@@ -49,7 +49,10 @@ struct symbolizer *symbolizer_new(const struct model *model, const struct symbol
 void symbolizer_free(struct symbolizer *symbolizer);
 DEFINE_OWNED(symbolizer);
 
-/* Does ahead of need the slow part of an object's first lookup, such as reading kallsyms. */
+/*
+ * Starts the slow part of an object's first lookup, such as reading kallsyms, on a thread of its
+ * own. Only the first call does anything.
+ */
 void symbolizer_prepare(struct symbolizer *symbolizer, uint32_t object);
 
 /* `offsets` must rise. Fills one symbol for each. */

@@ -26,7 +26,6 @@ struct pass {
 	struct worker **workers; /* made by their own threads, on first use */
 	struct location_round *locations;
 	struct thread_round threads;
-	atomic_flag kernel_prepared;
 };
 
 static struct worker *get_worker(struct pass *pass, unsigned index)
@@ -116,9 +115,8 @@ static void resolve_block(void *context, size_t index, unsigned worker_index)
 	sequence_flush(adder);
 	progress_add(pass->progress, block->sample_count);
 
-	/* Kernel symbols are slow to read: one worker does it now, while the others go on. */
-	if (worker->walker.kernel_object != NO_ID &&
-	    !atomic_flag_test_and_set(&pass->kernel_prepared))
+	/* Kernel symbols are slow to read: that starts now, beside the workers. */
+	if (worker->walker.kernel_object != NO_ID)
 		symbolizer_prepare(profile->symbolizer, worker->walker.kernel_object);
 }
 
@@ -148,8 +146,7 @@ void resolve_samples(struct profile *profile, struct progress *progress)
 	unsigned jobs = profile->options.jobs;
 	g_autofree struct worker **workers = g_new0(struct worker *, jobs);
 	OWNED(location_round) *locations = location_round_new();
-	struct pass pass = { profile, progress, workers, locations,
-			     .kernel_prepared = ATOMIC_FLAG_INIT };
+	struct pass pass = { profile, progress, workers, .locations = locations };
 
 	progress_begin(progress, "resolving samples", recording->sample_count);
 	thread_round_init(&pass.threads, profile->model);

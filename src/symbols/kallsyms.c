@@ -12,17 +12,19 @@ struct line {
 	const char *module; /* NULL for the kernel's own */
 };
 
-static bool parse_line(char *text, struct line *line)
+static bool parse_line(char *text, size_t length, struct line *line)
 {
+	bool has_module = length > 0 && text[length - 1] == ']';
+
 	if (!text_take_hex(&text, &line->address) || !text[0] || !g_ascii_isspace(text[1]))
 		return false;
 	line->type = (char)(text[0] | 0x20);
 	for (text++; g_ascii_isspace(*text);)
 		text++;
 	line->name = text;
-	text += strcspn(text, " \t");
-	line->module = strchr(text, '[');
-	*text = '\0';
+	line->module = has_module ? strrchr(text, '[') : NULL;
+	if (line->module)
+		text[strcspn(text, " \t")] = '\0';
 	return true;
 }
 
@@ -97,9 +99,10 @@ static void free_module(void *module)
 static bool read_lines(struct kallsyms *kallsyms, struct text_lines *lines, bool code_only)
 {
 	struct line line;
+	size_t length;
 
-	for (char *text; (text = text_lines_next(lines));) {
-		if (!parse_line(text, &line) || line.name[0] == '$')
+	for (char *text; (text = text_lines_next(lines, &length));) {
+		if (!parse_line(text, length, &line) || line.name[0] == '$')
 			continue;
 		if (!line.address && is_code(&line) && !line.module)
 			return false;

@@ -10,8 +10,9 @@ static struct symbol_table *parse(struct bytes text)
 	OWNED(text_lines) *lines = text_lines_new(text);
 	struct symbol_table *table = symbol_table_new();
 	uint64_t start, size;
+	size_t length;
 
-	for (char *line; (line = text_lines_next(lines));)
+	for (char *line; (line = text_lines_next(lines, &length));)
 		if (text_take_hex(&line, &start) && text_take_hex(&line, &size))
 			symbol_table_add_sized(table, start, size, symbol_table_keep(table, line));
 	symbol_table_seal(table, OVERLAP_LAST_ADDED);

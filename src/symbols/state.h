@@ -24,6 +24,8 @@ struct symbolizer {
 	uint32_t binary_count;
 	GStringChunk *strings;
 	struct embedded_index *embedded;
+	uint32_t prepared; /* the object that `preparer` was started for, or NO_ID */
+	pthread_t preparer;
 };
 
 /* Names that do not go by ELF addresses: the table is searched for `offset + bias`. */

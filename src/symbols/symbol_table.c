@@ -123,14 +123,10 @@ static uint64_t winner_end(const struct contenders *contenders)
 static uint32_t *order_by_start(const struct symbol_table *table)
 {
 	g_autofree uint64_t *starts = big_new(uint64_t, table->count);
-	uint32_t *order = big_new(uint32_t, table->count);
 
-	for (size_t i = 0; i < table->count; i++) {
+	for (size_t i = 0; i < table->count; i++)
 		starts[i] = table->entries[i].start;
-		order[i] = (uint32_t)i;
-	}
-	sort_ids_by_key(order, table->count, starts);
-	return order;
+	return sort_order(starts, table->count);
 }
 
 static void close_open_ends(struct symbol_table *table, const uint32_t *order)

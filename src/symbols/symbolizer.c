@@ -35,6 +35,7 @@ struct symbolizer *symbolizer_new(const struct model *model, const struct symbol
 		.options = copy_options(options),
 		.progress = progress,
 		.kernel = NO_ID,
+		.prepared = NO_ID,
 		.binaries = g_new0(struct binary *, model->objects->len),
 		.binary_count = model->objects->len,
 		.strings = g_string_chunk_new(16 * (size_t)1024),
@@ -52,6 +53,8 @@ struct symbolizer *symbolizer_new(const struct model *model, const struct symbol
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
+	if (symbolizer->prepared != NO_ID)
+		pthread_join(symbolizer->preparer, NULL);
 	for (uint32_t id = 0; id < symbolizer->binary_count; id++)
 		g_clear_pointer(&symbolizer->binaries[id], binary_free);
 	g_free(symbolizer->binaries);
@@ -89,9 +92,23 @@ struct binary *symbolizer_lock_binary(struct symbolizer *symbolizer, uint32_t ob
 	return binary;
 }
 
+static void *prepare(void *argument)
+{
+	struct symbolizer *symbolizer = argument;
+
+	symbolizer_trust(symbolizer, symbolizer->prepared);
+	return NULL;
+}
+
 void symbolizer_prepare(struct symbolizer *symbolizer, uint32_t object)
 {
-	symbolizer_trust(symbolizer, object);
+	pthread_mutex_lock(&symbolizer->lock);
+	if (symbolizer->prepared == NO_ID) {
+		symbolizer->prepared = object;
+		if (pthread_create(&symbolizer->preparer, NULL, prepare, symbolizer) != 0)
+			symbolizer->prepared = NO_ID;
+	}
+	pthread_mutex_unlock(&symbolizer->lock);
 }
 
 void symbolizer_find_functions(struct symbolizer *symbolizer, uint32_t object,

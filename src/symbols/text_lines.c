@@ -2,32 +2,32 @@
 
 #include "base/file.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
+	MAX_LINE_LENGTH = 256 * 1024,
 	READ_SIZE = 16 * 1024,
 	MAX_TEXT_SIZE = 1024 * 1024 * 1024,
 };
 
 struct text_lines {
-	struct cursor pending;
-	int fd;       /* -1 where `pending` is all there is */
-	size_t taken; /* in all */
-	uint8_t *buffer;
-	GString *line;
+	struct cursor source;
+	int fd; /* -1 where `source` has the text */
+	size_t taken;
+	char *next, *end; /* what is left in the buffer */
+	char buffer[MAX_LINE_LENGTH + READ_SIZE + 1];
 };
 
 struct text_lines *text_lines_new(struct bytes text)
 {
-	struct text_lines *lines = g_new0(struct text_lines, 1);
+	struct text_lines *lines = g_new(struct text_lines, 1);
 
-	text.size = MIN(text.size, MAX_TEXT_SIZE);
-	lines->pending = cursor_over(text, false);
+	lines->source = cursor_over(text, false);
 	lines->fd = -1;
-	lines->line = g_string_new(NULL);
+	lines->taken = 0;
+	lines->next = lines->end = lines->buffer;
 	return lines;
 }
 
@@ -41,7 +41,6 @@ struct text_lines *text_lines_open(const char *path, GError **error)
 	struct text_lines *lines = text_lines_new((struct bytes){ 0 });
 
 	lines->fd = fd;
-	lines->buffer = g_malloc(READ_SIZE);
 	return lines;
 }
 
@@ -49,48 +48,53 @@ void text_lines_free(struct text_lines *lines)
 {
 	if (lines->fd >= 0)
 		close(lines->fd);
-	g_string_free(lines->line, true);
-	g_free(lines->buffer);
 	g_free(lines);
 }
 
-static bool has_more(struct text_lines *lines)
+/* Drops the lines already taken and what is too long of the current one, and reads on. */
+static size_t refill(struct text_lines *lines)
 {
-	if (!lines->pending.left && lines->fd >= 0 && lines->taken < MAX_TEXT_SIZE) {
-		ssize_t size = TEMP_FAILURE_RETRY(read(lines->fd, lines->buffer, READ_SIZE));
+	size_t kept = MIN((size_t)(lines->end - lines->next), MAX_LINE_LENGTH);
+	size_t size = MIN(lines->source.left, READ_SIZE);
+	char *room = lines->buffer + kept;
 
-		lines->pending =
-			cursor_over((struct bytes){ lines->buffer, (size_t)MAX(size, 0) }, false);
+	if (lines->taken >= MAX_TEXT_SIZE)
+		return 0;
+	if (lines->next != lines->buffer)
+		memmove(lines->buffer, lines->next, kept);
+	if (lines->fd >= 0) {
+		ssize_t result = read(lines->fd, room, READ_SIZE);
+
+		size = (size_t)MAX(result, 0);
+	} else if (size) {
+		memcpy(room, cursor_bytes(&lines->source, size).data, size);
 	}
-	return lines->pending.left > 0;
+	lines->next = lines->buffer;
+	lines->end = room + size;
+	lines->taken += size;
+	return size;
 }
 
-char *text_lines_next(struct text_lines *lines)
+char *text_lines_next(struct text_lines *lines, size_t *length)
 {
-	GString *line = g_string_truncate(lines->line, 0);
+	char *end = memchr(lines->next, '\n', (size_t)(lines->end - lines->next));
 
-	for (const uint8_t *end = NULL; !end && has_more(lines);) {
-		struct cursor *pending = &lines->pending;
-
-		end = memchr(pending->at, '\n', pending->left);
-
-		struct bytes piece = cursor_bytes(pending, end ? (size_t)(end - pending->at) + 1
-							       : pending->left);
-
-		lines->taken += piece.size;
-		g_string_append_len(line, (const char *)piece.data, (gssize)piece.size);
-	}
-	if (!line->len)
+	for (size_t size; !end && (size = refill(lines));)
+		end = memchr(lines->end - size, '\n', size);
+	if (lines->next == lines->end)
 		return NULL;
 
-	char *start = line->str, *end = start + line->len;
+	char *start = lines->next;
 
-	if (strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+	lines->next = end ? end + 1 : lines->end;
+	for (end = end ? end : lines->end; end > start && g_ascii_isspace(end[-1]);)
+		end--;
+	*end = '\0';
+	if (*start == *BYTE_ORDER_MARK && g_str_has_prefix(start, BYTE_ORDER_MARK))
 		start += strlen(BYTE_ORDER_MARK);
 	while (g_ascii_isspace(*start))
 		start++;
-	while (end > start && g_ascii_isspace(end[-1]))
-		*--end = '\0';
+	*length = (size_t)(end - start);
 	return start;
 }
 

@@ -17,7 +17,7 @@ void text_lines_free(struct text_lines *lines);
 DEFINE_OWNED(text_lines);
 
 /* The caller may change the line until it asks for the next. NULL after the last, or 1 GiB. */
-char *text_lines_next(struct text_lines *lines);
+char *text_lines_next(struct text_lines *lines, size_t *length);
 
 /* Takes a hexadecimal number, with or without "0x", and the blanks that must follow it. */
 MUST_CHECK bool text_take_hex(char **text, uint64_t *value);
