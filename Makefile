@@ -54,6 +54,8 @@ ARCHIVE := $(BUILD)/libperfdive.a
 
 SUITES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/*_test.c))
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+BENCH := $(BUILD)/tests/bench/bench
+BENCH_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/bench/*.c))
 SUPPORT_ARCHIVE := $(BUILD)/libsupport.a
 
 C_FILES := $(shell find src include tests testdata -name '*.[ch]' | sort)
@@ -61,7 +63,7 @@ SCRIPTS := $(shell find .ci doc tests testdata -name '*.sh' -o -name '*.bash') .
 DEMO := testdata/demo
 RELEASE := perfdive-$(VERSION)
 
-.PHONY: all deps run demo test sanitize races coverage lint lint-format lint-scripts lint-manual \
+.PHONY: all deps run demo test bench sanitize races coverage lint lint-format lint-scripts lint-manual \
 	lint-layers lint-headers lint-code format install uninstall dist deb static static-bundle clean
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -134,6 +136,8 @@ demo: $(BUILD)/perfdive $(BUILD)/$(DEMO)/anonymize
 # Testing
 
 $(SUITES): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
+$(BENCH): $(BENCH_OBJECTS) $(SUPPORT_ARCHIVE) $(ARCHIVE)
+$(SUITES) $(BENCH):
 	$(call quiet,LINK) $(CC) $(CFLAGS) $(OUR_CFLAGS) $(LDFLAGS) $^ $(OUR_LIBS) \
 		$(shell $(PKG_CONFIG) --libs $(TEST_PACKAGES)) -lutil -o $@
 
@@ -144,6 +148,10 @@ $(SUITES): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
 		END { print "  PASS   $<: " passed + 0 " passed" (skipped ? ", " skipped " skipped" : "") }' $<.log)
 
 test: $(SUITES:=.run)
+
+# For example: make bench ARGS="--scale 0.1 server shapes"; ARGS=--help tells more.
+bench: $(BENCH) $(BUILD)/perfdive
+	$(BENCH) $(ARGS)
 
 sanitize:
 	$(MAKE) VARIANT=sanitize test
@@ -244,4 +252,4 @@ endif
 clean:
 	rm -rf build
 
--include $(OBJECTS:.o=.d) $(SUPPORT:.o=.d) $(SUITES:=.d)
+-include $(OBJECTS:.o=.d) $(SUPPORT:.o=.d) $(SUITES:=.d) $(BENCH_OBJECTS:.o=.d)

@@ -1,0 +1,151 @@
+#include "base/fatal.h"
+#include "bench/bench.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DESCRIPTION \
+	"A section is `recordings`, `shapes`, or one of\n" \
+	"  small server dwarf build node java python\n" \
+	"  samples zstd copies processes threads mmaps forks jit deep distinct debuginfo\n" \
+	"The commands are\n" \
+	"  report inlines info dump objects annotate diff folded script svg pprof quipper\n" \
+	"  extract select browser\n" \
+	"Run it from the project's root. At scale 1 the inputs take about 12 GB."
+
+static bool is_wanted(char **sections, const char *group, const struct input *input)
+{
+	const char *const *names = (const char *const *)sections;
+
+	return !*names || g_strv_contains(names, group) || g_strv_contains(names, input->name);
+}
+
+static bool is_section(const char *name)
+{
+	char *sections[] = { (char *)name, NULL };
+	bool known = false;
+
+	for (size_t i = 0; recording_at(i); i++)
+		known |= is_wanted(sections, "recordings", recording_at(i));
+	for (size_t i = 0; shape_at(i); i++)
+		known |= is_wanted(sections, "shapes", shape_at(i));
+	return known;
+}
+
+static void time_input(struct bench *bench, const struct input *input, const char *path,
+		       const char *tenth)
+{
+	struct stat status;
+
+	if (!path || stat(path, &status) != 0) {
+		printf("\n%s: skipped, since it cannot be made here\n", input->name);
+		return;
+	}
+	printf("\n%s: %.1f MB%s%s\n", path, (double)status.st_size / 1e6, input->unit ? ", " : "",
+	       input->unit ? input->unit : "");
+	time_commands(bench, input, path, tenth);
+	if (bench_wants(bench, "browser"))
+		time_browser(bench, path);
+}
+
+static void time_recording(struct bench *bench, const struct input *input)
+{
+	g_autofree char *path = recording_make(&bench->supplier, input);
+
+	time_input(bench, input, path, NULL);
+}
+
+static void time_shape(struct bench *bench, const struct input *input)
+{
+	uint32_t tenth_size = MAX(1, (uint32_t)(input->size * bench->supplier.scale / 10));
+	g_autofree char *tenth = shape_make(&bench->supplier, input, tenth_size);
+	g_autofree char *path = tenth ? shape_make(&bench->supplier, input, 10 * tenth_size) : NULL;
+
+	time_input(bench, input, path, tenth);
+	if (path) {
+		shape_discard(input, tenth, tenth_size);
+		shape_discard(input, path, 10 * tenth_size);
+	}
+}
+
+/* hotspot installs its parser outside the search path. */
+static void find_hotspot(void)
+{
+	glob_t found;
+
+	if (glob("/usr/{lib/*/libexec,lib/libexec,libexec}/hotspot-perfparser", GLOB_BRACE, NULL,
+		 &found) == 0) {
+		g_autofree char *directory = g_path_get_dirname(found.gl_pathv[0]);
+		g_autofree char *path = g_strconcat(g_getenv("PATH"), ":", directory, NULL);
+
+		g_setenv("PATH", path, true);
+	}
+	globfree(&found);
+}
+
+static void enter_directory(const char *parent, double scale)
+{
+	g_autofree char *directory = g_strdup_printf("%s/scale-%g", parent, scale);
+
+	if (g_mkdir_with_parents(directory, 0700) != 0 || chdir(directory) != 0)
+		fatal_exit(g_strconcat(directory, ": ", g_strerror(errno), NULL));
+}
+
+static void parse_options(struct bench *bench, char ***words)
+{
+	g_autofree char *directory = NULL;
+	g_autofree char *commands = NULL;
+	const GOptionEntry entries[] = {
+		{ "scale", 0, 0, G_OPTION_ARG_DOUBLE, &bench->supplier.scale,
+		  "size of the inputs (1)", "X" },
+		{ "dir", 0, 0, G_OPTION_ARG_FILENAME, &directory,
+		  "where they are kept (build/bench)", "DIR" },
+		{ "commands", 0, 0, G_OPTION_ARG_STRING, &commands, "time only these", "A,B" },
+		{ "timeout", 0, 0, G_OPTION_ARG_DOUBLE, &bench->peer_seconds,
+		  "for a peer's report on a recording (15)", "SECONDS" },
+		{ 0 },
+	};
+	g_autoptr(GOptionContext) context = g_option_context_new("[SECTION...]");
+	g_autoptr(GError) error = NULL;
+
+	g_option_context_add_main_entries(context, entries, NULL);
+	g_option_context_set_description(context, DESCRIPTION);
+	if (!g_option_context_parse_strv(context, words, &error))
+		fatal_exit(error->message);
+	for (char **section = *words + 1; *section; section++)
+		if (!is_section(*section))
+			fatal_exit("unknown section; see --help");
+	if (!(bench->supplier.scale > 0 && bench->supplier.scale <= 100))
+		fatal_exit("the scale must lie between 0 and 100");
+	bench->commands = commands ? g_strsplit(commands, ",", -1) : NULL;
+	enter_directory(directory ? directory : "build/bench", bench->supplier.scale);
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+	g_auto(GStrv) words = g_strdupv(argv);
+	g_autofree char *script = g_canonicalize_filename("tests/bench/prepare.sh", NULL);
+	g_autofree char *program = g_canonicalize_filename(PERFDIVE_PROGRAM, NULL);
+	g_autoptr(GPtrArray) shortfalls = g_ptr_array_new_with_free_func(g_free);
+	struct bench bench = { { script, 1 }, program, NULL, 15, shortfalls };
+
+	fatal_install();
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	parse_options(&bench, &words);
+	find_hotspot();
+	for (size_t i = 0; recording_at(i); i++)
+		if (is_wanted(words + 1, "recordings", recording_at(i)))
+			time_recording(&bench, recording_at(i));
+	for (size_t i = 0; shape_at(i); i++)
+		if (is_wanted(words + 1, "shapes", shape_at(i)))
+			time_shape(&bench, shape_at(i));
+
+	printf("\nShortfalls: %u\n", shortfalls->len);
+	for (guint i = 0; i < shortfalls->len; i++)
+		printf("  %s\n", (const char *)shortfalls->pdata[i]);
+	g_strfreev(bench.commands);
+	return 0;
+}

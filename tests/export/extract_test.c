@@ -1,0 +1,382 @@
+#include "export/extract/callchains.h"
+#include "format/simpleperf.h"
+#include "format/tracepoint.h"
+#include "support/exported.h"
+#include "support/sandbox.h"
+
+static struct profile *load_bytes(const GString *file)
+{
+	g_autoptr(GBytes) bytes = g_bytes_new(file->str, file->len);
+	struct recording *recording = recording_open_shared("extract", bytes, NULL);
+
+	assert_non_null(recording);
+	assert_int_equal(recording->damage->len, 0);
+	return profile_load(recording, &(struct load_options){ .jobs = 1 }, NULL, NULL);
+}
+
+static struct profile *extract(struct profile *profile, const char *words,
+			       struct export_request request)
+{
+	g_autoptr(GString) file = exported("perf", profile, words, request);
+
+	return load_bytes(file);
+}
+
+/* The extract has the samples that the words select, with the same names, weights and stacks. */
+static void assert_faithful(struct profile *profile, const char *words,
+			    struct export_request request)
+{
+	OWNED(profile) *copy = extract(profile, words, request);
+	g_autoptr(GString) expected =
+		exported("script", profile, words, (struct export_request){ 0 });
+
+	assert_exported("script", copy, "", expected->str);
+}
+
+static bool mentions(const GString *file, const char *text)
+{
+	return memmem(file->str, file->len, text, strlen(text));
+}
+
+static void every_record_survives_any_container(G_GNUC_UNUSED void **state)
+{
+	for (unsigned variant = 0; variant < 16; variant++) {
+		OWNED(builder) *builder = builder_new();
+
+		builder->swapped = variant & 1;
+		builder->pipe = variant & 2;
+		builder->compress = variant & 4 && !builder->pipe;
+		letters_exec(builder, 1, 7, "sh");
+		letters_exec(builder, 1, 8, "idle");
+		letters_sample(builder, 2, 7, 7, 5, "abc");
+		builder_raw_record(builder, 55, 0, (struct bytes){ (const uint8_t *)"unknown", 8 });
+		builder_string_feature(builder, FEATURE_HOSTNAME, "host");
+
+		OWNED(profile) *profile = letters_load(builder, 1);
+		OWNED(profile) *copy =
+			extract(profile, "", (struct export_request){ .compress = variant & 8 });
+
+		assert_folded(copy, "", "sh:abc=5");
+		assert_int_equal(recording_type_count(copy->recording, PERF_RECORD_MMAP2), 52);
+		assert_int_equal(recording_type_count(copy->recording, 55), 1);
+		assert_int_equal(recording_type_count(copy->recording, RECORD_COMPRESSED) > 0,
+				 variant >= 8);
+		assert_string_equal(copy->recording->hostname, "host");
+		assert_faithful(profile, "--pid 7", (struct export_request){ 0 });
+	}
+}
+
+static void add_secret_parent(struct builder *builder, uint32_t pid)
+{
+	struct pen command = builder_feature(builder, FEATURE_COMMAND_LINE);
+	OWNED(embedded_files) *files = embedded_files_new();
+
+	pen_number(command, 2, 4);
+	feature_put_string(command, "perf");
+	feature_put_string(command, "./secret");
+	builder_build_id(builder, "/no/such/secret", (struct build_id){ { 1 }, 20 });
+	builder_build_id(builder, "/no/such/a", (struct build_id){ { 2 }, 20 });
+	embedded_files_add_symbol(files,
+				  embedded_files_add(files, "/no/such/secret", EMBEDDED_ELF, 0),
+				  (struct embedded_symbol){ 0, 0x100, "secret_function" });
+	embedded_files_add_symbol(files, embedded_files_add(files, "/no/such/b", EMBEDDED_ELF, 0),
+				  (struct embedded_symbol){ 0, 0x100, "shared" });
+	embedded_files_encode(files, builder_feature(builder, FEATURE_FILE));
+	letters_exec(builder, 1, pid, "secret");
+	builder_mmap(builder, 2, pid, 0x1000, 0x1000, 0, "/no/such/secret");
+	builder_sample(builder, 3, pid, pid, 1, WORDS(0x1010));
+}
+
+static void add_machine_records(struct builder *builder, uint32_t other, uint32_t kept)
+{
+	struct origin by_other = builder_origin(builder, 20, other, other);
+	struct origin by_kept = builder_origin(builder, 20, kept, kept);
+	const struct record_body bodies[] = {
+		{ .type = PERF_RECORD_LOST, .origin = by_other, .lost = { 0, 3 } },
+		{ .type = PERF_RECORD_CGROUP, .origin = by_other, .cgroup = { 9, "/secret" } },
+		{ .type = PERF_RECORD_NAMESPACES, .origin = by_other, .thread = { other, other } },
+		{ .type = PERF_RECORD_SWITCH_CPU_WIDE,
+		  .origin = by_other,
+		  .thread = { kept, kept } },
+		{ .type = PERF_RECORD_SWITCH_CPU_WIDE,
+		  .origin = by_kept,
+		  .thread = { other, other } },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++)
+		builder_record(builder, &bodies[i]);
+	builder_raw_record(builder, RECORD_FINISHED_ROUND, 0, (struct bytes){ 0 });
+}
+
+static void nothing_tells_of_other_processes(G_GNUC_UNUSED void **state)
+{
+	const uint32_t parent = 0x50505050; /* "PPPP" */
+	OWNED(builder) *builder = builder_new();
+
+	letters_map_kernel(builder);
+	add_secret_parent(builder, parent);
+	builder_comm(builder, 4, parent, parent, "worker");
+	builder_fork(builder, 5, 8, 8, parent, parent);
+	letters_sample(builder, 6, 8, 8, 5, "abK");
+	add_machine_records(builder, parent, 8);
+	pen_words(builder_feature(builder, FEATURE_SAMPLE_TIME), WORDS(3, 6));
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+	g_autoptr(GString) file =
+		exported("perf", profile, "--pid 8", (struct export_request){ 0 });
+	OWNED(profile) *copy = load_bytes(file);
+
+	assert_false(mentions(file, "secret"));
+	assert_false(mentions(file, "PPPP"));
+	assert_true(mentions(file, "shared"));
+	assert_int_equal(copy->recording->build_ids->len, 1);
+	assert_int_equal(copy->model->lost, 3);
+	assert_int_equal(recording_type_count(copy->recording, PERF_RECORD_SWITCH_CPU_WIDE), 1);
+	assert_int_equal(recording_type_count(copy->recording, RECORD_FINISHED_ROUND), 1);
+	assert_memory_equal(copy->recording->features[FEATURE_SAMPLE_TIME].data, WORDS(6, 6).bytes,
+			    16);
+	assert_faithful(profile, "--pid 8", (struct export_request){ 0 });
+}
+
+static void tracing_data_loses_the_command_names(G_GNUC_UNUSED void **state)
+{
+	static const char commands[] = "99 secret\n";
+	OWNED(builder) *builder = builder_new();
+
+	builder_tracepoint(builder, "net", "drop",
+			   "\tfield:int length;\toffset:8;\tsize:4;\tsigned:1;\n", "\"\"");
+	builder_raw_sample(builder, 1, 7, 7, WORDS(1),
+			   (struct bytes){ (const uint8_t *)"twelve bytes", 12 });
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+	struct bytes *feature = &profile->recording->features[FEATURE_TRACING_DATA];
+	g_autoptr(GString) data =
+		g_string_new_len((const char *)feature->data, (gssize)feature->size);
+
+	pen_number((struct pen){ data, false }, strlen(commands), 8);
+	*feature = bytes_of_buffer(g_string_append(data, commands));
+
+	g_autoptr(GString) file =
+		exported("perf", profile, "--pid 7", (struct export_request){ 0 });
+	OWNED(profile) *copy = load_bytes(file);
+
+	assert_false(mentions(file, "secret"));
+	assert_string_equal(tracepoint_field_names(copy->recording, 0)[0], "length");
+}
+
+/* A few pids fork one another, are reused, exec, map over what they inherited, and are sampled. */
+static struct profile *random_history(uint32_t seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	OWNED(builder) *builder = builder_new();
+
+	letters_exec(builder, 1, 1, "init");
+	for (uint64_t time_ns = 2000; time_ns < 150000; time_ns += 1000) {
+		uint32_t pid = 1 + g_rand_int(random) % 4,
+			 other = 1 + (pid + g_rand_int(random) % 3) % 4;
+		uint32_t action = g_rand_int(random) % 20;
+		char stack[] = { (char)g_rand_int_range(random, 'a', 'f'),
+				 (char)g_rand_int_range(random, 'a', 'f'), 0 };
+		g_autofree char *name = g_strdup_printf("/no/%u", (unsigned)time_ns);
+
+		if (action < 3)
+			builder_fork(builder, time_ns, pid, pid, other, other);
+		else if (action < 4)
+			letters_exec(builder, time_ns, pid, name);
+		else if (action < 5)
+			builder_comm(builder, time_ns, pid, pid, name);
+		else if (action < 9)
+			builder_mmap(builder, time_ns, pid, letter_address(stack[0]) - 0x10,
+				     (uint64_t)(stack[1] - 'a' + 1) << 15, 0, name);
+		else
+			letters_sample(builder, time_ns, pid, pid, action, stack);
+	}
+	return letters_load(builder, 1);
+}
+
+static void any_selection_resolves_as_in_the_original(G_GNUC_UNUSED void **state)
+{
+	static const char *const selections[] = { "--pid 2", "--pid 1,3", "--time 40%,70%",
+						  "--focus b" };
+
+	for (uint32_t seed = 0; seed < 40; seed++) {
+		OWNED(profile) *profile = random_history(seed);
+
+		for (size_t i = 0; i < G_N_ELEMENTS(selections); i++)
+			assert_faithful(profile, selections[i], (struct export_request){ 0 });
+	}
+}
+
+static void an_older_file_does_not_get_the_newer_ones_build_id(G_GNUC_UNUSED void **state)
+{
+	OWNED(builder) *builder = builder_new();
+
+	builder_event(builder, "cycles", 0);
+	for (uint32_t pid = 1; pid <= 2; pid++) {
+		builder_record(builder, &(struct record_body){
+						.type = PERF_RECORD_MMAP2,
+						.misc = PERF_RECORD_MISC_USER,
+						.origin = builder_origin(builder, pid, pid, pid),
+						.mmap = { pid, pid, 0x1000, 0x1000, .inode = pid,
+							  .path = "/no/such/rebuilt" },
+					});
+		builder_sample(builder, 5, pid, pid, 1, WORDS(0x1010));
+	}
+	builder_build_id(builder, "/no/such/rebuilt", (struct build_id){ { 1 }, 20 });
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+	OWNED(profile) *older = extract(profile, "--pid 1", (struct export_request){ 0 });
+	OWNED(profile) *newer = extract(profile, "--pid 2", (struct export_request){ 0 });
+
+	assert_int_equal(older->recording->build_ids->len, 0);
+	assert_int_equal(newer->recording->build_ids->len, 1);
+}
+
+static struct profile *group_profile(bool swapped)
+{
+	static const uint64_t totals[][2] = { { 10, 1 }, { 30, 1 }, { 70, 4 }, { 150, 9 } };
+	OWNED(builder) *builder = builder_new();
+
+	builder->swapped = swapped;
+	for (int i = 0; i < 2; i++)
+		builder_attr_at(builder,
+				builder_event(builder, i ? "faults" : "cycles", PERF_SAMPLE_READ))
+			->read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	letters_exec(builder, 1, 7, "sh");
+	/* The file has them in another order than time. */
+	for (size_t i = G_N_ELEMENTS(totals); i-- > 0;)
+		builder_full_sample(builder, PERF_RECORD_MISC_USER,
+				    &(struct sample){
+					    .origin = builder_origin(builder, 1000 * (i + 1), 7, 7),
+					    .ip = letter_address((char)('a' + i)),
+					    .read = WORDS(2, totals[i][0], BUILDER_FIRST_ID,
+							  totals[i][1], BUILDER_FIRST_ID + 1),
+				    });
+	return letters_load(builder, 1);
+}
+
+static void group_counters_keep_their_increases(G_GNUC_UNUSED void **state)
+{
+	for (int swapped = 0; swapped < 2; swapped++) {
+		OWNED(profile) *profile = group_profile(swapped);
+		OWNED(profile) *copy =
+			extract(profile, "--ignore a|c", (struct export_request){ 0 });
+
+		assert_folded(copy, "--event cycles", "sh:b=20 sh:d=80");
+		assert_folded(copy, "--event faults", "sh:d=5");
+		assert_faithful(profile, "--event faults", (struct export_request){ 0 });
+	}
+}
+
+/* Generated code has no unwind rules, so its frame pointers are followed. */
+static struct profile *stack_copy_profile(void)
+{
+	const uint64_t stack[512] = { 0x7010, 0x1200, 0, 0x1300 };
+	OWNED(builder) *builder = builder_new();
+
+	copy_stacks(builder);
+	letters_map_kernel(builder);
+	builder_exec(builder, 1, 6, "jit");
+	builder_mmap(builder, 2, 6, 0x1000, 0x1000, 0, "//anon");
+	builder_fork(builder, 3, 7, 7, 6, 6);
+
+	struct sample sample = stack_copy_sample(builder, 7, WORDS(0x7000, 0x7000, 0x1100),
+						 words_of(stack, G_N_ELEMENTS(stack)));
+
+	builder_full_sample(builder, PERF_RECORD_MISC_USER, &sample);
+	sample.ip = letter_address('K');
+	sample.callchain = WORDS(PERF_CONTEXT_KERNEL, sample.ip, sample.ip + 9);
+	builder_full_sample(builder, PERF_RECORD_MISC_KERNEL, &sample);
+	return letters_load(builder, 1);
+}
+
+static void assert_same_places(const struct profile *a, const struct profile *b)
+{
+	assert_int_equal(a->samples.count, b->samples.count);
+	for (uint32_t row = 0; row < a->samples.count; row++) {
+		const struct sequence *left = sequences_get(a->stacks, a->samples.stack[row]);
+		const struct sequence *right = sequences_get(b->stacks, b->samples.stack[row]);
+
+		assert_int_equal(left->length, right->length);
+		for (uint32_t i = 0; i < left->length; i++)
+			assert_int_equal(a->locations[left->items[i]].offset,
+					 b->locations[right->items[i]].offset);
+	}
+}
+
+static void unwinding_replaces_stack_copies_by_callchains(G_GNUC_UNUSED void **state)
+{
+	OWNED(profile) *profile = stack_copy_profile();
+	OWNED(profile) *unwound =
+		extract(profile, "--pid 7", (struct export_request){ .unwind = true });
+	OWNED(profile) *plain = extract(profile, "--pid 7", (struct export_request){ 0 });
+	const struct attr *attr = &unwound->recording->attrs[0];
+
+	assert_int_equal(sequences_get(profile->stacks, profile->samples.stack[1])->length, 5);
+	assert_same_places(profile, unwound);
+	assert_same_places(profile, plain);
+	assert_int_equal(attr->sample_type, BUILDER_SAMPLE_TYPE);
+	assert_false(attr_has_flag(attr, ATTR_EXCLUDE_CALLCHAIN_USER));
+	assert_true(unwound->recording->size < plain->recording->size / 4);
+}
+
+static void an_interrupted_frame_keeps_its_exact_address(G_GNUC_UNUSED void **state)
+{
+	const struct traced_frame frames[] = {
+		{ .address = 0x100, .exact = true },
+		{ .address = 0x200 },
+		{ .address = 0x300, .exact = true },
+	};
+	struct trace trace = { frames, G_N_ELEMENTS(frames), UNWIND_COMPLETE };
+	g_autoptr(GArray) words = g_array_new(false, false, sizeof(uint64_t));
+
+	callchain_from_trace(&(struct recording){ 0 }, PERF_RECORD_MISC_USER, trace, words);
+	assert_memory_equal(words->data, WORDS(PERF_CONTEXT_USER, 0x100, 0x200, 0x301).bytes, 32);
+	callchain_from_trace(&(struct recording){ .simpleperf = true }, PERF_RECORD_MISC_USER,
+			     trace, words);
+	assert_memory_equal(words->data, WORDS(PERF_CONTEXT_USER, 0x100, 0x1ff, 0x300).bytes, 32);
+}
+
+static void embedded_symbols_outlast_the_binaries(G_GNUC_UNUSED void **state)
+{
+	OWNED(profile) *profile = inlining_profile();
+	g_autoptr(GString) file =
+		exported("perf", profile, "",
+			 (struct export_request){ .unwind = true, .embed_symbols = true });
+
+	sandbox_run("rm program");
+
+	OWNED(profile) *copy = load_bytes(file);
+
+	assert_folded(copy, "", "program;outer 9");
+}
+
+static void the_user_is_told_what_an_extract_cannot_do(G_GNUC_UNUSED void **state)
+{
+	OWNED(profile) *profile = stack_copy_profile();
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+
+	profile_free(extract(profile, "--hide x",
+			     (struct export_request){ .notices = notices, .embed_symbols = true }));
+	assert_int_equal(notices->len, 2);
+	assert_non_null(strstr(notices->pdata[0], "--hide"));
+	assert_non_null(strstr(notices->pdata[1], "--unwind"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_record_survives_any_container),
+		cmocka_unit_test(nothing_tells_of_other_processes),
+		cmocka_unit_test(tracing_data_loses_the_command_names),
+		cmocka_unit_test(any_selection_resolves_as_in_the_original),
+		cmocka_unit_test(an_older_file_does_not_get_the_newer_ones_build_id),
+		cmocka_unit_test(group_counters_keep_their_increases),
+		cmocka_unit_test(unwinding_replaces_stack_copies_by_callchains),
+		cmocka_unit_test(an_interrupted_frame_keeps_its_exact_address),
+		cmocka_unit_test(embedded_symbols_outlast_the_binaries),
+		cmocka_unit_test(the_user_is_told_what_an_extract_cannot_do),
+	};
+
+	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
+}

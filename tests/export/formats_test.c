@@ -1,0 +1,100 @@
+#include "support/exported.h"
+#include "support/sandbox.h"
+
+static struct profile *saved_profile(const char *file, const char *path)
+{
+	OWNED(builder) *builder = builder_new();
+
+	letters_exec(builder, 1, 7, "sh");
+	letters_sample(builder, 2, 7, 7, 5, "ab");
+	builder_save(builder, file);
+	return profile_open(path, &(struct load_options){ .jobs = 2 }, NULL, NULL);
+}
+
+/* The error's message, or "". The caller frees it. */
+static char *export_error(const char *format, struct export_request request, const char *path)
+{
+	g_autoptr(GPtrArray) notices = request.notices = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GError) error = NULL;
+	bool written = export_to_path(export_format_find(format), &request, path, &error);
+
+	return g_strdup(written ? "" : error->message);
+}
+
+static void assert_refused_as_input(struct export_request request, const char *path)
+{
+	g_autofree char *message = export_error("svg", request, path);
+
+	assert_non_null(strstr(message, "this is the input"));
+}
+
+static void an_input_is_never_replaced(G_GNUC_UNUSED void **state)
+{
+	sandbox_run("mkdir threads && : >threads/data.0");
+
+	OWNED(profile) *file = saved_profile("in.data", "in.data");
+	OWNED(profile) *directory = saved_profile("threads/data", "threads");
+	OWNED(view) *view = letters_view(file, "");
+	OWNED(view) *base = letters_view(directory, "");
+	struct export_request request = { .view = view, .base = base };
+
+	sandbox_run("ln -s in.data soft && ln in.data hard && ln -s threads/data.0 part");
+	assert_refused_as_input(request, "./in.data");
+	assert_refused_as_input(request, "soft");
+	assert_refused_as_input(request, "hard");
+	assert_refused_as_input(request, "threads/data");
+	assert_refused_as_input(request, "part");
+
+	for (int again = 0; again < 2; again++) {
+		g_autofree char *message = export_error("svg", request, "threads/graph.svg");
+
+		assert_string_equal(message, "");
+	}
+}
+
+static void every_format_writes_a_file(G_GNUC_UNUSED void **state)
+{
+	OWNED(profile) *profile = saved_profile("in.data", "in.data");
+	OWNED(view) *view = letters_view(profile, "");
+	const struct export_format *format;
+
+	for (size_t i = 0; (format = export_format_at(i)); i++) {
+		g_autofree char *message = export_error(
+			format->name, (struct export_request){ .view = view }, format->name);
+
+		assert_string_equal(message, "");
+		sandbox_run("test -s %s", format->name);
+	}
+	assert_string_equal(sandbox_run("stat -c %%a perf"), "600");
+	assert_string_equal(sandbox_run("head -c 2 script"), "sh");
+	assert_null(export_format_find("png"));
+}
+
+static void a_cancelled_export_leaves_the_old_file(G_GNUC_UNUSED void **state)
+{
+	static const char *const formats[] = { "script", "pprof", "perf" };
+	OWNED(profile) *profile = saved_profile("in.data", "in.data");
+	OWNED(view) *view = letters_view(profile, "");
+	struct progress progress = { .cancelled = true };
+
+	sandbox_write("out", "old");
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		g_autofree char *message = export_error(
+			formats[i], (struct export_request){ .view = view, .progress = &progress },
+			"out");
+
+		assert_string_equal(message, "cancelled");
+		assert_string_equal(sandbox_run("cat out*"), "old");
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_input_is_never_replaced),
+		cmocka_unit_test(every_format_writes_a_file),
+		cmocka_unit_test(a_cancelled_export_leaves_the_old_file),
+	};
+
+	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
+}

@@ -1,0 +1,80 @@
+#include "support/exported.h"
+
+#include "support/subject.h"
+
+enum {
+	X86_BP_SP_IP = 0x1c0
+};
+
+GString *exported(const char *format_name, struct profile *profile, const char *words,
+		  struct export_request request)
+{
+	const struct export_format *format = export_format_find(format_name);
+	g_autoptr(GPtrArray) unexpected = g_ptr_array_new_with_free_func(g_free);
+	OWNED(selection) *selection = selection_new();
+	OWNED(output) *output = output_new_memory();
+
+	selection->all_events = format->all_events;
+	assert_true(selection_add_words(selection, words, NULL));
+
+	OWNED(view) *view = request.view = view_new(profile, selection, NULL);
+
+	assert_non_null(view);
+	request.notices = request.notices ? request.notices : unexpected;
+	assert_true(format->write(&request, output, NULL));
+	assert_string_equal(unexpected->len ? unexpected->pdata[0] : "", "");
+	return g_string_new_len(output->buffer->str, (gssize)output->buffer->len);
+}
+
+void copy_stacks(struct builder *builder)
+{
+	struct attr *attr = builder_attr_at(
+		builder,
+		builder_event(builder, "cycles", PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER));
+
+	attr->flags |= 1 << ATTR_EXCLUDE_CALLCHAIN_USER;
+	attr->sample_regs_user = X86_BP_SP_IP;
+	attr->sample_stack_user = 4096;
+	builder_string_feature(builder, FEATURE_ARCH, "x86_64");
+}
+
+struct sample stack_copy_sample(const struct builder *builder, uint32_t pid, struct words registers,
+				struct words stack)
+{
+	return (struct sample){
+		.origin = builder_origin(builder, 1000, pid, pid),
+		.ip = words_get(registers, 2),
+		.period = 9,
+		.user_registers = { PERF_SAMPLE_REGS_ABI_64, X86_BP_SP_IP, registers },
+		.user_stack = { stack.bytes, stack.count * sizeof(uint64_t) },
+		.user_stack_valid = stack.count * sizeof(uint64_t),
+	};
+}
+
+struct profile *inlining_profile(void)
+{
+	OWNED(builder) *builder = builder_new();
+
+	sandbox_write("program.c", "#define INLINE static inline __attribute__((always_inline))\n"
+				   "INLINE void inner(void) { __asm__ volatile(\"nop; nop; nop; "
+				   "nop; nop; nop; nop; nop\"); }\n"
+				   "void outer(void) { inner(); }\n");
+	sandbox_run("cc -O1 -g -shared -nostdlib -Wl,--build-id program.c -o program");
+
+	struct record_body mapping = { .type = PERF_RECORD_MMAP2, .misc = PERF_RECORD_MISC_USER };
+	uint64_t spot = SUBJECT_BASE + sandbox_symbol("program", "outer") + 4;
+
+	copy_stacks(builder);
+	builder_exec(builder, 1, SUBJECT_PID, "program");
+	mapping.origin = builder_origin(builder, 2, SUBJECT_PID, SUBJECT_PID);
+	mapping.mmap = subject_mapping_of("program");
+	mapping.mmap.pid = mapping.mmap.tid = SUBJECT_PID;
+	builder_record(builder, &mapping);
+
+	struct sample sample =
+		stack_copy_sample(builder, SUBJECT_PID, WORDS(0, 0x7000, spot), WORDS(0, 0));
+
+	builder_full_sample(builder, PERF_RECORD_MISC_USER, &sample);
+	return profile_load(builder_open(builder),
+			    &(struct load_options){ .jobs = 1, .inlines = true }, NULL, NULL);
+}
