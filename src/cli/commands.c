@@ -223,9 +223,13 @@ static bool run_format(const struct export_format *format, struct invocation *in
 		return error_set(error, ERROR_USAGE, "the %s format cannot show a comparison",
 				 format->name);
 	invocation->selection->all_events = format->all_events;
-	/* Records hold no names, so only a filter can need the inlined ones. */
-	if (format->of_records && invocation->selection->filters->len == 0)
+	/* Records hold no names, so only a filter can need the inlined ones, and a copy no stacks.
+	 */
+	if (format->of_records && invocation->selection->filters->len == 0) {
 		invocation->load.inlines = false;
+		invocation->load.no_stacks = !invocation->selection->event && !invocation->unwind &&
+					     !invocation->embed_symbols;
+	}
 	if (!inputs_open(&inputs, invocation, error))
 		return false;
 
