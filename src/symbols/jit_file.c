@@ -2,6 +2,11 @@
 
 #include "base/index.h"
 
+#include <elf.h>
+
+/* V8 fills its header with this, and moves lines past the ELF header that `perf inject` adds. */
+#define V8_PADDING 0xdeadbeef
+
 enum {
 	JITDUMP_MAGIC = 0x4a695444,
 	FLAG_COUNTS_CYCLES = 1,
@@ -119,7 +124,8 @@ struct jit_file *jit_file_open(const char *path, GError **error)
 	uint32_t header_size = cursor_u32(&header);
 
 	file->machine = (uint16_t)cursor_u32(&header);
-	cursor_u64(&header); /* padding, pid */
+	file->line_shift = cursor_u32(&header) == V8_PADDING ? sizeof(Elf64_Ehdr) : 0;
+	cursor_u32(&header); /* pid */
 	file->start_time = cursor_u64(&header);
 	file->counts_cycles = cursor_u64(&header) & FLAG_COUNTS_CYCLES;
 	if (header.failed || (magic != JITDUMP_MAGIC && !file->swapped)) {
@@ -171,7 +177,9 @@ void jit_file_find_lines(const struct jit_file *file, const uint64_t *offsets, s
 		for (; i < count && offsets[i] < code->offset + code->bytes.size; i++) {
 			if (offsets[i] < code->offset)
 				continue;
-			advance_lines(&entries, code->address + offsets[i] - code->offset, &frame);
+			advance_lines(&entries,
+				      code->address + file->line_shift + offsets[i] - code->offset,
+				      &frame);
 			if (frame.file)
 				found(context, i, &frame, 1);
 		}

@@ -18,8 +18,9 @@ struct jit_file {
 	bool counts_cycles; /* times are those of the processor's counter */
 	uint16_t machine;
 	uint64_t start_time;
-	GArray *loads; /* struct jit_code, by offset */
-	GArray *moves; /* struct jit_code: loaded code, with a later time and address */
+	uint64_t line_shift; /* how far the addresses of lines lie above those of their code */
+	GArray *loads;       /* struct jit_code, by offset */
+	GArray *moves;       /* struct jit_code: loaded code, with a later time and address */
 };
 
 MUST_CHECK struct jit_file *jit_file_open(const char *path, GError **error);

@@ -171,6 +171,21 @@ static void a_jitdump_has_code_and_lines(void **state G_GNUC_UNUSED)
 	binary_unlock(binary);
 }
 
+static void lines_from_v8_are_moved_back(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GString) dump = make_jitdump(false, ANNOUNCED);
+	g_autoptr(GString) lines = g_string_new(NULL);
+
+	pen_patch((struct pen){ dump, false }, 16, 0xdeadbeef, 4);
+
+	OWNED(subject) *subject = subject_with_jitdump(dump, dump->len);
+	struct place place = subject_place_at(subject, CODE, ANNOUNCED + 100);
+
+	symbolizer_find_source(subject->symbolizer, place.object, &place.offset, 1,
+			       SOURCE_INLINES_AND_LINES, 1, append_line, lines);
+	assert_string_equal(lines->str, "0 a.js:9 ");
+}
+
 static void a_jitdump_cut_short_keeps_its_whole_records(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GString) dump = make_jitdump(false, ANNOUNCED);
@@ -191,6 +206,7 @@ int main(void)
 		cmocka_unit_test(a_perf_map_names_generated_code),
 		cmocka_unit_test(reused_addresses_keep_their_names_on_any_clock),
 		cmocka_unit_test(a_jitdump_has_code_and_lines),
+		cmocka_unit_test(lines_from_v8_are_moved_back),
 		cmocka_unit_test(a_jitdump_cut_short_keeps_its_whole_records),
 	};
 
