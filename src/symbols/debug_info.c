@@ -1,5 +1,7 @@
 #include "symbols/debug_info.h"
 
+#include "symbols/places.h"
+#include "symbols/relocate.h"
 #include "symbols/search.h"
 
 #include <dwarf.h>
@@ -36,11 +38,29 @@ static void find_shared_file(struct binary *binary, struct debug_info *info)
 
 static const char *unreadable_form(const struct elf_file *file)
 {
-	if (file->header.e_type == ET_REL)
-		return "inlined frames and lines are not read from modules";
+	if (file->header.e_type == ET_REL && !relocate_supports(file))
+		return "inlined frames and lines are not read from modules of this architecture";
 	if (elf_file_section(file, ".debug_sup"))
 		return "elfutils cannot read debug information that dwz --dwarf-5 made";
 	return NULL;
+}
+
+/* Distributions strip the modules that they compress: unpacking one would be time lost. */
+static bool is_packed_module_alone(const struct binary *binary)
+{
+	const struct symbol_options *options = &binary->symbolizer->options;
+	const struct object *object = binary->object;
+
+	if (object->kind != OBJECT_MODULE || !strstr(object->path, ".ko.") || options->debuginfod)
+		return false;
+
+	g_autoptr(GPtrArray) places =
+		places_of_debug_file(options, object->path, &object->build_id, NULL);
+
+	for (size_t i = 0; i < places->len; i++)
+		if (!path_is_absent(places->pdata[i]))
+			return false;
+	return true;
 }
 
 void binary_need_debug_info(struct binary *binary)
@@ -48,8 +68,7 @@ void binary_need_debug_info(struct binary *binary)
 	if (!binary_take_step(binary, STEP_DEBUG_INFO))
 		return;
 
-	/* Looking for a module's files means decompressing them, only to find them unreadable. */
-	if (binary->object->kind != OBJECT_MODULE)
+	if (!is_packed_module_alone(binary))
 		binary_need_debug_file(binary);
 
 	const struct elf_file *file =

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "symbols/decompress.h"
+#include "symbols/relocate.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -123,6 +124,8 @@ static void load_section(void *context, size_t item, unsigned worker)
 
 	(void)worker;
 	section->bytes = unpack(load->elf, section->stored, &section->error);
+	if (section->bytes && load->elf->header.e_type == ET_REL)
+		section->bytes = relocate_section(load->elf, section->stored, section->bytes);
 }
 
 static bool load_parts(struct dwarf_file *file, enum dwarf_part parts, unsigned jobs,

@@ -1,4 +1,5 @@
 #include "support/subject.h"
+#include "support/workshop.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 
@@ -82,6 +83,7 @@ static void every_form_of_dwarf_gives_the_same_frames(void **state G_GNUC_UNUSED
 
 static void a_dwz_file_is_followed_but_never_a_fifo(void **state G_GNUC_UNUSED)
 {
+	require_program("", "dwz");
 	sandbox_run("gcc -g" LINK "lib.c; cp lib.so twin.so; dwz -m shared.debug lib.so twin.so");
 
 	OWNED(subject) *subject = subject_of("lib.so");
@@ -188,6 +190,26 @@ static void threads_share_the_units(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void a_module_is_relocated(void **state G_GNUC_UNUSED)
+{
+	const uint64_t start = 0xffffffffc0700000;
+	OWNED(subject) *subject = subject_new();
+
+	sandbox_write("init.c", "__attribute__((section(\".init.text\"))) void init(void)\n"
+				"{ __asm__ volatile(\".skip 256\"); }\n");
+	sandbox_run("clang --target=aarch64-linux-gnu -g -O1 -c init.c lib.c\n"
+		    "ld.lld -r --build-id -o lib.ko init.o lib.o; xz -k lib.ko");
+	builder_mmap(subject->builder, 0, RECORD_UNKNOWN, start, 0x4000, 0,
+		     sandbox_path("lib.ko.xz"));
+	subject_record_build_id(subject, "[lib]", sandbox_build_id("lib.ko"));
+
+	uint64_t address = start + sandbox_symbol("lib.ko", "mark");
+
+	assert_frames(subject, address, SOURCE_INLINES, "");
+	subject_add_debug_dir(subject, ".");
+	assert_frames(subject, address, SOURCE_INLINES_AND_LINES, WHOLE_CHAIN);
+}
+
 static void debug_frame_is_read_from_a_compressed_debug_file(void **state G_GNUC_UNUSED)
 {
 	sandbox_run("gcc -g -fno-asynchronous-unwind-tables -fno-unwind-tables" LINK "lib.c\n"
@@ -216,6 +238,7 @@ int main(void)
 		cmocka_unit_test(functions_without_linkage_names_are_qualified),
 		cmocka_unit_test(discarded_code_claims_nothing),
 		cmocka_unit_test(threads_share_the_units),
+		cmocka_unit_test(a_module_is_relocated),
 		cmocka_unit_test(debug_frame_is_read_from_a_compressed_debug_file),
 	};
 
