@@ -41,12 +41,11 @@ static void read_event_type_info(struct recording *recording)
 	g_auto(GStrv) lines = g_strsplit(info ? info : "", "\n", (int)recording->attr_count + 1);
 
 	for (uint32_t i = 0; i < recording->attr_count && lines[i]; i++) {
-		struct attr *attr = &recording->attrs[i];
-		g_autofree char *end =
-			g_strdup_printf(",%" PRIu32 ",%" PRIu64, attr->type, attr->config);
+		char *comma = strrchr(lines[i], ',');
 
-		if (g_str_has_suffix(lines[i], end))
-			offer_name(attr, g_strndup(lines[i], strlen(lines[i]) - strlen(end)));
+		if (comma && (comma = g_strrstr_len(lines[i], comma - lines[i], ",")))
+			offer_name(&recording->attrs[i],
+				   g_strndup(lines[i], (size_t)(comma - lines[i])));
 	}
 }
 
