@@ -84,7 +84,9 @@ static void read_bitmap(struct cursor cursor, size_t word_size, bool *present)
 /* The bitmap is of the writer's longs, whose size shows by where the hostname's bit lands. */
 static void find_features(struct cursor bitmap, bool *present)
 {
-	read_bitmap(bitmap, sizeof(uint32_t), present);
+	read_bitmap(bitmap, sizeof(uint64_t), present);
+	if (!present[FEATURE_HOSTNAME])
+		read_bitmap(bitmap, sizeof(uint32_t), present);
 	if (!present[FEATURE_HOSTNAME])
 		read_bitmap(bitmap, sizeof(uint64_t), present);
 }

@@ -86,7 +86,7 @@ static char *without_print_format(const char *text)
 {
 	static const char shape[] =
 		"^name: [\\w.-]+\nID: \\d+\nformat:\n"
-		"((\tfield:\\w[\\w *]*(\\[\\] \\w[\\w *]*)?\\w(\\[[^][;\n\"']*\\])*;"
+		"((\tfield:\\w[\\w *()]*(\\[\\] \\w[\\w *]*)?\\w(\\[[^][;\n\"']*\\])*;"
 		"\toffset:\\d{1,5};\tsize:\\d{1,5};(\tsigned:[01];)?)?\n)+";
 	g_autoptr(GRegex) regex = g_regex_new(shape, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;

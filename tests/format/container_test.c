@@ -98,7 +98,7 @@ static void check_records(const struct recording *recording, bool intact)
 
 static void assert_whole(const struct recording *recording, unsigned samples)
 {
-	assert_int_equal(recording->damage->len, 0);
+	assert_string_equal(recording->damage->len ? recording->damage->pdata[0] : "", "");
 	assert_int_equal(recording->sample_count, samples);
 	assert_string_equal(recording->hostname, "host");
 	assert_string_equal(recording->attrs[1].name, "demo:tick");

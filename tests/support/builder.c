@@ -361,8 +361,9 @@ void builder_save(struct builder *builder, const char *path)
 {
 	g_autoptr(GBytes) bytes = builder_bytes(builder);
 
-	require(g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL),
-					 (gssize)g_bytes_get_size(bytes), G_FILE_SET_CONTENTS_NONE,
-					 0600, NULL),
+	require(g_file_set_contents_full(
+			path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+			G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
+			NULL),
 		"the file cannot be written");
 }

@@ -53,9 +53,9 @@ bool quipper_recognise(struct bytes file)
 	return cursor_u8(&cursor) == (1 << 3 | WIRE_VARINT);
 }
 
-/* All but the events; NULL if that is malformed. */
+/* All but the events. */
 static Quipper__Data *unpack_metadata(struct transfer *transfer, struct recording *recording,
-				      struct bytes file)
+				      struct bytes file, GError **error)
 {
 	g_autoptr(GString) others = g_string_new(NULL);
 	struct cursor cursor = cursor_over(file, false);
@@ -73,10 +73,19 @@ static Quipper__Data *unpack_metadata(struct transfer *transfer, struct recordin
 				text_count(left).text);
 		else if (tag != EVENT_TAG)
 			text_append(others, start, left - cursor.left);
-		if (tag != EVENT_TAG && ++count > MAX_OTHER_FIELDS)
+		if (tag != EVENT_TAG && ++count > MAX_OTHER_FIELDS) {
+			error_set(error, ERROR_IO, "has more than %d entries beside its events",
+				  MAX_OTHER_FIELDS);
 			return NULL;
+		}
 	}
-	return transfer_unpack(transfer, &quipper__data__descriptor, bytes_of_buffer(others));
+
+	Quipper__Data *data =
+		transfer_unpack(transfer, &quipper__data__descriptor, bytes_of_buffer(others));
+
+	if (!data)
+		error_set(error, ERROR_IO, "starts like a quipper message, but is malformed");
+	return data;
 }
 
 static bool take_attrs(struct transfer *transfer, struct recording *recording, Quipper__Data *data,
@@ -173,12 +182,9 @@ bool quipper_decode(struct recording *recording, struct bytes file, struct progr
 
 	transfer_init(&transfer);
 
-	Quipper__Data *data = unpack_metadata(&transfer, recording, file);
+	Quipper__Data *data = unpack_metadata(&transfer, recording, file, error);
 
-	if (!data)
-		return error_set(error, ERROR_IO,
-				 "starts like a quipper message, but is malformed");
-	if (!take_attrs(&transfer, recording, data, error))
+	if (!data || !take_attrs(&transfer, recording, data, error))
 		return false;
 	take_metadata(&transfer, recording, data);
 	if (!take_events(&transfer, recording, file, progress, &spool, error))
