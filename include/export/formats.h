@@ -32,6 +32,7 @@ struct export_format {
 	bool all_events; /* what to set in the selection */
 	bool compares;   /* makes use of a base */
 	bool of_records; /* holds records and no names, so the load can skip debug information */
+	bool inlines_if_unwound; /* shows no inlined frames in recorded callchains */
 	export_fn *write;
 };
 

@@ -18,8 +18,9 @@ enum {
 
 struct load_options {
 	struct symbol_options symbols;
-	unsigned jobs;  /* at least 1 */
-	bool inlines;   /* look for inlined frames as part of the load */
+	unsigned jobs;           /* at least 1 */
+	bool inlines;            /* look for inlined frames as part of the load */
+	bool inlines_if_unwound; /* the same, but only where stacks are unwound from copies */
 	bool no_stacks; /* only count: every row gets the empty stack and nothing is named */
 };
 

@@ -230,6 +230,10 @@ static bool run_format(const struct export_format *format, struct invocation *in
 		invocation->load.no_stacks = !invocation->selection->event && !invocation->unwind &&
 					     !invocation->embed_symbols;
 	}
+	if (format->inlines_if_unwound && invocation->selection->filters->len == 0) {
+		invocation->load.inlines_if_unwound = invocation->load.inlines;
+		invocation->load.inlines = false;
+	}
 	if (!inputs_open(&inputs, invocation, error))
 		return false;
 

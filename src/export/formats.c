@@ -19,6 +19,7 @@ static const struct export_format formats[] = {
 	  .suffix = ".txt",
 	  .help = "the text of perf script",
 	  .all_events = true,
+	  .inlines_if_unwound = true,
 	  .write = script_write },
 	{ .name = "svg",
 	  .suffix = ".svg",

@@ -42,6 +42,20 @@ static void find_time_range(struct profile *profile)
 	profile->last_ns = last;
 }
 
+static bool copies_stacks(const struct recording *recording)
+{
+	for (uint32_t i = 0; i < recording->attr_count; i++)
+		if (recording->attrs[i].sample_type & PERF_SAMPLE_STACK_USER)
+			return true;
+	return false;
+}
+
+static bool wants_inlines(const struct profile *profile)
+{
+	return profile->options.inlines ||
+	       (profile->options.inlines_if_unwound && copies_stacks(profile->recording));
+}
+
 struct profile *profile_load(struct recording *recording, const struct load_options *options,
 			     struct progress *progress, GError **error)
 {
@@ -76,7 +90,7 @@ struct profile *profile_load(struct recording *recording, const struct load_opti
 		find_time_range(profile);
 		events_create(profile);
 		profile->names =
-			names_new(profile, profile->symbolizer, options->inlines, progress);
+			names_new(profile, profile->symbolizer, wants_inlines(profile), progress);
 	}
 	if (progress_cancelled(progress)) {
 		error_set(error, ERROR_CANCELLED, "%s: cancelled", recording->path);

@@ -134,7 +134,9 @@ static void time_command(struct trial trial, const char *path, const char *tenth
 			   growth);
 	printf(" %8.0f", (double)full.peak_bytes / 1e6);
 	for (const struct peer *peer = trial.command->peers; peer->name; peer++)
-		if (first.outcome == OUTCOME_DONE)
+		/* samply and hotspot read no samples from a compressed file. */
+		if (first.outcome == OUTCOME_DONE &&
+		    (!trial.input->compressed || strcmp(peer->name, "perf") == 0))
 			time_peer(trial, *peer, tenth ? tenth : path, first.seconds);
 	putchar('\n');
 }
