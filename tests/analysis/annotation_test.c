@@ -248,7 +248,7 @@ static void test_without_code_the_sampled_addresses_show(void **state G_GNUC_UNU
 	OWNED(annotation) *annotation = annotate(&fixture, "[libgone.so");
 
 	assert_contains(annotation->notes->pdata[0], "Only sampled addresses");
-	assert_listing(annotation, LAYOUT_SOURCE, " 0/50 calls tangle\n");
+	assert_listing(annotation, LAYOUT_SOURCE, " 0/50 most often calls tangle\n");
 }
 
 static uint64_t self_sum(const struct listing *listing)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-	MAX_CODE_MEBIBYTES = 2
+	MAX_CODE_MEBIBYTES = 4 /* of all hosts together */
 };
 
 static const struct spot *spot_at(const GArray *spots, size_t index)
@@ -100,7 +100,7 @@ static void decode_host(struct annotation *annotation, const struct function *ho
 
 /* Empty, with a note, where the code cannot be shown. */
 static struct bytes find_code(struct annotation *annotation, struct binary *binary,
-			      const struct function *host)
+			      const struct function *host, size_t decoded_size)
 {
 	struct bytes code = binary_code_at(binary, host->start);
 
@@ -112,7 +112,7 @@ static struct bytes find_code(struct annotation *annotation, struct binary *bina
 				"Only sampled addresses show: no file has the code of %s%s",
 				host->object->name,
 				host->object->kind == OBJECT_KERNEL ? "; give --vmlinux" : "");
-	} else if (host->size >> 20 >= MAX_CODE_MEBIBYTES) {
+	} else if (host->size > ((size_t)MAX_CODE_MEBIBYTES << 20) - decoded_size) {
 		annotation_note(annotation, "Only sampled addresses show: the code exceeds %d MiB",
 				MAX_CODE_MEBIBYTES);
 		code.size = 0;
@@ -125,7 +125,7 @@ static void decode_hosts(struct annotation *annotation, struct binary *binary, c
 {
 	g_autoptr(GPtrArray) hosts = g_ptr_array_new();
 	uint64_t decoded_end = 0;
-	size_t next_spot = 0;
+	size_t next_spot = 0, decoded_size = 0;
 
 	if (!annotation->function.inlined)
 		g_ptr_array_add(hosts, &annotation->function);
@@ -138,11 +138,12 @@ static void decode_hosts(struct annotation *annotation, struct binary *binary, c
 		if (host->start < decoded_end || (i && host == hosts->pdata[i - 1]))
 			continue;
 
-		struct bytes code = find_code(annotation, binary, host);
+		struct bytes code = find_code(annotation, binary, host, decoded_size);
 
 		if (code.size) {
 			decode_host(annotation, host, binary_target(binary), code, spots,
 				    &next_spot);
+			decoded_size += code.size;
 			decoded_end = host->start + code.size;
 		}
 	}

@@ -203,7 +203,7 @@ static void add_instruction(struct writer *writer, const struct instruction *ins
 	if (instruction->text) {
 		g_string_append(writer->text, instruction->text);
 	} else if (instruction->callee) {
-		g_string_append(writer->text, "calls ");
+		g_string_append(writer->text, "most often calls ");
 		append_name(writer, instruction->callee->name);
 	}
 
