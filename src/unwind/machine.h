@@ -33,7 +33,6 @@ struct call {
 
 struct machine {
 	const char *names; /* prefixes of the kernel's name for it, separated by spaces */
-	uint16_t elf_machine;
 	uint64_t abi;
 	uint64_t usual_mask; /* what perf samples, for recordings that do not name the machine */
 
@@ -41,13 +40,15 @@ struct machine {
 	uint8_t sampled_count;  /* perf's numbers from here on have no column */
 	uint8_t sampled_pc;
 
+	uint16_t elf_machine;
 	uint8_t word_size;
 	uint8_t sp, fp, pc, link; /* columns; pc and link may be NO_COLUMN */
-	uint64_t preserved;       /* the columns that a call leaves alone, a bit each */
 
 	bool signs_addresses; /* return addresses may carry a signature in their top bits */
 	bool marks_thumb;     /* or an instruction set in their lowest */
 	uint8_t plt_header_size;
+
+	uint64_t preserved; /* the columns that a call leaves alone, a bit each */
 	const struct frame_record *frame_record;   /* NULL if compilers do not agree on one */
 	const struct signal_layout *signal_layout; /* NULL if the trampoline has usable CFI */
 

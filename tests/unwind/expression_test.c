@@ -27,7 +27,7 @@ static uint64_t value_on(const struct machine *machine, const Dwarf_Op *ops, siz
 	static const uint64_t stack[] = { 11, 22 };
 	struct frame frame = {
 		.machine = machine,
-		.stack = { (const uint8_t *)stack, STACK_START, sizeof stack },
+		.stack = { (const uint8_t *)stack, STACK_START, sizeof stack, .filled = false },
 		.pc = PC,
 	};
 	uint64_t result;

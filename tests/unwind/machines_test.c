@@ -312,7 +312,7 @@ static void check_scrambled(const struct capture *capture, const char *scene)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	struct sample sample = sample_of(capture, scene);
-	size_t words = sample.user_stack.size / sizeof(uint64_t);
+	int words = (int)(sample.user_stack.size / sizeof(uint64_t));
 	g_autofree uint64_t *copy = g_memdup2(sample.user_stack.data, sample.user_stack.size);
 
 	sample.user_stack.data = (const uint8_t *)copy;
@@ -320,7 +320,9 @@ static void check_scrambled(const struct capture *capture, const char *scene)
 		OWNED(unwinder) *unwinder = unwinder_new(capture->model, capture->symbolizer);
 		struct capture cold = *capture;
 
-		copy[g_rand_int(random) % words] = copy[g_rand_int(random) % words];
+		uint64_t moved = copy[g_rand_int_range(random, 0, words)];
+
+		copy[g_rand_int_range(random, 0, words)] = moved;
 		cold.unwinder = unwinder;
 
 		struct stack warm_stack = unwind(capture, &sample),

@@ -135,6 +135,9 @@ static void draw_row(struct pane *pane, size_t row, struct brush *brush)
 		brush_printf(brush, is_target ? STYLE_MATCH : STYLE_DIM, "%*" PRIx64,
 			     self->address_cells, line->address);
 		brush_printf(brush, STYLE_BAR, " %s ", line->arrows);
+	} else if (line->kind == LINE_SOURCE && *line->arrows) {
+		brush_printf(brush, STYLE_DIM, "%*" PRIu32, self->address_cells, line->source.line);
+		brush_printf(brush, STYLE_BAR, " %s ", line->arrows);
 	} else if (line->kind == LINE_SOURCE) {
 		brush_printf(brush, STYLE_DIM, "%*" PRIu32 "  ", LINE_NUMBER_CELLS,
 			     line->source.line);
