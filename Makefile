@@ -64,7 +64,7 @@ DEMO := testdata/demo
 RELEASE := perfdive-$(VERSION)
 
 .PHONY: all deps run demo test bench sanitize races coverage lint lint-format lint-scripts lint-manual \
-	lint-layers lint-headers lint-code format install uninstall dist deb static static-bundle clean
+	lint-layers lint-headers lint-code screens format install uninstall dist deb static static-bundle clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -152,6 +152,10 @@ test: $(SUITES:=.run)
 # For example: make bench ARGS="--scale 0.1 server shapes"; ARGS=--help tells more.
 bench: $(BENCH) $(BUILD)/perfdive
 	$(BENCH) $(ARGS)
+
+# Rewrites the browser's golden screens, to be reviewed in a diff.
+screens: $(BUILD)/tests/tui/screens_test
+	REWRITE_SCREENS=1 $<
 
 sanitize:
 	$(MAKE) VARIANT=sanitize test

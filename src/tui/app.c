@@ -253,15 +253,15 @@ void app_show_view(struct app *app, size_t view)
 	app->view = view;
 
 	struct pane *main = app_page(app)->main;
-	struct subject subject =
-		main->built ? pane_subject(main) : (struct subject){ .incidental = true };
+	struct topic topic = main->built ? pane_topic(main) : (struct topic){ .incidental = true };
 
-	if (!subject.incidental && !subject.task && !mark_matches(&app->mark, subject.function))
+	if (!topic.incidental && !topic.task && !mark_matches(&app->mark, topic.function))
 		pane_release(main);
 }
 
 void app_release_panes(struct app *app)
 {
+	app->located = NULL;
 	pane_release(app->timeline);
 	for (guint i = 0; i < app->pages->len; i++)
 		pane_release(((struct page *)app->pages->pdata[i])->main);
@@ -329,10 +329,10 @@ void app_advance_to_view(struct app *app, struct step *step, size_t view)
 void app_note_cursor(struct app *app, struct pane *pane)
 {
 	struct page *page = app->pages->pdata[app->view];
-	struct subject subject = pane == page->main ? pane_subject(pane) : (struct subject){ 0 };
+	struct topic topic = pane == page->main ? pane_topic(pane) : (struct topic){ 0 };
 
-	if (subject.function && !subject.incidental)
-		mark_set(&app->mark, subject.function);
+	if (topic.function && !topic.incidental)
+		mark_set(&app->mark, topic.function);
 }
 
 void app_forget_cursor(struct app *app)

@@ -43,6 +43,9 @@ struct app {
 	char *export_words; /* the format, while the file is being asked for */
 	char *doomed_path;  /* a file that the user was warned about replacing */
 
+	const struct function *located; /* the last one whose source line was looked up */
+	struct source_line location;
+
 	char *message; /* replaces the status line until the next key */
 	bool message_warns;
 

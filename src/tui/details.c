@@ -8,7 +8,7 @@
 /* Warns where there is none. */
 static const struct function *own_function(struct app *app)
 {
-	const struct function *function = pane_subject(app_focus(app)).function;
+	const struct function *function = pane_topic(app_focus(app)).function;
 
 	if (session_has_function(&app->session, function))
 		return function;
@@ -63,12 +63,12 @@ static void edit_hottest_line(struct app *app, const struct function *function)
 
 void command_edit(struct app *app, enum action action G_GNUC_UNUSED)
 {
-	struct subject subject = pane_subject(app_focus(app));
+	struct topic topic = pane_topic(app_focus(app));
 
-	if (subject.source_path)
-		run_editor(app, subject.source_path, subject.source_line);
+	if (topic.source_path)
+		run_editor(app, topic.source_path, topic.source_line);
 	else if (own_function(app))
-		edit_hottest_line(app, subject.function);
+		edit_hottest_line(app, topic.function);
 }
 
 void command_records(struct app *app, enum action action G_GNUC_UNUSED)

@@ -78,13 +78,13 @@ static const struct task *busiest_task(struct pane *pane)
 
 void command_zoom_thread(struct app *app, enum action action G_GNUC_UNUSED)
 {
-	struct subject subject = pane_subject(app_focus(app));
+	struct topic topic = pane_topic(app_focus(app));
 
 	if (remove_filter(app, FILTER_TID) ||
-	    (subject.whole_process && remove_filter(app, FILTER_PID)))
+	    (topic.whole_process && remove_filter(app, FILTER_PID)))
 		return;
 
-	const struct task *task = subject.task ? subject.task : busiest_task(app_focus(app));
+	const struct task *task = topic.task ? topic.task : busiest_task(app_focus(app));
 
 	if (!task) {
 		app_warn(app, "This row belongs to no thread.");
@@ -93,15 +93,15 @@ void command_zoom_thread(struct app *app, enum action action G_GNUC_UNUSED)
 
 	struct step *step = session_draft(&app->session);
 
-	selection_add_task(step->selection, app->session.profile, task, subject.whole_process);
-	if (app_advance(app, step) && !subject.task)
+	selection_add_task(step->selection, app->session.profile, task, topic.whole_process);
+	if (app_advance(app, step) && !topic.task)
 		app_say(app, "Zoomed to %d (%s), the row's busiest thread.", (int32_t)task->tid,
 			task->name);
 }
 
 void command_zoom_object(struct app *app, enum action action G_GNUC_UNUSED)
 {
-	const char *object = pane_subject(app_focus(app)).object;
+	const char *object = pane_topic(app_focus(app)).object;
 
 	if (remove_filter(app, FILTER_DSO))
 		return;
@@ -122,7 +122,7 @@ void command_toggle_filter(struct app *app, enum action action)
 void command_filter_function(struct app *app, enum action action)
 {
 	struct pane *pane = app_focus(app);
-	const struct function *function = pane_subject(pane).function;
+	const struct function *function = pane_topic(pane).function;
 
 	if (!function) {
 		app_warn(app, "This row is not a function.");

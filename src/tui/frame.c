@@ -201,8 +201,8 @@ static void draw_status(struct app *app, struct brush *brush)
 			      app->message);
 	else if (pane->row_count && pane->ops->draw_status)
 		pane->ops->draw_status(pane, brush);
-	else if (pane->row_count && pane_subject(pane).function)
-		draw_function_details(brush, app, pane_subject(pane).function);
+	else if (pane->row_count && pane_topic(pane).function)
+		draw_function_details(brush, app, pane_topic(pane).function);
 }
 
 /* `reserve` cells stay free. */

@@ -119,8 +119,8 @@ void page_arrange(struct page *page, struct rect area)
 	bool alone = page->maximized;
 
 	if (timeline && area.height >= HEIGHT_FOR_TIMELINE)
-		boxes[count - 1] =
-			cut_top(&rest, 1 + MIN(timeline_lane_count(timeline), area.height / 6));
+		boxes[count - 1] = cut_top(
+			&rest, 1 + MIN(timeline_lane_count(timeline), MAX(2, area.height / 6)));
 	divide(page, rest, count - 1 - (timeline != NULL), boxes);
 	for (size_t i = 0; i < count; i++)
 		alone |= panes[i] == page->focus && boxes[i].height == 0;

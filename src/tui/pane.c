@@ -133,17 +133,17 @@ static void scroll_by(struct pane *pane, int distance)
 	pane_move_to(pane, offset_row(pane->cursor, distance));
 }
 
-struct subject pane_subject(struct pane *pane)
+struct topic pane_topic(struct pane *pane)
 {
 	pane_build(pane);
 
-	struct subject subject = { 0 };
+	struct topic topic = { 0 };
 
-	if (pane->row_count && pane->ops->subject)
-		subject = pane->ops->subject(pane);
-	if (subject.function && !subject.object)
-		subject.object = subject.function->object->name;
-	return subject;
+	if (pane->row_count && pane->ops->topic)
+		topic = pane->ops->topic(pane);
+	if (topic.function && !topic.object)
+		topic.object = topic.function->object->name;
+	return topic;
 }
 
 struct view *pane_narrowed_view(struct pane *pane)

@@ -16,7 +16,7 @@ struct app;
 struct pane;
 
 /* What a row is about; any part may be missing. */
-struct subject {
+struct topic {
 	const struct function *function;
 	bool all_of_function; /* not just its share in one thread, say */
 	bool incidental;      /* passing over the row does not mark the function */
@@ -63,7 +63,7 @@ struct pane_ops {
 	bool (*find)(struct pane *pane, struct search search);
 
 	/* These are about the cursor's row, and are not called without one. */
-	struct subject (*subject)(struct pane *pane);
+	struct topic (*topic)(struct pane *pane);
 	void (*narrow)(struct pane *pane, struct selection *selection);
 	GArray *(*sample_rows)(struct pane *pane); /* where `narrow` would not give them */
 	void (*draw_status)(struct pane *pane, struct brush *brush);
@@ -107,7 +107,7 @@ void pane_move_to(struct pane *pane, size_t row);
 /* Scrolls so that the cursor is among `lines` rows from the top. */
 void pane_scroll_to_cursor(struct pane *pane, int lines);
 
-struct subject pane_subject(struct pane *pane);
+struct topic pane_topic(struct pane *pane);
 
 /* The samples behind the cursor's row, as a new view or as rows; NULL if it stands for none. */
 struct view *pane_narrowed_view(struct pane *pane);

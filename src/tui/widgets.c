@@ -115,14 +115,43 @@ void draw_function(struct brush *brush, const struct app *app, enum style style,
 	draw_findable(brush, app, style, name);
 }
 
-void draw_function_details(struct brush *brush, const struct app *app,
-			   const struct function *function)
+static void keep_outermost(void *context, size_t index G_GNUC_UNUSED,
+			   const struct source_frame *frames, size_t count)
+{
+	if (count)
+		*(struct source_line *)context =
+			(struct source_line){ frames[count - 1].file, frames[count - 1].line };
+}
+
+/* Unknown while asking would mean waiting for the debug information. */
+static struct source_line first_line(struct app *app, const struct function *function)
+{
+	const struct profile *profile = app->session.profile;
+
+	if (app->located == function || !function->size ||
+	    !session_has_function(&app->session, function))
+		return app->located == function ? app->location : (struct source_line){ 0 };
+	if (!profile->names->inlines || loader_is_busy(&app->loader) || !app_may_dawdle(app))
+		return (struct source_line){ 0 };
+	app->located = function;
+	app->location = (struct source_line){ 0 };
+	symbolizer_find_source(profile->symbolizer, function->object_id, &function->start, 1,
+			       SOURCE_INLINES_AND_LINES, 1, keep_outermost, &app->location);
+	return app->location;
+}
+
+void draw_function_details(struct brush *brush, struct app *app, const struct function *function)
 {
 	g_autofree char *name = function_full_name(app->session.profile, function);
 
 	brush_clipped(brush, STYLE_NORMAL, name);
 	brush_text(brush, STYLE_DIM, function->inlined ? "  inlined in " : "  ");
-	brush_clipped(brush, STYLE_DIM, function->object->path);
+	brush_clipped(brush, STYLE_DIM, function->object->name);
+
+	struct source_line source = first_line(app, function);
+
+	if (source.file)
+		brush_printf(brush, STYLE_DIM, "  %s:%u", source.file, source.line);
 }
 
 void draw_progress(struct brush *brush, const struct progress *progress, const char *idle_stage)

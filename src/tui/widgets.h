@@ -31,9 +31,8 @@ void draw_findable(struct brush *brush, const struct app *app, enum style style,
 void draw_function(struct brush *brush, const struct app *app, enum style style,
 		   const struct function *function);
 
-/* For the status line: its full name and its object. */
-void draw_function_details(struct brush *brush, const struct app *app,
-			   const struct function *function);
+/* For the status line: its full name, its object and where its source begins. */
+void draw_function_details(struct brush *brush, struct app *app, const struct function *function);
 
 /* The stage, or else `idle_stage`, and a bar or a count. */
 void draw_progress(struct brush *brush, const struct progress *progress, const char *idle_stage);

@@ -157,12 +157,12 @@ static void append_label(struct pane *pane, size_t row, GString *out)
 		g_string_append_printf(out, "%" PRIx64 "\n%s", line->address, line->text);
 }
 
-static struct subject subject(struct pane *pane)
+static struct topic topic(struct pane *pane)
 {
 	struct annotation_pane *self = (struct annotation_pane *)pane;
 	const struct annotated_line *line = line_at(self, pane->cursor);
 
-	return (struct subject){
+	return (struct topic){
 		.function = mark_find(&self->function, pane->session->profile),
 		.source_path = line && line->source.file
 				       ? annotation_source_path(self->annotation, line->source)
@@ -175,8 +175,8 @@ static void narrow(struct pane *pane, struct selection *selection)
 {
 	g_autofree char *pattern = filter_argument_for_function(
 		pane->session->profile,
-		subject(pane).function ? subject(pane).function
-				       : &((struct annotation_pane *)pane)->function.function);
+		topic(pane).function ? topic(pane).function
+				     : &((struct annotation_pane *)pane)->function.function);
 
 	(void)!selection_add(selection, FILTER_FOCUS, pattern, NULL);
 }
@@ -271,7 +271,7 @@ static const struct pane_ops ops = {
 	.draw_heading = draw_heading,
 	.draw_row = draw_row,
 	.append_label = append_label,
-	.subject = subject,
+	.topic = topic,
 	.narrow = narrow,
 	.draw_status = draw_status,
 	.act = act,

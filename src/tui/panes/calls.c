@@ -42,11 +42,11 @@ static void rebuild(struct pane *pane)
 	struct calls *self = (struct calls *)pane;
 	struct outline *outline = &self->outline;
 	struct session *session = pane->session;
-	struct subject subject = pane_subject(pane->leader);
+	struct topic topic = pane_topic(pane->leader);
 	bool callers = self->direction == TREE_CALLERS,
-	     whole = subject.function && subject.all_of_function;
+	     whole = topic.function && topic.all_of_function;
 
-	if (subject.function || !pane->leader->row_count)
+	if (topic.function || !pane->leader->row_count)
 		pane_set_title(pane, callers ? "Called by" : "Calls");
 	else
 		pane_set_title(pane, callers ? "Hottest functions" : "From the top");
@@ -56,10 +56,9 @@ static void rebuild(struct pane *pane)
 	outline->tree = tree_new(
 		whole ? session->view : self->narrowed, whole ? session->base : NULL,
 		self->direction,
-		whole || session_has_function(session, subject.function) ? subject.function : NULL);
-	outline->shows_root =
-		subject.function && !callers && tree_root(outline->tree)->self.samples;
-	if (subject.function || !callers)
+		whole || session_has_function(session, topic.function) ? topic.function : NULL);
+	outline->shows_root = topic.function && !callers && tree_root(outline->tree)->self.samples;
+	if (topic.function || !callers)
 		open_obvious(outline);
 	pane->cursor = pane->top = outline_reveal(outline, tree_root(outline->tree));
 	pane_set_excuse(pane, callers ? "No caller was recorded." : "");
@@ -97,7 +96,7 @@ static void go_to_function(struct pane *pane)
 	struct step *step = session_draft(pane->session);
 	bool whole = !((struct calls *)pane)->narrowed;
 
-	mark_set(&app->mark, outline_subject(pane).function);
+	mark_set(&app->mark, outline_topic(pane).function);
 	page_set_focus(app_page(app), pane->leader);
 	if (whole) {
 		pane_release(table->main);
@@ -137,7 +136,7 @@ static const struct pane_ops ops = {
 	.fini = outline_fini,
 	.draw_row = draw_row,
 	.append_label = outline_append_label,
-	.subject = outline_subject,
+	.topic = outline_topic,
 	.sample_rows = outline_sample_rows,
 	.act = act,
 };

@@ -202,7 +202,7 @@ static void draw_box(const struct flame *self, size_t row, struct brush brush)
 	struct brush ground = brush;
 
 	brush_fill(&ground, style, colorless ? U'─' : ' ');
-	brush_glyph(&brush, style, colorless ? U'├' : U'▏');
+	brush_glyph(&brush, style, colorless ? U'│' : U'▏');
 	if (brush_room(&brush) < 2)
 		return;
 	if (colorless && pane->session->base && change_of(pane->session, node).significant)
@@ -259,10 +259,10 @@ static void draw_title(struct pane *pane, struct brush *brush)
 {
 	struct flame *self = (struct flame *)pane;
 	struct app *app = pane->app;
-	int legend_cells = 38;
+	int legend_cells = pane->session->base ? 22 : 38;
 
 	if (self->zoom->parent)
-		brush_printf(brush, STYLE_NORMAL, "zoomed to %.1f%% ",
+		brush_printf(brush, STYLE_DIM, "zoomed to %.1f%% ",
 			     100 * cost_share(self->zoom->total, pane->session->view->total));
 	if (app->pattern && self->counted != app->pattern) {
 		g_clear_pointer(&self->counted, g_regex_unref);
@@ -307,9 +307,9 @@ static void append_label(struct pane *pane, size_t row, GString *out)
 	g_string_append(out, function ? function->name : "");
 }
 
-static struct subject subject(struct pane *pane)
+static struct topic topic(struct pane *pane)
 {
-	return (struct subject){ .function = cursor_node(pane)->function };
+	return (struct topic){ .function = cursor_node(pane)->function };
 }
 
 static GArray *sample_rows(struct pane *pane)
@@ -435,7 +435,7 @@ static const struct pane_ops ops = {
 	.full_height = full_height,
 	.append_label = append_label,
 	.find = find,
-	.subject = subject,
+	.topic = topic,
 	.sample_rows = sample_rows,
 	.draw_status = draw_status,
 	.act = act,

@@ -268,12 +268,12 @@ static const struct key_value *value_of(const struct functions *self, const char
 	return NULL;
 }
 
-static struct subject subject(struct pane *pane)
+static struct topic topic(struct pane *pane)
 {
 	const struct functions *self = (struct functions *)pane;
 	const struct key_value *object = value_of(self, "dso");
 
-	return (struct subject){
+	return (struct topic){
 		.function = row_at(self, pane->cursor)->function,
 		.all_of_function = self->table->key_count == 1U + (object != NULL),
 		.object = object ? object->label : NULL,
@@ -392,7 +392,7 @@ static const struct pane_ops ops = {
 	.draw_heading = draw_heading,
 	.draw_row = draw_row,
 	.append_label = append_label,
-	.subject = subject,
+	.topic = topic,
 	.narrow = narrow,
 	.sample_rows = sample_rows,
 	.draw_status = draw_status,

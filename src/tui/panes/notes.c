@@ -100,7 +100,8 @@ static void add_mappings(struct text_pane *text, const struct model *model, uint
 
 		g_autofree char *place = g_strdup_printf(
 			"%016" PRIx64 "-%016" PRIx64 " %c %8" PRIx64 "  ", mapping->start,
-			mapping->end, mapping->executable ? 'x' : '-', mapping->offset);
+			mapping->end, mapping->executable ? 'x' : '-',
+			space == KERNEL_SPACE ? 0 : mapping->offset);
 		enum style style = space == KERNEL_SPACE ? STYLE_KERNEL
 				   : mapping->executable ? STYLE_NORMAL
 							 : STYLE_DIM;

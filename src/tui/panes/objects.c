@@ -129,14 +129,14 @@ static void append_label(struct pane *pane, size_t row, GString *out)
 			       row_at(pane, row)->object->path);
 }
 
-static struct subject subject(struct pane *pane)
+static struct topic topic(struct pane *pane)
 {
-	return (struct subject){ .object = row_at(pane, pane->cursor)->object->name };
+	return (struct topic){ .object = row_at(pane, pane->cursor)->object->name };
 }
 
 static void narrow(struct pane *pane, struct selection *selection)
 {
-	g_autofree char *argument = g_strconcat("dso=", subject(pane).object, NULL);
+	g_autofree char *argument = g_strconcat("dso=", topic(pane).object, NULL);
 
 	if (!selection_add(selection, FILTER_WHERE, argument, NULL))
 		g_assert_not_reached();
@@ -209,7 +209,7 @@ static const struct pane_ops ops = {
 	.draw_heading = draw_heading,
 	.draw_row = draw_row,
 	.append_label = append_label,
-	.subject = subject,
+	.topic = topic,
 	.narrow = narrow,
 	.act = act,
 };

@@ -190,9 +190,9 @@ void outline_append_label(struct pane *pane, size_t row, GString *out)
 	g_string_append(out, node->parent ? node->function->name : "");
 }
 
-struct subject outline_subject(struct pane *pane)
+struct topic outline_topic(struct pane *pane)
 {
-	return (struct subject){
+	return (struct topic){
 		.function = outline_node((struct outline *)pane, pane->cursor)->function,
 	};
 }

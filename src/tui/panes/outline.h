@@ -32,6 +32,6 @@ void outline_draw_name(const struct outline *outline, size_t row, struct brush *
 
 void outline_fini(struct pane *pane);
 void outline_append_label(struct pane *pane, size_t row, GString *out);
-struct subject outline_subject(struct pane *pane);
+struct topic outline_topic(struct pane *pane);
 GArray *outline_sample_rows(struct pane *pane);
 bool outline_act(struct pane *pane, enum action action);

@@ -186,19 +186,19 @@ static GArray *sample_rows(struct pane *pane)
 			    : g_array_append_vals(g_array_new(false, false, sizeof row), &row, 1);
 }
 
-static struct subject subject(struct pane *pane)
+static struct topic topic(struct pane *pane)
 {
 	const struct profile *profile = pane->session->profile;
 	uint32_t row = profile_find_row(profile, records_current(pane).position);
 
 	if (row == NO_ID)
-		return (struct subject){ 0 };
+		return (struct topic){ 0 };
 
 	uint32_t leaf = sequences_get(profile->stacks, profile->samples.stack[row])->items[0];
 
-	return (struct subject){ .function = names_function_at(profile->names, leaf),
-				 .task = profile_row_task(profile, row),
-				 .incidental = true };
+	return (struct topic){ .function = names_function_at(profile->names, leaf),
+			       .task = profile_row_task(profile, row),
+			       .incidental = true };
 }
 
 static void draw_status(struct pane *pane, struct brush *brush)
@@ -312,7 +312,7 @@ static const struct pane_ops ops = {
 	.draw_heading = draw_heading,
 	.draw_row = draw_row,
 	.find = find,
-	.subject = subject,
+	.topic = topic,
 	.sample_rows = sample_rows,
 	.draw_status = draw_status,
 	.act = act,

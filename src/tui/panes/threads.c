@@ -153,16 +153,16 @@ static void draw_row(struct pane *pane, size_t index, struct brush *brush)
 	}
 }
 
-static struct subject subject(struct pane *pane)
+static struct topic topic(struct pane *pane)
 {
 	const struct thread_row *row = row_at(pane, pane->cursor);
 
-	return (struct subject){ .task = row->task, .whole_process = row->thread_count > 0 };
+	return (struct topic){ .task = row->task, .whole_process = row->thread_count > 0 };
 }
 
 static void narrow(struct pane *pane, struct selection *selection)
 {
-	struct subject row = subject(pane);
+	struct topic row = topic(pane);
 
 	selection_add_task(selection, pane->session->profile, row.task, row.whole_process);
 }
@@ -174,9 +174,10 @@ static void draw_status(struct pane *pane, struct brush *brush)
 	if (!row->thread_count)
 		brush_printf(brush, STYLE_NORMAL, "thread %d (%s) of ", (int32_t)row->task->tid,
 			     row->task->name);
-	brush_printf(brush, STYLE_NORMAL, "process %d (%s): %s", (int32_t)row->task->pid,
+	brush_printf(brush, STYLE_NORMAL, "process %d (%s): %s %s", (int32_t)row->task->pid,
 		     row->task->process_name,
-		     text_period(pane->session->view, row->cost.period).text);
+		     text_period(pane->session->view, row->cost.period).text,
+		     pane->session->profile->events[pane->session->view->event].name);
 }
 
 static bool act(struct pane *pane, enum action action)
@@ -218,7 +219,7 @@ static const struct pane_ops ops = {
 	.draw_heading = draw_heading,
 	.draw_row = draw_row,
 	.append_label = append_label,
-	.subject = subject,
+	.topic = topic,
 	.narrow = narrow,
 	.draw_status = draw_status,
 	.act = act,

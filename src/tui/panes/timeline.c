@@ -49,7 +49,10 @@ int timeline_lane_count(struct pane *pane)
 	struct timeline *self = (struct timeline *)pane;
 
 	lanes_follow(&self->lanes, pane->session);
-	return (int)MIN(self->lanes.tasks->len + 1, G_MAXINT16);
+
+	guint tasks = MIN(self->lanes.tasks->len, G_MAXINT16);
+
+	return (int)MAX(1, tasks + (tasks > 1) + has_focus(self));
 }
 
 static void list_tasks(struct timeline *self)
@@ -76,7 +79,7 @@ static void rebuild(struct pane *pane)
 	lanes_follow(&self->lanes, session);
 	lanes_fit_axis(&self->lanes, session, (uint32_t)column_count(pane));
 	list_tasks(self);
-	self->function = has_focus(self) ? pane_subject(app_page(pane->app)->main).function : NULL;
+	self->function = has_focus(self) ? pane_topic(app_page(pane->app)->main).function : NULL;
 	if (session_has_function(session, self->function))
 		self->function_lane =
 			timeline_functions(session->context, self->lanes.axis, &self->function, 1);
@@ -308,17 +311,17 @@ static void append_label(struct pane *pane, size_t row, GString *out)
 		g_string_append_printf(out, "%d\n%s", (int32_t)task->tid, task->name);
 }
 
-static struct subject subject(struct pane *pane)
+static struct topic topic(struct pane *pane)
 {
 	const struct timeline *self = (struct timeline *)pane;
 
-	return (struct subject){ .function = pane->cursor == 0 ? self->function : NULL,
-				 .task = task_at(self, pane->cursor) };
+	return (struct topic){ .function = pane->cursor == 0 ? self->function : NULL,
+			       .task = task_at(self, pane->cursor) };
 }
 
 static void narrow(struct pane *pane, struct selection *selection)
 {
-	const struct task *task = subject(pane).task;
+	const struct task *task = topic(pane).task;
 
 	if (task)
 		selection_add_task(selection, pane->session->profile, task, false);
@@ -423,7 +426,7 @@ static const struct pane_ops ops = {
 	.draw_title = draw_title,
 	.full_height = full_height,
 	.append_label = append_label,
-	.subject = subject,
+	.topic = topic,
 	.narrow = narrow,
 	.draw_status = draw_status,
 	.act = act,

@@ -180,7 +180,7 @@ static const struct pane_ops ops = {
 	.draw_row = draw_row,
 	.append_label = outline_append_label,
 	.find = find,
-	.subject = outline_subject,
+	.topic = outline_topic,
 	.sample_rows = outline_sample_rows,
 	.act = outline_act,
 };

@@ -1,0 +1,117 @@
+/*
+ * Random keys, clicks and sizes. MONKEY_SEEDS=N runs more of them, and MONKEY_FILE=PATH sets them
+ * loose on another recording.
+ */
+#include "support/sandbox.h"
+#include "support/screen.h"
+#include "support/shop.h"
+#include "support/test.h"
+
+enum {
+	USUAL_SEEDS = 12,
+	INPUTS_PER_SEED = 400,
+};
+
+static struct input random_input(GRand *random, const struct screen *screen)
+{
+	const gunichar *keys =
+		screen->config.keymap.keys[g_rand_int_range(random, 0, ACTION_COUNT)];
+	int kind = g_rand_int_range(random, 0, 20), count = 0;
+	struct input input = { 0, g_rand_int_range(random, -1, screen->width + 1),
+			       g_rand_int_range(random, -1, screen->height + 1) };
+
+	while (keys[count])
+		count++;
+	if (screen->app->prompt && kind < 14)
+		input.key = (gunichar[]){ INPUT_ENTER, INPUT_TAB, INPUT_ESCAPE, 'a' }[kind % 4];
+	else if (kind < 3)
+		input.key = (gunichar)g_rand_int_range(random, INPUT_PRESS, INPUT_WHEEL_DOWN + 1);
+	else if (kind < 5)
+		input.key = (gunichar)g_rand_int_range(random, '1', '7');
+	else if (kind < 8)
+		input.key = (gunichar[]){ 'j', INPUT_ENTER, 'u' }[kind % 3];
+	else
+		input.key = keys[g_rand_int_range(random, 0, count)];
+
+	/* With a slash, a file could be written outside of the sandbox. */
+	if (screen->app->prompt && input.key == '/')
+		input.key = ',';
+	return input;
+}
+
+static void assert_printable(const struct canvas *canvas)
+{
+	for (int i = 0; i < canvas->width * canvas->height; i++) {
+		gunichar character = canvas->cells[i].character;
+
+		if (character >= ' ' && character <= '~')
+			continue;
+		assert_false(canvas->flags & CANVAS_ASCII);
+		if (character)
+			assert_false(g_unichar_iscntrl(character));
+		else
+			assert_true(i % canvas->width &&
+				    g_unichar_iswide(canvas->cells[i - 1].character));
+	}
+}
+
+static void resize(GRand *random, struct screen *screen)
+{
+	bool tiny = g_rand_int_range(random, 0, 3) == 0;
+
+	screen->width = g_rand_int_range(random, 1, tiny ? 20 : 180);
+	screen->height = g_rand_int_range(random, 1, tiny ? 8 : 50);
+	screen->flags = (unsigned)g_rand_int_range(random, 0, (CANVAS_ASCII | CANVAS_NO_COLOR) + 1);
+	app_resize(screen->app, screen->width, screen->height);
+}
+
+static void play(guint32 seed, const char *path, const char *base_path)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	OWNED(screen) *screen =
+		screen_start((struct browser_options){ .path = path, .base_path = base_path });
+
+	for (int i = 0; i < INPUTS_PER_SEED; i++) {
+		if (i == 10)
+			assert_true(
+				loader_deliver(&screen->app->loader, &screen->app->session, NULL));
+		if (i % 50 == 49)
+			app_catch_up(screen->app, true);
+		if (g_rand_int_range(random, 0, 25) == 0)
+			resize(random, screen);
+		app_input(screen->app, random_input(random, screen));
+		app_clear_requests(screen->app);
+		if (g_rand_boolean(random))
+			continue; /* keys also come in bursts, with no paint between them */
+
+		OWNED(canvas) *canvas = canvas_new(screen->width, screen->height, screen->flags);
+
+		app_draw(screen->app, canvas, g_rand_boolean(random) ? INT64_MAX : 0);
+		assert_printable(canvas);
+	}
+	assert_null(screen->app->failure);
+}
+
+static void nothing_breaks_the_screen(void **state G_GNUC_UNUSED)
+{
+	static const char *const files[][2] = {
+		{ "shop.data" },    { "rebuilt.data", "shop.data" }, { "waits.data" },
+		{ "untimed.data" }, { "shop.data", "empty.data" },   { "empty.data" },
+	};
+	const char *seeds = g_getenv("MONKEY_SEEDS"), *other = g_getenv("MONKEY_FILE");
+	guint64 count = seeds ? g_ascii_strtoull(seeds, NULL, 10) : USUAL_SEEDS;
+
+	for (guint32 seed = 0; seed < count; seed++) {
+		const char *const *pair = files[seed % G_N_ELEMENTS(files)];
+
+		play(seed, other ? other : pair[0], other ? NULL : pair[1]);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(nothing_breaks_the_screen) };
+
+	g_unsetenv("DEBUGINFOD_URLS");
+	return cmocka_run_group_tests(tests, shop_enter, sandbox_leave);
+}
