@@ -113,6 +113,10 @@ static void hand_back(void)
 	if (terminal.has_mouse)
 		send_bytes(MOUSE_OFF);
 	endwin();
+	/* Leaving the alternate screen makes some terminals hide the cursor again. */
+	if (tigetstr("cnorm"))
+		putp(tigetstr("cnorm"));
+	fflush(stdout);
 	fatal_set_duty(FATAL_RESTORE_TERMINAL, NULL);
 	(void)signal(SIGTSTP, SIG_DFL);
 }
@@ -177,7 +181,7 @@ static void set_up_styles(const struct theme *theme)
 
 static void compose_farewell(void)
 {
-	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
+	static const char *const capabilities[] = { "sgr0", "rmkx", "rmcup", "cnorm" };
 
 	g_strlcpy(terminal.farewell, terminal.has_mouse ? MOUSE_OFF : "", sizeof terminal.farewell);
 	for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++) {

@@ -52,7 +52,7 @@ static void keys_mouse_and_sizes_get_through(void **state G_GNUC_UNUSED)
 	pty_resize(pty, 1, 1);
 	pty_send(pty, "u3");
 	pty_resize(pty, 250, 70);
-	assert_true(pty_wait_for(pty, "0.9 s"));
+	assert_true(pty_wait_for(pty, "0.95 s"));
 	press(pty, "1/漢\r", "evil\uFFFD]0;x\uFFFD漢字  shop");
 	assert_null(strstr(pty->received->str, "\033]0;"));
 	pty_send(pty, "Y");

@@ -1,6 +1,6 @@
 /*
  * Cost over time: a lane for all threads, then one for each, busiest in the selection first. With
- * the focus it gains a cursor, and a first lane for the function that the main pane is on.
+ * the focus it gains a cursor, and a second lane for the function that the main pane is on.
  */
 #include "tui/panes/lanes.h"
 #include "tui/panes/panes.h"
@@ -10,8 +10,9 @@
 enum {
 	NARROW_LABEL = 24,
 	WIDE_LABEL = 34,
-	CELLS_PER_TICK = 13,
+	CELLS_PER_TICK = 10,
 	COLUMNS_PER_PAGE = 10,
+	FUNCTION_ROW = 1,
 	NO_ANCHOR = -1,
 };
 
@@ -19,10 +20,9 @@ struct timeline {
 	struct pane pane;
 	struct lanes lanes;
 
-	/* The rows: the function's lane and that of all threads, if shown, and then the tasks. */
-	const struct function *function;
+	const struct function *function; /* NULL without its lane */
 	uint64_t *function_lane;
-	size_t first_task_row;
+
 	GArray *tasks; /* uint32_t; those with samples in the selection come first */
 
 	int column;
@@ -85,8 +85,9 @@ static void rebuild(struct pane *pane)
 			timeline_functions(session->context, self->lanes.axis, &self->function, 1);
 	else
 		self->function = NULL;
-	self->first_task_row = (size_t)(self->function != NULL) + (self->tasks->len > 1);
-	pane->row_count = self->first_task_row + self->tasks->len;
+	pane->row_count = self->tasks->len ? (size_t)self->tasks->len + (self->tasks->len > 1) +
+						     (self->function != NULL)
+					   : 0;
 	self->column = MIN(self->column, column_count(pane) - 1);
 	self->anchor = MIN(self->anchor, column_count(pane) - 1);
 }
@@ -114,23 +115,37 @@ void timeline_focus_changed(struct pane *pane)
 	((struct timeline *)pane)->anchor = NO_ANCHOR;
 }
 
-/* NULL in the rows above the tasks. */
+static bool is_function_row(const struct timeline *self, size_t row)
+{
+	return self->function && row == FUNCTION_ROW;
+}
+
+/* Into `tasks`; SIZE_MAX for the other lanes. A single task needs no lane for all. */
+static size_t task_index(const struct timeline *self, size_t row)
+{
+	if (is_function_row(self, row))
+		return SIZE_MAX;
+	return row - (self->function && row > FUNCTION_ROW) - (self->tasks->len > 1);
+}
+
 static const struct task *task_at(const struct timeline *self, size_t row)
 {
-	if (row < self->first_task_row)
-		return NULL;
-	return &self->pane.session->profile
-			->tasks[g_array_index(self->tasks, uint32_t, row - self->first_task_row)];
+	size_t index = task_index(self, row);
+
+	return index == SIZE_MAX ? NULL
+				 : &self->pane.session->profile
+					    ->tasks[g_array_index(self->tasks, uint32_t, index)];
 }
 
 static struct lane lane_at(struct timeline *self, size_t row)
 {
-	size_t index = row - MIN(row, self->first_task_row);
+	size_t index = task_index(self, row);
 
-	lanes_require(&self->lanes, self->pane.session, self->tasks, index, 1);
-	if (task_at(self, row))
+	lanes_require(&self->lanes, self->pane.session, self->tasks, index == SIZE_MAX ? 0 : index,
+		      1);
+	if (index != SIZE_MAX)
 		return *lanes_of_task(&self->lanes, g_array_index(self->tasks, uint32_t, index));
-	return (struct lane){ row == 0 && self->function ? self->function_lane : self->lanes.all,
+	return (struct lane){ is_function_row(self, row) ? self->function_lane : self->lanes.all,
 			      NULL };
 }
 
@@ -157,7 +172,7 @@ static void draw_label(const struct timeline *self, size_t row, struct brush bru
 	const struct pane *pane = &self->pane;
 	const struct thread_costs *costs = session_threads(pane->session);
 	const struct task *task = task_at(self, row);
-	size_t index = row - self->first_task_row;
+	size_t index = task_index(self, row);
 
 	brush.x++;
 	if (task) {
@@ -171,7 +186,7 @@ static void draw_label(const struct timeline *self, size_t row, struct brush bru
 		draw_findable(&name, pane->app, STYLE_NORMAL, task->name);
 		brush_printf(&brush, STYLE_NORMAL, "%5.1f%%",
 			     100 * cost_share(cost, app_whole(pane->app, pane->session->view)));
-	} else if (row == 0 && self->function) {
+	} else if (is_function_row(self, row)) {
 		draw_function(&brush, pane->app, STYLE_STRONG, self->function);
 	} else {
 		brush_printf(&brush, STYLE_STRONG, "%s threads", text_count(self->tasks->len).text);
@@ -315,7 +330,8 @@ static struct topic topic(struct pane *pane)
 {
 	const struct timeline *self = (struct timeline *)pane;
 
-	return (struct topic){ .function = pane->cursor == 0 ? self->function : NULL,
+	return (struct topic){ .function =
+				       is_function_row(self, pane->cursor) ? self->function : NULL,
 			       .task = task_at(self, pane->cursor) };
 }
 
