@@ -87,8 +87,6 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 deps:
 	@sh doc/packaging/deps.sh build $(foreach goal,$(other_goals),$(groups_$(goal)))
 
-$(filter-out $(BUILD)/%,$(other_goals)): | $(AFTER_DEPS)
-
 # Building
 
 $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: src/%.proto | $(AFTER_DEPS)
@@ -157,15 +155,15 @@ bench: $(BENCH) $(BUILD)/perfdive
 screens: $(BUILD)/tests/tui/screens_test
 	REWRITE_SCREENS=1 $<
 
-sanitize:
+sanitize: | $(AFTER_DEPS)
 	$(MAKE) VARIANT=sanitize test
 
 # The suites that load recordings and reduce them on several threads.
-races:
+races: | $(AFTER_DEPS)
 	$(MAKE) VARIANT=threads $(patsubst %.c,build/threads/%.run, \
 		$(wildcard tests/base/*_test.c tests/profile/*_test.c) tests/analysis/agreement_test.c)
 
-coverage:
+coverage: | $(AFTER_DEPS)
 	[ ! -d build/coverage ] || find build/coverage -name '*.gcda' -delete
 	$(MAKE) VARIANT=coverage test
 	gcovr --filter src/ build/coverage/src
@@ -201,7 +199,7 @@ lint-code: $(addsuffix .tidy,$(filter %.c,$(checked_files)))
 	$(call quiet,TIDY) clang-tidy --quiet --checks='clang-diagnostic-*' $< -- $(OUR_CPPFLAGS) \
 		$(TEST_CPPFLAGS) $(WARNINGS) -fno-caret-diagnostics
 
-format:
+format: | $(AFTER_DEPS)
 	clang-format -i $(C_FILES)
 
 # Installing and packaging
@@ -223,7 +221,7 @@ uninstall:
 	rm -rf '$(DESTDIR)$(DATADIR)/doc/perfdive'
 
 # What is committed; in an unpacked tarball, what is there.
-dist:
+dist: | $(AFTER_DEPS)
 	@mkdir -p build
 	$(if $(wildcard .git),git archive --prefix=$(RELEASE)/ -o build/$(RELEASE).tar.gz HEAD, \
 		tar --exclude=./build --transform='s/^\./$(RELEASE)/S' -czf build/$(RELEASE).tar.gz .)
@@ -233,7 +231,7 @@ deb: $(BUILD)/perfdive $(BUILD)/perfdive.1
 	$(MAKE) install DESTDIR=build/deb PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
 	sh doc/packaging/deb.sh build/deb $(VERSION)
 
-static:
+static: | $(AFTER_DEPS)
 	$(MAKE) VARIANT=static static-bundle
 
 ifeq ($(VARIANT),static)
