@@ -232,12 +232,12 @@ void app_close(struct app *app)
 	g_ptr_array_remove_index(app->pages, app->pages->len - 1);
 }
 
-/* Until the user moves, the cursor is simply on the top row, whichever function that is. */
+/* Until the user moves, the table's cursor is simply on the top row, whichever function that is. */
 static void pin_cursor(struct app *app)
 {
 	struct page *page = app->pages->pdata[app->view];
 
-	if (!mark_is_set(&app->mark) && page->main->built)
+	if (!mark_is_set(&app->mark) && app->view == VIEW_FUNCTIONS && page->main->built)
 		app_note_cursor(app, page->main);
 }
 
@@ -302,9 +302,8 @@ bool app_try_advance(struct app *app, struct step *step, GError **error)
 {
 	const struct step *current = session_step(&app->session);
 
-	/* Somebody who only moves through time wants to see what is hottest there. */
-	if (!step->nudge && app_focus(app) != app->timeline &&
-	    !selections_equal(step->selection, current->selection))
+	/* Somebody who only moves through time or events wants to see what is hottest there. */
+	if (!step->picks_time && g_strcmp0(step->selection->event, current->selection->event) == 0)
 		pin_cursor(app);
 	return session_advance(&app->session, step, error);
 }

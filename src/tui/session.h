@@ -16,9 +16,10 @@ struct step {
 	struct selection *selection;
 	struct selection *baseline; /* may be NULL */
 	bool comparing;
-	char *keys;    /* that the table is grouped by */
-	int left_view; /* the numbered view that taking this step left, or SAME_VIEW */
-	bool nudge;    /* it only adjusts the time range of the step before */
+	char *keys;      /* that the table is grouped by */
+	int left_view;   /* the numbered view that taking this step left, or SAME_VIEW */
+	bool picks_time; /* it changes only the time range */
+	bool nudge;      /* and only adjusts that of the step before */
 };
 
 struct step *step_new(const struct selection *selection, const char *keys);

@@ -26,6 +26,7 @@ void time_range_select(struct app *app, struct time_range range, bool nudge)
 	struct step *step = session_draft(session);
 	g_autofree char *argument = filter_argument_for_range(session->profile, range);
 
+	step->picks_time = true;
 	step->nudge = selection_remove(step->selection, FILTER_TIME) && nudge;
 	if (time_range_length(range) >= time_range_length(session->context->range) ||
 	    selection_add(step->selection, FILTER_TIME, argument, NULL))

@@ -57,11 +57,12 @@ static void rebuild(struct pane *pane)
 		whole ? session->view : self->narrowed, whole ? session->base : NULL,
 		self->direction,
 		whole || session_has_function(session, topic.function) ? topic.function : NULL);
-	outline->shows_root = topic.function && !callers && tree_root(outline->tree)->self.samples;
+	outline->root_label = !tree_root(outline->tree)->self.samples ? NULL
+			      : callers                               ? "(no caller recorded)"
+								      : "(self)";
 	if (topic.function || !callers)
 		open_obvious(outline);
 	pane->cursor = pane->top = outline_reveal(outline, tree_root(outline->tree));
-	pane_set_excuse(pane, callers ? "No caller was recorded." : "");
 }
 
 static void release(struct pane *pane)

@@ -12,6 +12,7 @@
 struct box {
 	const struct tree_node *node;
 	int x, width, line;
+	int crumbs_x, crumbs_end; /* on the next line: where the children lie that are too narrow */
 };
 
 struct flame {
@@ -47,7 +48,7 @@ static const struct box *box_at(const struct flame *self, size_t row)
 
 static void add_box(struct flame *self, const struct tree_node *node, int x, int width)
 {
-	struct box box = { node, x, width, (int)node->depth };
+	struct box box = { .node = node, .x = x, .width = width, .line = (int)node->depth };
 
 	g_array_append_val(self->boxes, box);
 	self->line_count = MAX(self->line_count, box.line + 1);
@@ -56,12 +57,12 @@ static void add_box(struct flame *self, const struct tree_node *node, int x, int
 /* Edges are rounded from exact positions, so that errors do not add up along a line. */
 static void add_boxes(struct flame *self, const struct tree_node *node, double x, double scale)
 {
-	double width = (double)node->total.period * scale;
-	int left = (int)lround(x), right = (int)lround(x + width);
+	double end = x + (double)node->total.period * scale;
+	int left = (int)lround(x), right = (int)lround(end);
 	size_t count;
+	guint row = self->boxes->len;
 
-	if (right > left)
-		add_box(self, node, left, right - left);
+	add_box(self, node, left, MAX(1, right - left));
 
 	const struct tree_node *const *children = tree_children(self->tree, node, &count);
 
@@ -69,6 +70,12 @@ static void add_boxes(struct flame *self, const struct tree_node *node, double x
 		add_boxes(self, children[i], x, scale);
 		x += (double)children[i]->total.period * scale;
 	}
+
+	struct box *box = &g_array_index(self->boxes, struct box, row);
+
+	box->crumbs_x = (int)lround(x);
+	box->crumbs_end = (int)lround(end - (double)node->self.period * scale);
+	self->line_count = MAX(self->line_count, box->line + 1 + (box->crumbs_end > box->crumbs_x));
 }
 
 static void add_ancestors(struct flame *self, const struct tree_node *node)
@@ -235,6 +242,10 @@ static void draw(struct pane *pane, struct canvas *canvas, struct rect area)
 		brush.x += box->x;
 		if (brush_room(&brush))
 			draw_box(self, row, brush_take(&brush, box->width));
+		brush = brush_at(canvas, area, box->line + 1 - top);
+		brush.x += box->crumbs_x;
+		brush = brush_take(&brush, box->crumbs_end - box->crumbs_x);
+		brush_fill(&brush, STYLE_DIM, U'░');
 	}
 }
 

@@ -169,7 +169,9 @@ static void draw_heading(struct pane *pane, struct brush *brush)
 					      : "▲",
 				    NULL);
 
-		brush->x += i == numbers ? COLUMN_GAP + layout.bar : 0;
+		if (i == numbers)
+			brush_left(brush, STYLE_DIM, layout.incomplete ? "…" : "",
+				   COLUMN_GAP + layout.bar);
 		if (i >= numbers) {
 			brush_left(brush, style, title, layout.keys[i - numbers]);
 		} else if (i < MAX_NUMBER_COLUMNS && layout.numbers[i]) {

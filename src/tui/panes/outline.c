@@ -26,7 +26,7 @@ static void list_rows(struct outline *outline, const struct tree_node *node)
 {
 	size_t count;
 
-	if (node->parent || outline->shows_root)
+	if (node->parent || outline->root_label)
 		g_ptr_array_add(outline->rows, (void *)node);
 	if (!folds_is_open(&outline->folds, node))
 		return;
@@ -180,7 +180,7 @@ void outline_draw_name(const struct outline *outline, size_t row, struct brush *
 		draw_function(brush, outline->pane.app, style_of_function(node->function),
 			      node->function);
 	else
-		brush_text(brush, STYLE_DIM, "(self)");
+		brush_text(brush, STYLE_DIM, outline->root_label);
 }
 
 void outline_append_label(struct pane *pane, size_t row, GString *out)

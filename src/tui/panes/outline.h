@@ -10,8 +10,8 @@ struct outline {
 	struct pane pane;
 	struct tree *tree; /* may be NULL */
 	struct folds folds;
-	GPtrArray *rows; /* const struct tree_node */
-	bool shows_root;
+	GPtrArray *rows;        /* const struct tree_node */
+	const char *root_label; /* of a first row for the cost that ends at the root; may be NULL */
 };
 
 void *outline_new(size_t size, const struct pane_ops *ops, struct app *app, struct pane *leader);

@@ -36,7 +36,13 @@ struct table_layout table_layout_measure(const struct table *table, const GArray
 	struct table_layout layout = { 0 };
 
 	for (size_t i = 0; i < MIN(columns->len, MAX_NUMBER_COLUMNS); i++) {
-		int cells = cells_of(g_array_index(columns, struct column, i).title);
+		const struct column *column = &g_array_index(columns, struct column, i);
+		const struct view *view = table->views[column->view];
+		int cells = cells_of(column->title);
+
+		/* Another event's share says less than a ratio of two events. */
+		if (strcmp(column->title, view->profile->events[view->event].name) == 0)
+			layout.minor_numbers |= 1U << i;
 
 		layout.numbers[i] = MIN(cells, WIDEST_NUMBER_TITLE) + COLUMN_GAP;
 	}
@@ -73,6 +79,17 @@ static void shrink_keys(int *keys, int room)
 	keys[widest] = MAX(NARROW_KEY, room - sum_of(keys, MAX_TABLE_KEYS) + keys[widest]);
 }
 
+static void drop_numbers(struct table_layout *layout, uint32_t mask, size_t spared, int room)
+{
+	for (size_t i = MAX_NUMBER_COLUMNS;
+	     i-- > 1 && sum_of(layout->numbers, MAX_NUMBER_COLUMNS) > room;) {
+		if (i != spared && (mask >> i & 1) && layout->numbers[i]) {
+			layout->numbers[i] = 0;
+			layout->incomplete = true;
+		}
+	}
+}
+
 struct table_layout table_layout_fit(struct table_layout wanted, int width, size_t sort_column,
 				     bool with_bar, bool with_when)
 {
@@ -80,9 +97,8 @@ struct table_layout table_layout_fit(struct table_layout wanted, int width, size
 	int keys = sum_of(wanted.keys, MAX_TABLE_KEYS);
 	int for_numbers = width - COLUMN_GAP - MIN(keys, MIN(ROOM_FOR_KEYS, width * 2 / 5));
 
-	for (size_t i = MAX_NUMBER_COLUMNS; i-- > 1;)
-		if (i != sort_column && sum_of(layout.numbers, MAX_NUMBER_COLUMNS) > for_numbers)
-			layout.numbers[i] = 0;
+	drop_numbers(&layout, layout.minor_numbers, sort_column, for_numbers);
+	drop_numbers(&layout, UINT32_MAX, sort_column, for_numbers);
 
 	int room = width - COLUMN_GAP - sum_of(layout.numbers, MAX_NUMBER_COLUMNS);
 	int spare = room - MIN(keys, MAX(ROOMY_KEYS, room * 3 / 5));

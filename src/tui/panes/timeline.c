@@ -281,7 +281,10 @@ static void draw_title(struct pane *pane, struct brush *brush)
 	for (int column = 0; column < column_count(pane); column++) {
 		struct brush cell = brush_take(brush, 1);
 
-		if (self->lanes.losses[column])
+		if (self->lanes.losses[column] && brush_room(&cell) &&
+		    canvas_cell(cell.canvas, cell.x, cell.y)->style == STYLE_DIM)
+			brush_restyle(&cell, STYLE_WARNING); /* a tick's label stays legible */
+		else if (self->lanes.losses[column])
 			brush_glyph(&cell, STYLE_WARNING, U'×');
 		else if (session->view != session->context &&
 			 overlap(range_of_columns(self, column, column), session->view->range))
