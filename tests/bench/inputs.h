@@ -15,8 +15,8 @@ struct input {
 
 	/* The rest is for shapes. */
 	void (*generate)(struct shape_maker *maker, uint32_t size);
-	uint32_t size; /* at scale 1 */
 	const char *unit;
+	uint32_t size; /* at scale 1 */
 	bool compressed;
 	bool transient; /* it comes with a file outside the directory, so it is not kept */
 };

@@ -69,7 +69,7 @@ static uint64_t tick(struct shape_maker *maker)
 
 static uint32_t pick(struct shape_maker *maker, uint32_t count)
 {
-	return g_rand_int(maker->random) % count;
+	return (uint32_t)g_rand_int_range(maker->random, 0, (int32_t)count);
 }
 
 static void find_text(struct shape_maker *maker)

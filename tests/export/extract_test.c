@@ -91,20 +91,22 @@ static void add_machine_records(struct builder *builder, uint32_t other, uint32_
 {
 	struct origin by_other = builder_origin(builder, 20, other, other);
 	struct origin by_kept = builder_origin(builder, 20, kept, kept);
-	const struct record_body bodies[] = {
-		{ .type = PERF_RECORD_LOST, .origin = by_other, .lost = { 0, 3 } },
-		{ .type = PERF_RECORD_CGROUP, .origin = by_other, .cgroup = { 9, "/secret" } },
-		{ .type = PERF_RECORD_NAMESPACES, .origin = by_other, .thread = { other, other } },
-		{ .type = PERF_RECORD_SWITCH_CPU_WIDE,
-		  .origin = by_other,
-		  .thread = { kept, kept } },
-		{ .type = PERF_RECORD_SWITCH_CPU_WIDE,
-		  .origin = by_kept,
-		  .thread = { other, other } },
-	};
+	struct thread_record other_task = { .pid = other, .tid = other };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++)
-		builder_record(builder, &bodies[i]);
+	builder_record(builder, &(struct record_body){ .type = PERF_RECORD_LOST,
+						       .origin = by_other,
+						       .lost = { 0, 3 } });
+	builder_record(builder, &(struct record_body){ .type = PERF_RECORD_CGROUP,
+						       .origin = by_other,
+						       .cgroup = { 9, "/secret" } });
+	builder_record(builder, &(struct record_body){ .type = PERF_RECORD_NAMESPACES,
+						       .origin = by_other,
+						       .thread = other_task });
+	builder_record(builder, &(struct record_body){ .type = PERF_RECORD_SWITCH_CPU_WIDE,
+						       .origin = by_other });
+	builder_record(builder, &(struct record_body){ .type = PERF_RECORD_SWITCH_CPU_WIDE,
+						       .origin = by_kept,
+						       .thread = other_task });
 	builder_raw_record(builder, RECORD_FINISHED_ROUND, 0, (struct bytes){ 0 });
 }
 

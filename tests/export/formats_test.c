@@ -14,8 +14,11 @@ static struct profile *saved_profile(const char *file, const char *path)
 /* The error's message, or "". The caller frees it. */
 static char *export_error(const char *format, struct export_request request, const char *path)
 {
-	g_autoptr(GPtrArray) notices = request.notices = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GError) error = NULL;
+
+	request.notices = notices;
+
 	bool written = export_to_path(export_format_find(format), &request, path, &error);
 
 	return g_strdup(written ? "" : error->message);
