@@ -14,7 +14,7 @@ static bool add_mini_debug_symbols(struct binary *binary)
 {
 	struct bytes packed = elf_file_section_bytes(binary->image, ".gnu_debugdata");
 
-	if (!packed.size)
+	if (!binary->image || !packed.size)
 		return false;
 
 	g_autoptr(GError) error = NULL;

@@ -66,8 +66,8 @@ static void every_form_of_dwarf_gives_the_same_frames(void **state G_GNUC_UNUSED
 		"gcc -gdwarf-4 -gsplit-dwarf -O1 -fPIC -c lib.c; gcc" LINK "lib.o",
 		"clang -g -fuse-ld=lld" LINK "lib.c",
 		"clang -g -gsplit-dwarf -O1 -fPIC -c lib.c; gcc" LINK "lib.o",
-		"clang -g --target=powerpc-linux-gnu -O1 -fPIC -c lib.c\n"
-		"ld.lld -shared --build-id --compress-debug-sections=zlib -o lib.so lib.o",
+		("clang -g --target=powerpc-linux-gnu -O1 -fPIC -c lib.c\n"
+		 "ld.lld -shared --build-id --compress-debug-sections=zlib -o lib.so lib.o"),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
