@@ -45,6 +45,9 @@ DEFINE_OWNED(search_log);
 /* The same as the log's `trust`, but cheap: it does not look for debug information. */
 enum trust symbolizer_trust(struct symbolizer *symbolizer, uint32_t object);
 
+/* Why the file given with --vmlinux is not the recorded kernel's; NULL if it is, or none was. */
+const char *symbolizer_vmlinux_refusal(struct symbolizer *symbolizer);
+
 /* "unverified", "refused" */
 const char *trust_text(enum trust trust);
 const char *verdict_text(enum verdict verdict);

@@ -238,6 +238,16 @@ static bool was_refused(const struct object_list *objects, const struct object_r
 	return false;
 }
 
+/* Another source may name the kernel instead, which would hide that the option had no effect. */
+static void add_refused_vmlinux(GArray *doubts, const struct profile *profile)
+{
+	const char *reason = symbolizer_vmlinux_refusal(profile->symbolizer);
+
+	if (reason)
+		add(doubts, true, "Give the vmlinux of the kernel that was recorded.",
+		    "--vmlinux was refused: %s", reason);
+}
+
 static void add_files(GArray *doubts, const struct object_list *objects)
 {
 	SCOPED(object_names) refused = { g_string_new(NULL), 0 };
@@ -275,6 +285,7 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	g_array_set_clear_func(doubts, doubt_clear);
 	add_damage(doubts, view->profile);
 	add_losses(doubts, view->profile);
+	add_refused_vmlinux(doubts, view->profile);
 	add_unnamed(doubts, faults, objects);
 	add_unwind_ends(doubts, view->profile);
 	add_chain_faults(doubts, view, faults);

@@ -170,3 +170,24 @@ enum trust symbolizer_trust(struct symbolizer *symbolizer, uint32_t object)
 	binary_unlock(binary);
 	return trust;
 }
+
+const char *symbolizer_vmlinux_refusal(struct symbolizer *symbolizer)
+{
+	if (!symbolizer->options.vmlinux || symbolizer->kernel == NO_ID)
+		return NULL;
+
+	struct binary *kernel = symbolizer_lock_binary(symbolizer, symbolizer->kernel);
+	const char *reason = NULL;
+
+	binary_need_image(kernel);
+	for (size_t i = 0; i < kernel->log.attempts->len; i++) {
+		const struct attempt *attempt =
+			&g_array_index(kernel->log.attempts, struct attempt, i);
+
+		if (attempt->verdict == VERDICT_REFUSED &&
+		    strcmp(attempt->path, symbolizer->options.vmlinux) == 0)
+			reason = attempt->reason;
+	}
+	binary_unlock(kernel);
+	return reason;
+}

@@ -115,6 +115,8 @@ static void vmlinux_is_checked_and_aligned(void **state G_GNUC_UNUSED)
 	assert_string_equal(subject_name(given, KERNEL + 0x100), "linked");
 	assert_int_equal(subject_symbol(given, KERNEL + 0x110).address, 0xffffffff81000100);
 	assert_refused(subject_log(wrong, KERNEL), "vmlinux", "build ID differs");
+	assert_string_equal(symbolizer_vmlinux_refusal(wrong->symbolizer), "its build ID differs");
+	assert_null(symbolizer_vmlinux_refusal(given->symbolizer));
 
 	sandbox_run("install -D vmlinux root/boot/vmlinux-2.6.32");
 	builder_string_feature(found->builder, FEATURE_OS_RELEASE, "2.6.32");
