@@ -89,8 +89,10 @@ static void take_delivery(struct app *app)
 
 	job_join(&app->loader.job);
 	/* These pages may hold rows and objects of the profile that is about to go. */
-	if (!first && app->loader.profiles[MAIN_FILE])
+	if (!first && app->loader.profiles[MAIN_FILE]) {
+		g_clear_pointer(&app->prompt, prompt_free);
 		close_overlays(app);
+	}
 	if (loader_deliver(&app->loader, session, &error) &&
 	    (!first || strcmp(session_step(session)->keys, DEFAULT_KEYS) == 0 ||
 	     session_table(session, &error)))

@@ -57,8 +57,8 @@ struct brush brush_take(struct brush *brush, int width)
 
 static gunichar ascii_for(gunichar glyph)
 {
-	static const gunichar drawn[] = U"─│┬┴┌└├┼╭╰▸▾▼▲►→←↑↓…·░▏▎▍▌▋▊▉█▁▂▃▄▅▆▇Δ×";
-	static const char ascii[] = "-|++,`++,`+-v^>><^v~..|||####@_.:-=+*dx";
+	static const gunichar drawn[] = U"─│┬┴┌└├┼╭╰▸▾▼▲►→←↑↓…·░▏▎▍▌▋▊▉█▁▂▃▄▅▆▇»×";
+	static const char ascii[] = "-|++,`++,`+-v^>><^v~..|||####@_.:-=+*>x";
 
 	G_STATIC_ASSERT(G_N_ELEMENTS(drawn) == sizeof ascii);
 	for (size_t i = 0; drawn[i]; i++)

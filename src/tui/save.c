@@ -119,7 +119,7 @@ static const struct export_format *parse_format(const char *text, struct export_
 	return format;
 }
 
-static bool export(struct app *app, const char *path, GError **error)
+static bool write_file(struct app *app, const char *path, GError **error)
 {
 	struct session *session = &app->session;
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_null_terminated(0, g_free, true);
@@ -166,7 +166,12 @@ static bool accept_path(struct app *app, const char *text, GError **error)
 	progress_begin(&app->progress, "waiting for debug information", 0);
 	app_catch_up(app, true);
 	progress_begin(&app->progress, "writing", 0);
-	return app->failure || export(app, path, error);
+	if (app->failure || write_file(app, path, error))
+		return true;
+	if (!g_error_matches(*error, PERFDIVE_ERROR, ERROR_CANCELLED))
+		return false;
+	app_say(app, "Stopped; nothing was written.");
+	return true;
 }
 
 static char *unused_name(const char *suffix)

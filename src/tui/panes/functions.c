@@ -170,7 +170,7 @@ static void draw_heading(struct pane *pane, struct brush *brush)
 				    NULL);
 
 		if (i == numbers)
-			brush_left(brush, STYLE_DIM, layout.incomplete ? "…" : "",
+			brush_left(brush, STYLE_DIM, layout.incomplete ? "»" : "",
 				   COLUMN_GAP + layout.bar);
 		if (i >= numbers) {
 			brush_left(brush, style, title, layout.keys[i - numbers]);

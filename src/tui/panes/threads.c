@@ -180,6 +180,25 @@ static void draw_status(struct pane *pane, struct brush *brush)
 		     pane->session->profile->events[pane->session->view->event].name);
 }
 
+/* Among several rows, the cursor says which one is meant: thread against thread takes two keys. */
+static void compare_row(struct pane *pane, enum action action)
+{
+	struct step *step = session_draft(pane->session);
+
+	if (action == ACTION_COMPARE) {
+		step->comparing = true;
+		narrow(pane, step->selection);
+		app_advance_to_view(pane->app, step, VIEW_FUNCTIONS);
+		app_forget_cursor(pane->app);
+		return;
+	}
+	g_clear_pointer(&step->baseline, selection_free);
+	step->baseline = selection_copy(step->selection);
+	narrow(pane, step->baseline);
+	if (app_advance(pane->app, step))
+		app_say(pane->app, "This row is the baseline now. Move to another, and compare.");
+}
+
 static bool act(struct pane *pane, enum action action)
 {
 	struct threads *self = (struct threads *)pane;
@@ -192,6 +211,9 @@ static bool act(struct pane *pane, enum action action)
 		narrow(pane, step->selection);
 		mark_set(&pane->app->mark, NULL);
 		app_advance_to_view(pane->app, step, VIEW_TREE);
+	} else if (pane->row_count > 1 && (action == ACTION_BASELINE ||
+					   (action == ACTION_COMPARE && !pane->session->base))) {
+		compare_row(pane, action);
 	} else if (action == ACTION_SORT) {
 		self->by_id = !self->by_id;
 		pane_release(pane);
@@ -204,11 +226,17 @@ static bool act(struct pane *pane, enum action action)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_DRILL, "call chains" }, { ACTION_THREAD, "zoom" },
-	{ ACTION_FIND, "find" },         { ACTION_BASELINE, "baseline" },
-	{ ACTION_UNDO, "undo" },         { ACTION_MAPS, "maps" },
-	{ ACTION_RECORDS, "records" },   { ACTION_SORT, "sort" },
-	{ ACTION_RANGE, "range" },       { 0 },
+	{ ACTION_DRILL, "call chains" },
+	{ ACTION_THREAD, "zoom" },
+	{ ACTION_FIND, "find" },
+	{ ACTION_BASELINE, "baseline" },
+	{ ACTION_COMPARE, "compare" },
+	{ ACTION_UNDO, "undo" },
+	{ ACTION_MAPS, "maps" },
+	{ ACTION_RECORDS, "records" },
+	{ ACTION_SORT, "sort" },
+	{ ACTION_RANGE, "range" },
+	{ 0 },
 };
 
 static const struct pane_ops ops = {
