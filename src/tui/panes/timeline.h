@@ -1,0 +1,36 @@
+/*
+ * Cost over time: a lane for all threads, then one for each, busiest in the selection first. With
+ * the focus it gains a cursor, and a second lane for the function that the main pane is on.
+ */
+#pragma once
+
+#include "tui/pane.h"
+#include "tui/panes/lanes.h"
+
+struct timeline {
+	struct pane pane;
+	struct lanes lanes;
+
+	const struct function *function; /* NULL without its lane */
+	uint64_t *function_lane;
+
+	GArray *tasks; /* uint32_t; those with samples in the selection come first */
+
+	int column;
+	int anchor; /* the other end of the range being picked */
+};
+
+bool timeline_has_focus(const struct timeline *self);
+int timeline_label_cells(const struct pane *pane);
+int timeline_columns(const struct pane *pane);
+bool timeline_is_function_row(const struct timeline *self, size_t row);
+size_t timeline_task_index(const struct timeline *self, size_t row);
+const struct task *timeline_task(const struct timeline *self, size_t row);
+struct lane timeline_lane(struct timeline *self, size_t row);
+struct time_range timeline_range(const struct timeline *self, int one, int other);
+struct time_range timeline_picked(const struct timeline *self);
+
+/* timeline_draw.c */
+void timeline_draw(struct pane *pane, struct canvas *canvas, struct rect area);
+void timeline_draw_title(struct pane *pane, struct brush *brush);
+void timeline_draw_status(struct pane *pane, struct brush *brush);
