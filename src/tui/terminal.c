@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -121,6 +122,15 @@ static void hand_back(void)
 	(void)signal(SIGTSTP, SIG_DFL);
 }
 
+static bool is_described(void)
+{
+	int found = 0;
+
+	if (setupterm(NULL, STDOUT_FILENO, &found) == OK)
+		del_curterm(set_curterm(NULL));
+	return found == 1;
+}
+
 /* A server often lacks the description of the user's terminal; nearly all understand xterm's. */
 static SCREEN *open_builtin_screen(void)
 {
@@ -202,9 +212,8 @@ bool terminal_open(const struct theme *theme, GError **error)
 	terminal.signal_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	catch_signal(SIGWINCH);
 	catch_signal(SIGTSTP);
-	terminal.screen = newterm(NULL, stdout, terminal.keyboard);
-	if (!terminal.screen)
-		terminal.screen = open_builtin_screen();
+	terminal.screen =
+		is_described() ? newterm(NULL, stdout, terminal.keyboard) : open_builtin_screen();
 	if (!terminal.screen || !tigetstr("cup")) {
 		endwin();
 		return error_set(error, ERROR_IO,
