@@ -112,7 +112,7 @@ static inline uint64_t cursor_number(struct cursor *cursor, size_t size)
 	cursor->at += size;
 	cursor->left -= size;
 	if (order_is_big_endian(cursor->swapped))
-		return GUINT64_FROM_BE(value) >> (64 - 8 * size);
+		return GUINT64_FROM_BE(value) >> (64 - 8 * size) % 64;
 	return GUINT64_FROM_LE(value);
 }
 

@@ -6,6 +6,7 @@
 
 enum {
 	KNOWN_SIZE = 144,
+	MAX_SIZE = 1024, /* what is kept: a written file gives every attr the largest one's room */
 	SIZE_OFFSET = 4,
 };
 
@@ -42,7 +43,7 @@ static vocabulary sample_fields = {
 static vocabulary read_fields = {
 	"TOTAL_TIME_ENABLED", "TOTAL_TIME_RUNNING", "ID", "GROUP", "LOST", NULL
 };
-static vocabulary flags = {
+vocabulary attr_flag_names = {
 	"disabled",
 	"inherit",
 	"pinned",
@@ -118,7 +119,7 @@ static const struct attr_field fields[] = {
 	FIELD(sample_period, 16, FIELD_NUMBER),
 	FIELD(sample_type, 24, FIELD_HEX, sample_fields),
 	FIELD(read_format, 32, FIELD_HEX, read_fields),
-	FIELD(flags, 40, FIELD_HEX, flags, flag_widths),
+	FIELD(flags, 40, FIELD_HEX, attr_flag_names, flag_widths),
 	FIELD(wakeup, 48, FIELD_NUMBER),
 	FIELD(bp_type, 52, FIELD_HEX, accesses),
 	FIELD(config1, 56, FIELD_HEX),
@@ -164,7 +165,7 @@ struct attr attr_decode(struct bytes bytes, bool swapped)
 			   convert(field, cursor_number(&cursor, field->size), swapped, false));
 	}
 	cursor_bytes(&whole, KNOWN_SIZE);
-	attr.tail = cursor_rest(&whole);
+	attr.tail = cursor_bytes(&whole, MIN(whole.left, MAX_SIZE - KNOWN_SIZE));
 	while (attr.tail.size && !attr.tail.data[attr.tail.size - 1])
 		attr.tail.size--;
 	return attr;
@@ -205,7 +206,7 @@ void attr_fini(struct attr *attr)
 static const char *in_words(const struct attr_field *field, uint64_t value,
 			    struct description *description)
 {
-	uint64_t precision = field->words == flags ? value >> ATTR_PRECISE_IP & 3 : 0;
+	uint64_t precision = field->words == attr_flag_names ? value >> ATTR_PRECISE_IP & 3 : 0;
 	GString *words = description_compose(description);
 
 	if (field->kind != FIELD_HEX)

@@ -97,6 +97,7 @@ static unsigned read_features(struct recording *recording, struct cursor file, s
 {
 	bool present[FEATURE_COUNT];
 	struct cursor table = file;
+	size_t room = file.left; /* sections must not multiply the file by overlapping */
 	unsigned found = 0;
 
 	find_features(bitmap, present);
@@ -108,9 +109,10 @@ static unsigned read_features(struct recording *recording, struct cursor file, s
 		struct section section = read_section(&table);
 		struct cursor body = open_section(file, section);
 
-		if (table.failed || body.failed || section.offset > file.left) {
+		if (table.failed || body.failed || section.offset > file.left || body.left > room) {
 			++*missing;
 		} else {
+			room -= body.left;
 			recording->features[feature] = cursor_rest(&body);
 			found++;
 		}

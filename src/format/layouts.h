@@ -45,6 +45,7 @@ layout_fn layout_sized_bytes, layout_dso, layout_symbol, layout_event_ids, layou
 	layout_unwinding_result, layout_debug;
 
 /* attr.c and feature.c */
+extern vocabulary attr_flag_names;
 void describe_attr(struct codec *codec, uint64_t size);
 void describe_feature(struct codec *codec, uint64_t feature);
 

@@ -4,6 +4,11 @@
 
 #include <event-parse.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
 	MAX_FORMAT_SIZE = 64 << 10,
@@ -216,14 +221,42 @@ static bool is_harmless(struct tep_event *event, const struct tep_print_arg *arg
 	}
 }
 
+/* A crash here must not run our handlers, dump core or write to the terminal. */
+static _Noreturn void try_parsing(const struct trace_format *format)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+		signal(faults[i], SIG_DFL);
+	prctl(PR_SET_DUMPABLE, 0);
+	setrlimit(RLIMIT_CPU, &(struct rlimit){ 1, 1 });
+	close(STDERR_FILENO);
+
+	const struct tep_event *event = parse(format->printer, format->text);
+
+	_exit(!event || event->flags & TEP_EVENT_FL_FAILED);
+}
+
+/* The parser crashes on many kinds of malformed print format, so a child process goes first. */
+static bool is_safe_to_parse(const struct trace_format *format)
+{
+	pid_t child = fork();
+	int status = -1;
+
+	if (child == 0)
+		try_parsing(format);
+	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
+}
+
 static struct tep_event *parse_print_format(struct trace_format *format)
 {
 	format->printer = new_handle(format);
 
-	struct tep_event *event = parse(format->printer, format->text);
+	struct tep_event *event =
+		is_safe_to_parse(format) ? parse(format->printer, format->text) : NULL;
 
 	/* Widths that are huge or come from the data, and buffers whose length does. */
-	if (!event || event->flags & TEP_EVENT_FL_FAILED || !event->print_fmt.format ||
+	if (!event || !event->print_fmt.format ||
 	    g_regex_match_simple("%[-+ #.\\dhlLzZ]*(\\*|\\d{4}|ph|[^-+ #.\\dhlLzZdiuxXocsp%])",
 				 event->print_fmt.format, G_REGEX_RAW, 0))
 		return NULL;

@@ -230,9 +230,15 @@ static void tracepoints_have_named_fields(G_GNUC_UNUSED void **state)
 static void dangerous_print_formats_are_not_run(G_GNUC_UNUSED void **state)
 {
 	static const char *const formats[] = {
-		"\"%d\", 1 / REC->common_flags", "\"%d\", REC->pair[REC->where]",
-		"\"%999999999d\", REC->delta",   "\"%s\", __print_hex(REC->comm, REC->where)",
-		"\"%d\", REC->absent",           "((",
+		"\"%d\", 1 / REC->common_flags",
+		"\"%d\", REC->pair[REC->where]",
+		"\"%999999999d\", REC->delta",
+		"\"%s\", __print_hex(REC->comm, REC->where)",
+		"\"%d\", REC->absent",
+		"((",
+		"\"%d\", REC->delta &",
+		"\"%d\", 1 % 0",
+		"\"%s\", __print_symbolic(REC->absent, { 1, \"one\" })",
 	};
 	struct sample sample;
 

@@ -31,8 +31,8 @@ int sandbox_leave(void **state G_GNUC_UNUSED)
 void sandbox_write_bytes(const char *name, const void *bytes, size_t size)
 {
 	unlink(name); /* GLib 2.74 would not truncate it */
-	assert_true(g_file_set_contents_full(name, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE,
-					     0644, NULL));
+	assert_true(g_file_set_contents_full(name, bytes, (gssize)size,
+					     G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL));
 }
 
 void sandbox_write(const char *name, const char *text)

@@ -10,50 +10,17 @@ enum {
 
 static void transfer_attr_flags(struct transfer *transfer, Quipper__Attr *message, uint64_t *flags)
 {
-	/* By bit, from 0 up; the message has no place for those that are NULL. */
-	static const char *const names[] = {
-		"disabled",
-		"inherit",
-		"pinned",
-		"exclusive",
-		"exclude_user",
-		"exclude_kernel",
-		"exclude_hv",
-		"exclude_idle",
-		"mmap",
-		"comm",
-		"freq",
-		"inherit_stat",
-		"enable_on_exec",
-		"task",
-		"watermark",
-		NULL,
-		NULL,
-		"mmap_data",
-		"sample_id_all",
-		"exclude_host",
-		"exclude_guest",
-		"exclude_callchain_kernel",
-		"exclude_callchain_user",
-		"mmap2",
-		"comm_exec",
-		"use_clockid",
-		"context_switch",
-		"write_backward",
-		"namespaces",
-		"ksymbol",
-		NULL,
-		NULL,
-		"cgroup",
-	};
+	/* Those that the message has go by the kernel's names. */
+	for (unsigned bit = 0; bit < 64; bit++) {
+		const char *name = vocabulary_word(attr_flag_names, bit);
+		const ProtobufCFieldDescriptor *field =
+			name ? protobuf_c_message_descriptor_get_field_by_name(
+				       message->base.descriptor, name)
+			     : NULL;
 
-	for (unsigned bit = 0; bit < G_N_ELEMENTS(names); bit++) {
-		if (!names[bit])
+		if (!field)
 			continue;
 
-		const ProtobufCFieldDescriptor *field =
-			protobuf_c_message_descriptor_get_field_by_name(message->base.descriptor,
-									names[bit]);
 		protobuf_c_boolean *value = G_STRUCT_MEMBER_P(message, field->offset);
 
 		*value = (protobuf_c_boolean)transfer_bits(transfer, flags, bit, 1, *value != 0);
