@@ -86,24 +86,26 @@ static void take_fields(struct trace_format *format, const struct tep_event *eve
 		format->names[i] = g_array_index(format->fields, struct trace_field, i).name;
 }
 
-/* The library is only given lines of the shape that the kernel writes, and no print format. */
-static char *without_print_format(const char *text)
+/* Only lines of the shape that the kernel writes, and none of the expressions that it can have. */
+static char *without_expressions(const char *text)
 {
 	static const char shape[] =
 		"^name: [\\w.-]+\nID: \\d+\nformat:\n"
-		"((\tfield:\\w[\\w *()]*(\\[\\] \\w[\\w *]*)?\\w(\\[[^][;\n\"']*\\])*;"
-		"\toffset:\\d{1,5};\tsize:\\d{1,5};(\tsigned:[01];)?)?\n)+";
-	g_autoptr(GRegex) regex = g_regex_new(shape, G_REGEX_RAW, 0, NULL);
+		"((\tfield:\\w([\\w *]|\\(\\(\\w+\\)\\))*(\\[\\] \\w[\\w "
+		"*]*)?\\w(\\[[^][;\n]*\\])*;"
+		"\toffset:\\d{1,5};\tsize:\\d{1,5};(\tsigned:[01];)?)?\n)+(?=print fmt:)";
+	g_autoptr(GRegex) fields = g_regex_new(shape, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) computed_length =
+		g_regex_new("\\[(?!\\d{0,5}\\])[^]]*\\]", G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
-	if (!g_regex_match(regex, text, 0, &match))
+	if (!g_regex_match(fields, text, 0, &match))
 		return NULL;
 
 	g_autofree char *head = g_match_info_fetch(match, 0);
+	g_autofree char *whole = g_strconcat(head, "print fmt: \"\"\n", NULL);
 
-	return g_str_has_prefix(text + strlen(head), "print fmt:")
-		       ? g_strconcat(head, "print fmt: \"\"\n", NULL)
-		       : NULL;
+	return g_regex_replace_literal(computed_length, whole, -1, 0, "[0]", 0, NULL);
 }
 
 struct trace_format *trace_format_new(const char *system, struct bytes text, bool big_endian,
@@ -118,7 +120,7 @@ struct trace_format *trace_format_new(const char *system, struct bytes text, boo
 	format->fields = g_array_new(false, false, sizeof(struct trace_field));
 	pthread_mutex_lock(&library_lock);
 
-	g_autofree char *fields = without_print_format(format->text);
+	g_autofree char *fields = without_expressions(format->text);
 	struct tep_handle *handle = new_handle(format);
 	const struct tep_event *event = fields ? parse(handle, fields) : NULL;
 

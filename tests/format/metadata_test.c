@@ -174,7 +174,7 @@ static void simpleperf_is_known_by_its_meta_or_its_command(G_GNUC_UNUSED void **
 }
 
 static const char trace_fields[] =
-	"\tfield:char comm[4];\toffset:8;\tsize:4;\tsigned:0;\n"
+	"\tfield:char comm[NAME_LEN - 1];\toffset:8;\tsize:4;\tsigned:0;\n"
 	"\tfield:short delta;\toffset:12;\tsize:2;\tsigned:1;\n"
 	"\tfield:u16 pair[2];\toffset:14;\tsize:4;\tsigned:0;\n"
 	"\tfield:__data_loc char[] path;\toffset:20;\tsize:4;\tsigned:0;\n"
