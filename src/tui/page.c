@@ -7,7 +7,7 @@ enum {
 	HEIGHT_FOR_TIMELINE = 11,
 	HEIGHT_FOR_FOLLOWERS = 12,
 	WIDTH_FOR_SIDE_BY_SIDE = 130,
-	QUICK_BUILD_US = 4000, /* a follower that takes longer does not hold up a cursor move */
+	MANY_SAMPLES = 100000,
 };
 
 struct page *page_new(struct pane *main, unsigned flags)
@@ -196,7 +196,8 @@ void page_draw(struct page *page, struct canvas *canvas)
 
 	for (size_t i = 0; i < count; i++) {
 		struct pane *pane = panes[i];
-		bool slow = pane->leader && pane != page->focus && pane->build_us > QUICK_BUILD_US;
+		bool slow = pane->ops->scans_samples && pane != page->focus &&
+			    pane->session->view->row_count > MANY_SAMPLES;
 
 		if (pane->area.width <= 0)
 			continue;

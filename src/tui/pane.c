@@ -37,13 +37,10 @@ void pane_build(struct pane *pane)
 	if (pane->leader)
 		pane_build(pane->leader);
 
-	int64_t start_us = g_get_monotonic_time();
-
 	pane_set_excuse(pane, pane->leader ? "" : "No samples are selected.");
 	pane->ops->rebuild(pane);
 	pane->cursor = MIN(pane->cursor, MAX(pane->row_count, 1) - 1);
 	pane->built = true;
-	pane->build_us = g_get_monotonic_time() - start_us;
 }
 
 static void release_followers(struct pane *pane)

@@ -19,6 +19,7 @@ struct pane;
 struct topic {
 	const struct function *function;
 	bool all_of_function; /* not just its share in one thread, say */
+	bool all_of_view;     /* narrowing to it would change nothing */
 	bool incidental;      /* passing over the row does not mark the function */
 	const char *object;   /* its name */
 	const struct task *task;
@@ -44,6 +45,7 @@ struct pane_ops {
 	enum key_group keys;
 	const struct hint *hints;
 	bool depends_on_width; /* its rows do */
+	bool scans_samples;    /* so that in a large selection, it may be painted after the rest */
 
 	/* Makes the rows, sets the title, and puts the cursor back on what it was on. */
 	void (*rebuild)(struct pane *pane);
@@ -82,7 +84,7 @@ struct pane {
 	struct pane *leader, *followers[2];
 
 	bool built;
-	int64_t build_us; /* how long that took the last time */
+
 	char *title;
 	char *excuse; /* shown in the place of no rows */
 	size_t row_count, cursor, top;

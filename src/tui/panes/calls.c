@@ -15,7 +15,7 @@ enum {
 struct calls {
 	struct outline outline;
 	enum tree_direction direction;
-	struct view *narrowed; /* to the leader's row; NULL where that is a whole function */
+	struct view *narrowed; /* to the leader's row; NULL where the whole view will do */
 };
 
 /* Opens what nearly all of the cost goes through, as far as there is room to show it. */
@@ -44,7 +44,7 @@ static void rebuild(struct pane *pane)
 	struct session *session = pane->session;
 	struct topic topic = pane_topic(pane->leader);
 	bool callers = self->direction == TREE_CALLERS,
-	     whole = topic.function && topic.all_of_function;
+	     whole = topic.function ? topic.all_of_function : topic.all_of_view;
 
 	if (topic.function || !pane->leader->row_count)
 		pane_set_title(pane, callers ? "Called by" : "Calls");
@@ -95,7 +95,7 @@ static void go_to_function(struct pane *pane)
 	struct app *app = pane->app;
 	struct page *table = app->pages->pdata[VIEW_FUNCTIONS];
 	struct step *step = session_draft(pane->session);
-	bool whole = !((struct calls *)pane)->narrowed;
+	bool whole = pane_topic(pane->leader).function && !((struct calls *)pane)->narrowed;
 
 	mark_set(&app->mark, outline_topic(pane).function);
 	page_set_focus(app_page(app), pane->leader);
@@ -132,6 +132,7 @@ static const struct hint hints[] = {
 
 static const struct pane_ops ops = {
 	.hints = hints,
+	.scans_samples = true,
 	.rebuild = rebuild,
 	.release = release,
 	.fini = outline_fini,
@@ -150,5 +151,6 @@ void calls_add_followers(struct pane *leader)
 		struct calls *self = outline_new(sizeof *self, &ops, leader->app, leader);
 
 		self->direction = directions[i];
+		pane_set_title(&self->outline.pane, i ? "Calls" : "Called by");
 	}
 }

@@ -21,7 +21,7 @@ struct page *records_page_at(struct app *app, uint64_t position);
 
 /* Adds two followers: the fields and the bytes of the record that a Records pane is on. */
 void fields_add_followers(struct pane *records);
-struct record records_current(const struct pane *records);
+struct record records_current(const struct pane *pane);
 
 struct page *annotation_page_new(struct app *app, const struct function *function);
 
@@ -31,5 +31,5 @@ struct page *doubts_page_new(struct app *app);
 struct page *maps_page_new(struct app *app, uint32_t sample_row);
 
 struct pane *timeline_pane_new(struct app *app);
-int timeline_lane_count(struct pane *timeline);
-void timeline_focus_changed(struct pane *timeline);
+int timeline_lane_count(struct pane *pane);
+void timeline_focus_changed(struct pane *pane);

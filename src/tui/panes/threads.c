@@ -157,7 +157,10 @@ static struct topic topic(struct pane *pane)
 {
 	const struct thread_row *row = row_at(pane, pane->cursor);
 
-	return (struct topic){ .task = row->task, .whole_process = row->thread_count > 0 };
+	return (struct topic){ .task = row->task,
+			       .whole_process = row->thread_count > 0,
+			       .all_of_view =
+				       row->cost.samples == pane->session->view->total.samples };
 }
 
 static void narrow(struct pane *pane, struct selection *selection)

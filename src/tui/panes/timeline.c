@@ -103,7 +103,7 @@ bool timeline_is_function_row(const struct timeline *self, size_t row)
 	return self->function && row == FUNCTION_ROW;
 }
 
-/* Into `tasks`; SIZE_MAX for the other lanes. A single task needs no lane for all. */
+/* A single task needs no lane for all. */
 size_t timeline_task_index(const struct timeline *self, size_t row)
 {
 	if (timeline_is_function_row(self, row))

@@ -24,9 +24,14 @@ bool timeline_has_focus(const struct timeline *self);
 int timeline_label_cells(const struct pane *pane);
 int timeline_columns(const struct pane *pane);
 bool timeline_is_function_row(const struct timeline *self, size_t row);
+
+/* SIZE_MAX and NULL for a lane that is no task's. */
 size_t timeline_task_index(const struct timeline *self, size_t row);
 const struct task *timeline_task(const struct timeline *self, size_t row);
+
 struct lane timeline_lane(struct timeline *self, size_t row);
+
+/* From one column to another, both included. */
 struct time_range timeline_range(const struct timeline *self, int one, int other);
 struct time_range timeline_picked(const struct timeline *self);
 

@@ -21,8 +21,8 @@ void route_set(struct route *route, const struct tree_node *node)
 	for (const struct tree_node *at = node; at && at->parent; at = at->parent)
 		route->length++;
 	route->names = g_new(uint64_t, route->length);
-	for (size_t i = route->length; i-- > 0; node = node->parent)
-		route->names[i] = name_hash(node);
+	for (size_t i = route->length; node && node->parent; node = node->parent)
+		route->names[--i] = name_hash(node);
 }
 
 /* A child, or else a descendant with only inlined frames in between. */
