@@ -12,6 +12,10 @@ enum {
 	SIDE_COUNT
 };
 
+enum {
+	PREFETCH_DISTANCE = 16
+};
+
 /* One path's way through the tree, as far as its levels have been built. */
 struct walk {
 	const uint32_t *next; /* its function on the level below; only read while some remain */
@@ -35,6 +39,8 @@ struct tree {
 	ptrdiff_t step;                          /* from a function to its child, within a path */
 	struct walk *walks;
 	uint32_t *child_of_function; /* scratch: plus one, and zero between uses */
+	uint32_t *destinations;      /* scratch, like the next, with room for all walks */
+	struct walk *unsorted;
 	GPtrArray *nodes;
 
 	/* Only between files, where functions go by name. */
@@ -61,7 +67,7 @@ static struct node *add_node(struct tree *tree, const struct node *parent,
 	return node;
 }
 
-static void count_walk(const struct tree *tree, struct tree_node *node, struct walk walk)
+static inline void count_walk(const struct tree *tree, struct tree_node *node, struct walk walk)
 {
 	struct cost cost = tree->paths[walk.side]->costs[walk.path];
 
@@ -125,6 +131,8 @@ static void plant(struct tree *tree, const struct function *root, uint32_t root_
 	}
 	node->walks = big_renew(tree->walks, count);
 	node->walk_count = count;
+	tree->destinations = big_realloc(NULL, count, sizeof *tree->destinations);
+	tree->unsorted = big_realloc(NULL, count, sizeof *tree->unsorted);
 }
 
 struct tree *tree_new(struct view *view, struct view *base, enum tree_direction direction,
@@ -168,6 +176,8 @@ void tree_free(struct tree *tree)
 {
 	g_ptr_array_unref(tree->nodes);
 	g_free(tree->walks);
+	g_free(tree->destinations);
+	g_free(tree->unsorted);
 	g_free(tree->child_of_function);
 	g_free((void *)tree->functions);
 	namesakes_fini(&tree->namesakes);
@@ -201,7 +211,12 @@ static void step_walks(struct tree *tree, struct node *node, uint32_t *destinati
 
 	for (size_t i = 0; i < node->walk_count; i++) {
 		struct walk *walk = &node->walks[i];
+		const struct walk *ahead =
+			&node->walks[MIN(i + PREFETCH_DISTANCE, node->walk_count - 1)];
 
+		__builtin_prefetch(ahead->next);
+		__builtin_prefetch(&tree->paths[ahead->side]->costs[ahead->path]);
+		destinations[i] = 0;
 		if (!walk->remaining)
 			continue;
 
@@ -229,13 +244,14 @@ static void step_walks(struct tree *tree, struct node *node, uint32_t *destinati
 
 static void build_children(struct tree *tree, struct node *node)
 {
-	g_autofree uint32_t *destinations = big_new(uint32_t, node->walk_count);
-	struct walk *ended = node->walks;
+	uint32_t *destinations = tree->destinations;
+	struct walk *ended = node->walks, *before = tree->unsorted;
 
 	step_walks(tree, node, destinations);
-
-	g_autofree struct walk *before = big_realloc(NULL, node->walk_count, sizeof *before);
-
+	if (node->child_count == 1 && node->children[0]->walk_count == node->walk_count) {
+		node->children[0]->walks = node->walks;
+		return;
+	}
 	memcpy(before, node->walks, node->walk_count * sizeof *before);
 	for (size_t i = 0; i < node->child_count; i++) {
 		node->children[i]->walks = ended;
