@@ -14,7 +14,7 @@ enum {
 /* Not operator<, and not Rust's <Type as Trait>, whose contents are the name itself. */
 static bool opens_arguments(const GString *before)
 {
-	char last = before->len ? before->str[before->len - 1] : ' ';
+	int last = before->len ? before->str[before->len - 1] : ' ';
 
 	return (g_ascii_isalnum(last) || last == '_' || last == ']' ||
 		g_str_has_suffix(before->str, "operator()")) &&
