@@ -2,14 +2,14 @@
  * The program behind the demo recording: a toy search index. Three workers split text into words
  * and count them in bursts. Half way through, a compactor sorts a large table, which is the spike.
  */
-#define _GNU_SOURCE
+
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define OWN_FRAME __attribute__((noipa))
+#define OWN_FRAME __attribute__((noipa)) // NOLINT(clang-diagnostic-unknown-attributes)
 #define INLINED inline __attribute__((always_inline))
 
 enum {

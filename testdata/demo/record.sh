@@ -11,7 +11,7 @@ mkdir "$neutral"
 trap 'rm -r "$neutral"' EXIT
 cd "$neutral"
 cp "$demo/indexer.c" .
-gcc -O2 -g -fno-ident -fno-optimize-sibling-calls -pthread -ffile-prefix-map="$neutral"=. \
+gcc -O2 -g -D_GNU_SOURCE -fno-optimize-sibling-calls -pthread -ffile-prefix-map="$neutral"=. \
 	indexer.c -o indexer
 perf record --quiet --no-buildid-cache --buildid-mmap --no-bpf-event --sample-cpu -e cpu-clock:u \
 	-F 1999 -m 4096 --call-graph dwarf,4096 -o raw.data ./indexer >/dev/null
