@@ -88,6 +88,8 @@ static void take_delivery(struct app *app)
 	bool first = !session->profile;
 
 	job_join(&app->loader.job);
+	/* The writer may have printed over the screen. */
+	app->requests.redraw |= app_is_reading_pipe(app);
 	/* These pages may hold rows and objects of the profile that is about to go. */
 	if (!first && app->loader.profiles[MAIN_FILE]) {
 		g_clear_pointer(&app->prompt, prompt_free);
@@ -185,8 +187,8 @@ bool app_has_requests(const struct app *app)
 {
 	const struct requests *requests = &app->requests;
 
-	return requests->quit || requests->suspend || requests->redraw || requests->copy ||
-	       requests->run;
+	return requests->quit || requests->suspend || requests->redraw || requests->interrupt ||
+	       requests->copy || requests->run;
 }
 
 void app_clear_requests(struct app *app)
@@ -194,6 +196,11 @@ void app_clear_requests(struct app *app)
 	g_free(app->requests.copy);
 	g_strfreev(app->requests.run);
 	app->requests = (struct requests){ 0 };
+}
+
+bool app_is_reading_pipe(const struct app *app)
+{
+	return !app->session.profile && strcmp(app->loader.paths[MAIN_FILE], "-") == 0;
 }
 
 bool app_has_overlay(const struct app *app)

@@ -14,6 +14,7 @@
 /* The caller carries these out and clears them before it passes more input. */
 struct requests {
 	bool quit, suspend, redraw;
+	bool interrupt; /* the other programs of the pipeline */
 	char *copy;
 	char **run; /* a program and its arguments */
 };
@@ -73,6 +74,7 @@ void app_clear_requests(struct app *app);
 
 /* The rest is for panes and commands. */
 
+bool app_is_reading_pipe(const struct app *app);
 struct page *app_page(const struct app *app);
 struct pane *app_focus(const struct app *app);
 bool app_has_overlay(const struct app *app);

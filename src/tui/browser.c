@@ -142,6 +142,8 @@ static void serve_requests(struct app *app)
 		terminal_copy(app->requests.copy);
 	if (app->requests.suspend)
 		terminal_suspend();
+	if (app->requests.interrupt)
+		terminal_interrupt_others();
 	if (app->requests.redraw)
 		terminal_forget();
 	if (app->requests.run && !terminal_run(app->requests.run, &error))

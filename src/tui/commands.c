@@ -18,6 +18,13 @@ static void request(struct app *app, enum action action)
 	app->requests.quit = action == ACTION_QUIT;
 }
 
+static void end_input(struct app *app, enum action action G_GNUC_UNUSED)
+{
+	app->requests.interrupt = app_is_reading_pipe(app);
+	app_say(app, app->requests.interrupt ? "Waiting for the writer to finish."
+					     : "No pipe is being read.");
+}
+
 static void close_page(struct app *app, enum action action G_GNUC_UNUSED)
 {
 	if (app_has_overlay(app))
@@ -111,6 +118,7 @@ static const struct {
 	[ACTION_HELP] = { show_notes, NEEDS_NOTHING },
 	[ACTION_REDRAW] = { request, NEEDS_NOTHING },
 	[ACTION_SUSPEND] = { request, NEEDS_NOTHING },
+	[ACTION_END_INPUT] = { end_input, NEEDS_NOTHING },
 	[ACTION_CLOSE] = { close_page, NEEDS_NOTHING },
 	[ACTION_QUIT] = { request, NEEDS_NOTHING },
 	[ACTION_INVERT] = { invert, NEEDS_NOTHING },

@@ -92,9 +92,6 @@ static void draw_tabs(struct app *app, struct brush *brush)
 		brush_printf(brush, current ? STYLE_TAB : STYLE_NORMAL,
 			     current ? "[%zu %s]" : " %zu %s ", i + 1, view_kind_at(i)->title);
 	}
-	brush->x += 2;
-	if (app->session.view && loader_is_busy(&app->loader))
-		draw_progress(brush, &app->loader.progress, "finding names");
 }
 
 /* A regex that stands for exactly one name reads better as that name. */
@@ -186,9 +183,15 @@ static void draw_chain(struct app *app, struct brush *brush)
 		   text->len ? text->str : "no filters");
 }
 
-static void draw_rule(struct app *app G_GNUC_UNUSED, struct brush *brush)
+/* Work behind the screen shows in the rule. */
+static void draw_rule(struct app *app, struct brush *brush)
 {
 	brush->x = brush->left;
+	if (app->session.view && loader_is_busy(&app->loader)) {
+		brush_text(brush, STYLE_FRAME, "─ ");
+		draw_progress(brush, &app->loader.progress, "finding names");
+		brush->x++;
+	}
 	brush_fill(brush, STYLE_FRAME, U'─');
 }
 
@@ -224,6 +227,9 @@ static void draw_footer(struct app *app, struct brush *brush)
 
 	for (; app->session.view && hint->word; hint++)
 		draw_hint(app, brush, *hint, reserve);
+	if (app_is_reading_pipe(app))
+		draw_hint(app, brush, (struct hint){ ACTION_END_INPUT, "end the recording" },
+			  reserve);
 	draw_hint(app, brush,
 		  (struct hint){ ACTION_CLOSE, app_has_overlay(app) ? "close" : "quit" }, 0);
 	draw_hint(app, brush, (struct hint){ ACTION_HELP, "help" }, 0);

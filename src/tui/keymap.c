@@ -29,6 +29,7 @@ static const struct action_info actions[ACTION_COUNT] = {
 	[ACTION_HELP] = { GROUP_VIEWS, "help", "? F1", "Show the keys" },
 	[ACTION_REDRAW] = { GROUP_VIEWS, "redraw", "^L", "Paint the screen again" },
 	[ACTION_SUSPEND] = { GROUP_VIEWS, "suspend", "^Z", "Suspend" },
+	[ACTION_END_INPUT] = { GROUP_VIEWS, "end-input", "X", "Interrupt the program that is piping the recording in" },
 	[ACTION_CLOSE] = { GROUP_VIEWS, "close", "q", "Close the view, or quit from a numbered one" },
 	[ACTION_QUIT] = { GROUP_VIEWS, "quit", "Q ^C", "Quit" },
 

@@ -372,6 +372,15 @@ void terminal_suspend(void)
 	stop(0);
 }
 
+void terminal_interrupt_others(void)
+{
+	struct sigaction before;
+
+	sigaction(SIGINT, &(struct sigaction){ .sa_handler = SIG_IGN }, &before);
+	kill(0, SIGINT);
+	sigaction(SIGINT, &before, NULL);
+}
+
 static void give_keyboard(void *context G_GNUC_UNUSED)
 {
 	dup2(fileno(terminal.keyboard), STDIN_FILENO);

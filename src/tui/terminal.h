@@ -34,5 +34,8 @@ void terminal_copy(const char *text);
 /* Stops the process's job until the shell continues it. */
 void terminal_suspend(void);
 
+/* What Ctrl-C would do in the shell, to the rest of the job. */
+void terminal_interrupt_others(void);
+
 /* Lends the terminal to a program until it exits. */
 MUST_CHECK bool terminal_run(char **arguments, GError **error);

@@ -1,6 +1,7 @@
 /* What needs a real binary: better names behind the screen, annotation and the editor. */
 #include "support/screen.h"
 #include "support/subject.h"
+#include "support/workshop.h"
 
 /* A name that would be an option or a command, if anything interpreted it. */
 #define SOURCE_NAME "-x $(y).c"
@@ -79,6 +80,23 @@ static void a_directory_brings_names_without_a_reload(void **state G_GNUC_UNUSED
 	assert_ptr_equal(screen->app->session.profile, profile);
 }
 
+static void a_key_downloads_names(void **state G_GNUC_UNUSED)
+{
+	require_program("debuginfod", "-find");
+
+	OWNED(screen) *screen = screen_open("bare.data");
+	g_autofree char *url = g_filename_to_uri(sandbox_path("served"), NULL, NULL);
+
+	sandbox_run("d=served/buildid/%s; mkdir -p $d; cp full $d/debuginfo",
+		    sandbox_build_id("full"));
+	g_setenv("DEBUGINFOD_URLS", url, true);
+	g_setenv("DEBUGINFOD_CACHE_PATH", sandbox_path("cache"), true);
+	assert_screen_has(screen, "100% unnamed");
+	screen_type(screen, "6 D");
+	g_unsetenv("DEBUGINFOD_URLS");
+	assert_screen_has(screen, " 0% unnamed");
+}
+
 static void an_annotation_follows_calls_and_changes_layout(void **state G_GNUC_UNUSED)
 {
 	OWNED(screen) *screen = screen_open("full.data");
@@ -125,6 +143,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(inlined_frames_arrive_under_the_cursor),
 		cmocka_unit_test(a_directory_brings_names_without_a_reload),
+		cmocka_unit_test(a_key_downloads_names),
 		cmocka_unit_test(an_annotation_follows_calls_and_changes_layout),
 		cmocka_unit_test(the_editor_gets_the_file_as_one_argument),
 	};

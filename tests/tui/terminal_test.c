@@ -120,10 +120,14 @@ static void it_suspends_and_resumes(void **state G_GNUC_UNUSED)
 
 static void a_pipe_is_read_while_keys_come_from_the_terminal(void **state G_GNUC_UNUSED)
 {
-	OWNED(pty) *whole = run_script("cat shop.data | \"$0\" -");
-	OWNED(pty) *endless = run_script("mkfifo pipe; exec \"$0\" - <>pipe");
+	sandbox_run("mkfifo never sent");
 
-	assert_true(pty_wait_for(whole, "1,348 samples"));
+	OWNED(pty) *whole = run_script("(cat shop.data; echo >sent; exec cat <>never) | \"$0\" -");
+	OWNED(pty) *endless = run_script("exec \"$0\" - <>never");
+
+	assert_true(pty_wait_for(whole, "X end the recording"));
+	sandbox_run("read line <sent");
+	press(whole, "X", "1,348 samples");
 	quit(whole, "q");
 	assert_true(pty_wait_for(endless, "standard input"));
 	press(endless, "?", "Move down");
