@@ -12,9 +12,10 @@ enum {
 	COMMON_TYPES = 128,
 	THREADED_INFLATION_SIZE = 64 << 10,
 
-	/* Stack copies compress several hundredfold, and a record takes a few bytes. */
+	/* The largest stack copies compress several thousandfold, and a record takes a few bytes.
+	 */
 	FREE_INFLATED_SIZE = 64 << 20,
-	MAX_INFLATION = 2000,
+	MAX_INFLATION = 8000,
 	FREE_RECORDS = 1 << 20,
 	MAX_RECORDS_PER_BYTE = 16,
 };

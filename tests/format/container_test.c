@@ -317,15 +317,17 @@ static void assert_refused_with(const char *path, struct progress *progress, con
 
 static void bombs_are_refused(G_GNUC_UNUSED void **state)
 {
-	static const uint8_t zeros[65520];
+	g_autofree uint8_t *zeros = g_malloc0(4 << 20);
+	struct record_body trace = { RECORD_AUXTRACE, .payload = { zeros, 4 << 20 } };
 
 	for (int tiny = 0; tiny < 2; tiny++) {
 		OWNED(builder) *builder = builder_new();
 
+		if (!tiny)
+			builder_record(builder, &trace);
 		while (builder->records->len < 4 << 20)
-			builder_raw_record(builder, PERF_RECORD_SAMPLE, 0,
-					   (struct bytes){ zeros, tiny ? 0 : sizeof zeros });
-		compress_in_steps(builder, 8 << 20, tiny ? 4 : 30);
+			builder_raw_record(builder, PERF_RECORD_SAMPLE, 0, (struct bytes){ 0 });
+		compress_in_steps(builder, 8 << 20, tiny ? 4 : 50);
 		builder_save(builder, "bomb.data");
 		assert_refused_with("bomb.data", NULL, tiny ? "records a byte" : "times its size");
 	}
