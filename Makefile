@@ -58,7 +58,7 @@ BENCH := $(BUILD)/tests/bench/bench
 BENCH_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/bench/*.c))
 SUPPORT_ARCHIVE := $(BUILD)/libsupport.a
 
-C_FILES := $(shell find src include tests testdata -name '*.[ch]' | sort)
+C_FILES := $(shell find src include tests testdata doc -name '*.[ch]' | sort)
 SCRIPTS := $(shell find .ci doc tests testdata -name '*.sh' -o -name '*.bash') .ci/run
 DEMO := testdata/demo
 RELEASE := perfdive-$(VERSION)
@@ -185,8 +185,9 @@ lint-layers:
 	$(call quiet,CHECK) sh .ci/layers.sh
 
 # One target per file, so that -j spreads them: make src/base/text.c.tidy
-# The programs that tests compile and examine are odd on purpose.
-checked_files := $(foreach file,$(C_FILES),$(if $(findstring /programs/,$(file)),,$(file)))
+# The programs that tests and the manual compile and examine are odd on purpose.
+checked_files := $(foreach file,$(filter-out doc/%,$(C_FILES)), \
+	$(if $(findstring /programs/,$(file)),,$(file)))
 lint-headers: $(addsuffix .alone,$(filter %.h,$(checked_files)))
 lint-code: $(addsuffix .tidy,$(filter %.c,$(checked_files)))
 
