@@ -29,9 +29,10 @@ struct export_format {
 	const char *suffix; /* of a file name, with its dot */
 	const char *help;
 	enum output_flags output_flags;
-	bool all_events; /* what to set in the selection */
-	bool compares;   /* makes use of a base */
-	bool of_records; /* holds records and no names, so the load can skip debug information */
+	bool all_events;   /* what to set in the selection */
+	bool compares;     /* makes use of a base */
+	bool of_records;   /* holds records and no names, so the load can skip debug information */
+	bool needs_stacks; /* although it is of records */
 	bool inlines_if_unwound; /* shows no inlined frames in recorded callchains */
 	export_fn *write;
 };

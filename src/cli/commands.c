@@ -227,7 +227,8 @@ static bool run_format(const struct export_format *format, struct invocation *in
 	 */
 	if (format->of_records && invocation->selection->filters->len == 0) {
 		invocation->load.inlines = false;
-		invocation->load.no_stacks = !invocation->selection->event && !invocation->unwind &&
+		invocation->load.no_stacks = !format->needs_stacks &&
+					     !invocation->selection->event && !invocation->unwind &&
 					     !invocation->embed_symbols;
 	}
 	if (format->inlines_if_unwound && invocation->selection->filters->len == 0) {

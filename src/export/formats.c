@@ -38,6 +38,7 @@ static const struct export_format formats[] = {
 	  .output_flags = OUTPUT_BINARY,
 	  .all_events = true,
 	  .of_records = true,
+	  .needs_stacks = true,
 	  .write = quipper_write },
 	{ .name = "perf",
 	  .suffix = ".data",
