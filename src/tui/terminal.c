@@ -301,18 +301,39 @@ static struct input read_mouse(void)
 	return (struct input){ key, fields[1] - 1, fields[2] - 1 };
 }
 
-static struct input translate(int kind, wint_t code)
+/* get_wch would let a stray byte swallow the keys that follow it. */
+static gunichar read_character(int first)
 {
-	if (kind == OK)
-		return (struct input){ .key = code == '\n'   ? INPUT_ENTER
-					      : code == '\b' ? INPUT_BACKSPACE
-							     : code };
+	char bytes[4] = { (char)first };
+	gssize count = 1;
+
+	timeout(ESCAPE_DELAY_MS);
+	for (int next; count < MIN(g_utf8_skip[first], 4) && (next = getch()) != ERR;) {
+		if ((next & ~0x3f) != 0x80) {
+			ungetch(next);
+			break;
+		}
+		bytes[count++] = (char)next;
+	}
+	timeout(0);
+
+	gunichar character = g_utf8_get_char_validated(bytes, count);
+
+	return g_unichar_validate(character) ? character : INPUT_NONE;
+}
+
+static struct input translate(int code)
+{
+	if (code == '\n' || code == '\b')
+		return (struct input){ .key = code == '\n' ? INPUT_ENTER : INPUT_BACKSPACE };
+	if (code <= UCHAR_MAX)
+		return (struct input){ .key = read_character(code) };
 	if (code == KEY_MOUSE_REPORT)
 		return read_mouse();
 	if (code >= KEY_F(1) && code <= KEY_F(12))
-		return (struct input){ .key = INPUT_F1 + code - KEY_F(1) };
+		return (struct input){ .key = INPUT_F1 + (gunichar)(code - KEY_F(1)) };
 	for (size_t i = 0; i < G_N_ELEMENTS(special_keys); i++)
-		if (special_keys[i].code == (int)code)
+		if (special_keys[i].code == code)
 			return (struct input){ .key = special_keys[i].key };
 	return (struct input){ .key = INPUT_NONE };
 }
@@ -320,10 +341,9 @@ static struct input translate(int kind, wint_t code)
 static bool read_pending(GArray *queue)
 {
 	guint before = queue->len;
-	wint_t code;
 
-	for (int kind; (kind = get_wch(&code)) != ERR;) {
-		struct input input = translate(kind, code);
+	for (int code; (code = getch()) != ERR;) {
+		struct input input = translate(code);
 
 		if (input.key)
 			g_array_append_val(queue, input);

@@ -56,6 +56,16 @@ static void a_refused_grouping_changes_nothing(void **state G_GNUC_UNUSED)
 	assert_screen_has(screen, "By comm,dso");
 }
 
+static void keys_sort_by_name_or_number(void **state G_GNUC_UNUSED)
+{
+	OWNED(screen) *screen = screen_open("shop.data");
+
+	screen_type(screen, "s s s S");
+	assert_screen_has(screen, "\n walk  shop");
+	screen_type(screen, "p tid Enter s s S");
+	assert_screen_has(screen, "\n tid=5000200");
+}
+
 static void the_prompt_edits_like_a_shell(void **state G_GNUC_UNUSED)
 {
 	OWNED(screen) *screen = screen_open("shop.data");
@@ -214,6 +224,7 @@ int main(void)
 		cmocka_unit_test(filters_form_a_chain_with_undo_and_redo),
 		cmocka_unit_test(stepping_back_passes_over_nudges),
 		cmocka_unit_test(a_refused_grouping_changes_nothing),
+		cmocka_unit_test(keys_sort_by_name_or_number),
 		cmocka_unit_test(the_prompt_edits_like_a_shell),
 		cmocka_unit_test(the_command_reproduces_the_screen),
 		cmocka_unit_test(a_hostile_name_is_spelled_out_in_the_command),

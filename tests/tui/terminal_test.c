@@ -64,7 +64,10 @@ static void a_plain_terminal_gets_no_colour_and_only_ascii(void **state G_GNUC_U
 {
 	OWNED(pty) *pty = browse("shop.data", STRINGS("LC_ALL=C", "NO_COLOR=1"));
 
-	press(pty, "3", "|serve-----");
+	press(pty,
+	      "é\xc3"
+	      "3",
+	      "|serve-----");
 	assert_true(pty_cell(pty, 24, 1).attrs.reverse);
 	assert_true(g_str_is_ascii(pty->received->str));
 	assert_null(strstr(pty->received->str, "38;5;"));
