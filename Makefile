@@ -19,6 +19,7 @@ BUILD := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
 CFLAGS ?= $(if $(filter release static,$(VARIANT)),-O2,-O1) -g
 variant_flags_sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 variant_flags_threads := -fsanitize=thread
+variant_flags_fuzz := $(variant_flags_sanitize) -fsanitize=fuzzer-no-link
 variant_flags_coverage := --coverage -fprofile-update=atomic -O0
 variant_flags_static := -DPERFDIVE_STATIC
 
@@ -254,5 +255,7 @@ endif
 
 clean:
 	rm -rf build
+
+include tests/fuzz/fuzz.mk
 
 -include $(OBJECTS:.o=.d) $(SUPPORT:.o=.d) $(SUITES:=.d) $(BENCH_OBJECTS:.o=.d)

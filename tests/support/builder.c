@@ -335,6 +335,19 @@ static void write_file(struct builder *builder, struct output *output)
 	require(writer_finish(writer, NULL), "writing failed");
 }
 
+/* make fuzz runs the tests to collect their recordings: one small one of each size. */
+static void keep_as_seed(const GString *recording)
+{
+	const char *directory = g_getenv("FUZZ_SEEDS");
+	g_autofree char *path =
+		directory ? g_strdup_printf("%s/%zu", directory, recording->len) : NULL;
+
+	if (path && recording->len < 16384)
+		require(g_file_set_contents_full(path, recording->str, (gssize)recording->len,
+						 G_FILE_SET_CONTENTS_NONE, 0600, NULL),
+			"a seed cannot be written");
+}
+
 GBytes *builder_bytes(struct builder *builder)
 {
 	OWNED(output) *output = output_new_memory();
@@ -344,6 +357,7 @@ GBytes *builder_bytes(struct builder *builder)
 		write_pipe(builder, pen_on(builder, output->buffer));
 	else
 		write_file(builder, output);
+	keep_as_seed(output->buffer);
 	return g_bytes_new(output->buffer->str, output->buffer->len);
 }
 

@@ -1,0 +1,17 @@
+# make fuzz [FUZZ_TARGETS="..."] [FUZZ_SECONDS=N]; run.sh says how long it takes by default.
+FUZZ_TARGETS ?= recording quipper simpleperf jitdump perf-map kallsyms unwinder filter
+FUZZER := build/fuzz/tests/fuzz/fuzzer
+
+.PHONY: fuzz
+fuzz: build/fuzz/seeds
+	$(MAKE) VARIANT=fuzz CC=clang $(FUZZER)
+	sh tests/fuzz/run.sh $(FUZZER) $< "$(FUZZ_SECONDS)" $(FUZZ_TARGETS)
+
+build/fuzz/seeds:
+	mkdir -p $@.new
+	FUZZ_SEEDS=$(abspath $@.new) $(MAKE) test
+	mv $@.new $@
+
+$(FUZZER): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
+	$(call quiet,LINK) $(CC) $(CFLAGS) $(OUR_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(OUR_LIBS) \
+		$(shell $(PKG_CONFIG) --libs $(TEST_PACKAGES)) -o $@

@@ -1,0 +1,147 @@
+#include "support/fuzz_usage.h"
+
+#include "analysis/doubts.h"
+#include "analysis/threads.h"
+#include "analysis/timeline.h"
+#include "analysis/tree.h"
+#include "export/annotate.h"
+#include "export/dump.h"
+#include "export/info.h"
+#include "export/objects.h"
+#include "export/report.h"
+
+static void report(struct view *view, const char *keys, enum output_style style,
+		   struct output *output)
+{
+	OWNED(table) *table = table_new(&view, 1, keys, NULL);
+
+	if (table)
+		report_write(table, style, output);
+}
+
+static void report_by_every_key(struct view *view, struct output *output)
+{
+	g_autoptr(GArray) keys = keys_available(view->profile, view->event);
+
+	for (guint i = 0; i < MIN(keys->len, 30); i++)
+		report(view, g_array_index(keys, struct key_info, i).name, STYLE_CSV, output);
+}
+
+static void report_the_last_events(struct view *view, struct output *output)
+{
+	struct profile *profile = view->profile;
+	OWNED(selection) *selection = selection_copy(view->selection);
+
+	for (uint32_t i = profile->event_count - MIN(profile->event_count, 6);
+	     i < profile->event_count; i++) {
+		selection_set_event(selection, profile->events[i].name);
+
+		OWNED(view) *other = view_new(profile, selection, NULL);
+
+		if (other)
+			report(other, "sym,tid", STYLE_JSON, output);
+	}
+}
+
+static void browse(struct view *view, struct output *output G_GNUC_UNUSED)
+{
+	OWNED(tree) *tree = tree_new(view, view, TREE_CALLERS, NULL);
+	OWNED(thread_costs) *threads = thread_costs_new(view);
+	struct time_axis axis = { view->range, 50 };
+	const struct tree_node *node = tree_root(tree);
+	size_t count;
+
+	while (node->has_children)
+		node = tree_children(tree, node, &count)[0];
+	g_free(timeline_functions(view, axis, &node->function, 1));
+	g_free(timeline_tasks(view, axis, &threads->threads->task, MIN(threads->thread_count, 1)));
+	g_free(timeline_losses(view->profile, axis));
+	g_array_unref(doubts_list(view));
+}
+
+static void describe(struct view *view, struct output *output)
+{
+	info_write(view->profile, STYLE_TEXT, output);
+	info_write(view->profile, STYLE_JSON, output);
+	objects_write(view, STYLE_TEXT, output);
+}
+
+static void dump(struct view *view, struct output *output)
+{
+	for (int json = 0; json <= 1; json++)
+		if (!dump_write(&(struct export_request){ .view = view },
+				&(struct record_query){ .file_order = json },
+				json ? STYLE_JSON : STYLE_TEXT, output, NULL))
+			abort();
+}
+
+static void annotate(struct view *view, struct output *output)
+{
+	const struct names *names = view->profile->names;
+
+	for (uint32_t id = 1; id < MIN(names->function_count, 4); id++) {
+		OWNED(annotation) *annotation = annotation_new(view, names->functions[id], NULL);
+
+		annotate_write_listing(annotation, LAYOUT_INTERLEAVED, output);
+	}
+}
+
+/* What we write as a recording, we must be able to open. */
+static void export(struct view *view, size_t choice)
+{
+	size_t format_count = 1;
+
+	while (export_format_at(format_count))
+		format_count++;
+
+	const struct export_format *format = export_format_at(choice % format_count);
+	size_t flags = choice / format_count;
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+	OWNED(output) *output = output_new_memory();
+	struct export_request request = { view, .notices = notices, .unwind = flags & 1,
+					  .embed_symbols = flags & 2, .compress = flags & 4 };
+
+	if (!format->write(&request, output, NULL) || !format->of_records)
+		return;
+
+	OWNED(recording) *again =
+		recording_open_bytes("again", output->buffer->str, output->buffer->len, NULL);
+
+	if (!again)
+		abort();
+}
+
+size_t fuzz_use_recording(struct recording *recording, const struct symbol_options *symbols,
+			  const char *filter_words, size_t choice)
+{
+	static void (*const commands[])(struct view *, struct output *) = {
+		report_by_every_key, report_the_last_events, browse, describe, dump, annotate,
+	};
+	struct load_options options = { *symbols, .jobs = 1, .inlines = true };
+	OWNED(profile) *profile = recording ? profile_load(recording, &options, NULL, NULL) : NULL;
+	OWNED(selection) *selection = selection_new();
+	OWNED(output) *output = output_new_memory();
+	size_t command = choice % (2 * G_N_ELEMENTS(commands)), named = 0;
+
+	selection->all_events = true;
+
+	OWNED(view) *view = profile && selection_add_words(selection, filter_words, NULL)
+				    ? view_new(profile, selection, NULL)
+				    : NULL;
+
+	if (!view)
+		return 0;
+	report(view, DEFAULT_KEYS, STYLE_TEXT, output);
+	g_free(doubts_notice(view));
+	if (command < G_N_ELEMENTS(commands))
+		commands[command](view, output);
+	else
+		export(view, choice / (2 * G_N_ELEMENTS(commands)));
+	if (!g_utf8_validate_len(output->buffer->str, output->buffer->len, NULL))
+		abort();
+	if (memchr(output->buffer->str, '\033', output->buffer->len))
+		abort();
+	for (uint32_t id = 0; id < profile->names->function_count; id++)
+		named += profile->names->functions[id]->symbol != NULL;
+	return named;
+}
