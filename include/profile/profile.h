@@ -54,8 +54,9 @@ enum event_kind {
 
 /* The first events are the recording's attrs, in order; derived ones follow. */
 struct event {
-	char *name;        /* unique: an event that was recorded twice gets #2 */
-	struct cost total; /* zero while `pending` */
+	char *name;           /* unique: an event that was recorded twice gets #2 */
+	struct cost total;    /* zero while `pending` */
+	uint64_t sample_type; /* its attr's, without the fields that its samples leave empty */
 	enum event_kind kind;
 	enum event_unit unit;
 	uint32_t detail_of; /* the event whose table it adds a column to, or NO_ID */

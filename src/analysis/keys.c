@@ -350,9 +350,7 @@ static const struct key *find_builtin(const char *name)
 
 static bool is_recorded(const struct profile *profile, uint32_t event, const struct key *key)
 {
-	uint64_t sample_type = profile->recording->attrs[profile->events[event].attr].sample_type;
-
-	return (sample_type & key->needs) == key->needs;
+	return (profile->events[event].sample_type & key->needs) == key->needs;
 }
 
 static bool needs_other_event(const struct profile *profile, uint32_t event, const struct key *key)

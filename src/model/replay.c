@@ -112,8 +112,10 @@ static void map_in_kernel(struct replay *replay, bool guest)
 	}
 	if (kind == OBJECT_KERNEL) {
 		/* The kernel was always there, and with hidden addresses it is everywhere. */
-		if (map->length == 0 || map->start == 0)
+		if (map->length == 0)
 			mapping.end = UINT64_MAX;
+		if (map->start == 0 && map->pgoff < mapping.end) /* old perf; pgoff is its text */
+			mapping.start = map->pgoff;
 		mapping.offset = mapping.start;
 		mapping.moment = 0;
 		replay->kernel = guest ? replay->kernel : mapping.object;

@@ -10,6 +10,9 @@ static struct event *append_event(struct profile *profile, const char *name, uin
 	*event = (struct event){
 		.name = g_strdup(name),
 		.attr = attr,
+		.sample_type = attr < profile->event_count - 1
+				       ? profile->events[attr].sample_type
+				       : profile->recording->attrs[attr].sample_type,
 		.detail_of = NO_ID,
 		.members = g_array_new(false, false, sizeof(uint32_t)),
 	};
@@ -81,6 +84,36 @@ static void add_recorded(struct profile *profile)
 		events_add(profile, name, i, EVENT_RECORDED);
 		if (attr_counts_cpu_time(attr) || attr_holds_waits(attr))
 			profile->events[i].unit = UNIT_NANOSECONDS;
+	}
+}
+
+/* --call-graph dwarf asks for a data address and source too, which most events cannot give. */
+static void drop_empty_memory_fields(struct profile *profile)
+{
+	enum {
+		SAMPLES_TO_TRY = 256,
+		MEMORY_FIELDS = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC
+	};
+	const uint64_t access_kinds = PERF_MEM_S(OP, LOAD) | PERF_MEM_S(OP, STORE) |
+				      PERF_MEM_S(OP, PFETCH) | PERF_MEM_S(OP, EXEC);
+	g_autofree uint32_t *tried = g_new0(uint32_t, profile->event_count);
+	uint64_t asked = 0;
+	struct sample sample;
+
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		asked |= profile->events[i].sample_type & MEMORY_FIELDS;
+		profile->events[i].sample_type &= ~(uint64_t)MEMORY_FIELDS;
+	}
+	for (uint32_t row = 0; asked && row < profile->samples.count; row++) {
+		uint16_t event = profile->samples.event[row];
+
+		if (tried[event]++ >= SAMPLES_TO_TRY)
+			continue;
+		profile_row_sample(profile, row, &sample);
+		if (sample.addr)
+			profile->events[event].sample_type |= PERF_SAMPLE_ADDR;
+		if ((sample.data_src & access_kinds) || (sample.data_src & PERF_MEM_S(LVL, HIT)))
+			profile->events[event].sample_type |= PERF_SAMPLE_DATA_SRC;
 	}
 }
 
@@ -156,7 +189,7 @@ static void add_pending_events(struct profile *profile)
 				all;
 			first_branches = false;
 		}
-		if ((attr->sample_type & PERF_SAMPLE_DATA_SRC) &&
+		if ((profile->events[i].sample_type & PERF_SAMPLE_DATA_SRC) &&
 		    (attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE)) {
 			add_pending(profile, "mem-latency", i, first_latency, EVENT_LATENCY);
 			first_latency = false;
@@ -168,6 +201,7 @@ void events_create(struct profile *profile)
 {
 	add_recorded(profile);
 	events_count_rows(profile, 0);
+	drop_empty_memory_fields(profile);
 	add_hybrid_unions(profile);
 	events_add_waits(profile);
 	add_pending_events(profile);

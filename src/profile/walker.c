@@ -151,8 +151,9 @@ static uint32_t guess_space(struct walker *walker, uint32_t likely, uint64_t add
 
 	const struct mapping *mapping = find_span(walker, other, address)->mapping;
 
-	/* A kernel with hidden addresses is mapped everywhere, which proves nothing. */
-	return mapping && (mapping->start || address >> 63) ? other : likely;
+	/* An old perf, or hidden addresses, stretch the kernel's map over user space too. */
+	return mapping && (mapping->end - mapping->start <= UINT32_MAX || address >> 63) ? other
+											 : likely;
 }
 
 /* One sample's walk. The sampled instruction is always the first frame. */

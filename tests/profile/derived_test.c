@@ -1,4 +1,5 @@
 /* Events that the load derives: waits, branches, memory latency, and a hybrid CPU's together. */
+#include "analysis/keys.h"
 #include "analysis/timeline.h"
 #include "profile/tracer.h"
 #include "support/letters.h"
@@ -180,6 +181,21 @@ static void memory_samples_can_weigh_by_latency(void **state G_GNUC_UNUSED)
 	assert_folded(profile, "where data_dso=d where data_sym=[d]", "p:b=9");
 }
 
+static void memory_fields_that_stay_empty_give_no_keys(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = builder_new();
+
+	builder_event(builder, "cycles",
+		      PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT);
+	letters_sample(builder, 5, 1, 1, 1, "a");
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+	g_autoptr(GArray) keys = keys_available(profile, 0);
+
+	assert_int_equal(profile->event_count, 1);
+	assert_string_equal(g_array_index(keys, struct key_info, keys->len - 1).name, "srcline");
+}
+
 static void a_hybrid_cpus_events_can_be_seen_together(void **state G_GNUC_UNUSED)
 {
 	OWNED(builder) *builder = builder_new();
@@ -203,6 +219,7 @@ int main(void)
 		cmocka_unit_test(perfs_own_off_cpu_samples_are_read_from_raw),
 		cmocka_unit_test(branches_become_rows_when_asked_for),
 		cmocka_unit_test(memory_samples_can_weigh_by_latency),
+		cmocka_unit_test(memory_fields_that_stay_empty_give_no_keys),
 		cmocka_unit_test(a_hybrid_cpus_events_can_be_seen_together),
 	};
 
