@@ -1,21 +1,28 @@
 /*
- * Merging functions by name, for comparisons between files and for folded stacks. Each distinct
- * name gets an alias: the index of the first function that has it.
+ * Merging functions by name: each distinct one gets an alias, which is the index of the first
+ * function that has it. Folded stacks go by the name alone. A comparison between files goes by the
+ * name and the object, where an object that only the base has stands for the one of the new file
+ * that shares most functions with it, as a binary does that was rebuilt under another name.
  */
 #pragma once
 
 #include "profile/profile.h"
 
 struct namesakes {
-	GHashTable *alias_by_name;
-	GPtrArray *functions; /* const struct function *, by alias */
+	GHashTable *alias_by_key;
+	GPtrArray *functions;        /* const struct function *, by alias */
+	GHashTable *renamed_objects; /* base name to new name; NULL where objects do not count */
 };
 
-void namesakes_init(struct namesakes *namesakes);
+/* `base` is NULL to go by the name alone. */
+void namesakes_init(struct namesakes *namesakes, const struct names *names,
+		    const struct names *base);
 void namesakes_fini(struct namesakes *namesakes);
 
-/* The alias of each of these functions, by id. The caller frees the array. */
-uint32_t *namesakes_add(struct namesakes *namesakes, const struct names *names);
+uint32_t namesakes_intern(struct namesakes *namesakes, const struct function *function);
 
-/* NO_ID if no function that was added has the name. */
-uint32_t namesakes_find(const struct namesakes *namesakes, const char *name);
+/* The alias of each of these functions, by id. The caller frees the array. */
+uint32_t *namesakes_intern_all(struct namesakes *namesakes, const struct names *names);
+
+/* What the new file calls an object of either file. */
+const char *namesakes_object_name(const struct namesakes *namesakes, const struct object *object);

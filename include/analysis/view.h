@@ -43,6 +43,10 @@ MUST_CHECK struct view *view_new(struct profile *profile, const struct selection
 void view_free(struct view *view);
 DEFINE_OWNED(view);
 
+/* Gives a selection the base's event that counts what the view's does, so that the two compare. */
+MUST_CHECK bool view_choose_base_event(const struct view *view, const struct profile *base,
+				       struct selection *selection, GError **error);
+
 /* Made on first use; the view owns them. */
 const struct paths *view_paths(struct view *view);
 

@@ -52,9 +52,18 @@ enum event_kind {
 	EVENT_BRANCH_CYCLES,
 };
 
+enum event_side {
+	COUNTS_BOTH,
+	COUNTS_USER,
+	COUNTS_KERNEL,
+};
+
 /* The first events are the recording's attrs, in order; derived ones follow. */
 struct event {
-	char *name;           /* unique: an event that was recorded twice gets #2 */
+	char *name;     /* unique: an event that was recorded twice gets #2 */
+	char *quantity; /* what it counts: "cycles" for cpu_core/cycles,period=9/ppu */
+	char *core;     /* "cpu_core" for that; NULL unless it is of one kind of core */
+	enum event_side side;
 	struct cost total;    /* zero while `pending` */
 	uint64_t sample_type; /* its attr's, without the fields that its samples leave empty */
 	enum event_kind kind;
@@ -122,6 +131,8 @@ struct profile {
 	uint64_t first_ns, last_ns; /* of the samples; both 0 where they have no times */
 	uint32_t sampled_tids;
 	uint64_t unreadable_samples; /* malformed, or of no known event */
+	uint64_t
+		open_waits; /* that outlasted the recording, and count only up to its last record */
 	uint64_t unwind_ends[UNWIND_END_COUNT];
 
 	struct profile_state *state;
@@ -147,6 +158,9 @@ void profile_replace_names(struct profile *profile, struct names *names);
 /* "cycles" also finds cycles:ppp, unless an event has just that name. NO_ID if there is none. */
 uint32_t profile_find_event(const struct profile *profile, const char *name);
 
+/* The event that counts what one of another profile does; NO_ID if there is none. */
+uint32_t profile_find_counterpart(const struct profile *profile, const struct event *wanted);
+
 /* Makes a pending event's rows. Existing ids stay valid, but the arrays move. */
 void profile_require_event(struct profile *profile, uint32_t event);
 
@@ -154,6 +168,9 @@ static inline const struct task *profile_row_task(const struct profile *profile,
 {
 	return &profile->tasks[profile->threads[profile->samples.thread[row]].task];
 }
+
+/* Whether off-CPU time can be derived from its samples. */
+bool attr_samples_every_switch(const struct attr *attr);
 
 /* Decodes the record behind a row, which cannot fail. */
 void profile_row_sample(const struct profile *profile, uint32_t row, struct sample *sample);

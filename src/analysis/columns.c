@@ -137,25 +137,31 @@ static const struct {
 	const struct column_kind *kind;
 } ratios[] = {
 	{ "instructions", "cycles", "IPC", &quotient_kind },
-	{ "instructions", "cpu-cycles", "IPC", &quotient_kind },
 	{ "cache-misses", "cache-references", "Cache miss", &rate_kind },
 	{ "branch-misses", "branches", "Branch miss", &rate_kind },
-	{ "branch-misses", "branch-instructions", "Branch miss", &rate_kind },
 	{ "branch-stack:mispredicted", "branch-stack", "Mispredicted", &rate_kind },
 	{ "branch-stack:cycles", "branch-stack", "Cycles each", &quotient_kind },
 };
 
-/* The event's name may go on with modifiers, as in cycles:u. SIZE_MAX if no view is of it. */
-static size_t find_view(const struct table *table, const char *name)
+/* Two views whose events count these quantities, on the same side and the same kind of core. */
+static bool find_pair(struct column *column, const char *dividend, const char *divisor)
 {
-	for (size_t i = 0; i < table->view_count; i++) {
-		const struct event *event = event_of(table, i);
+	const struct table *table = column->table;
 
-		if (g_str_has_prefix(event->name, name) &&
-		    strchr(event->derived ? "/" : ":/", event->name[strlen(name)]))
-			return i;
+	for (column->view = 0; column->view < table->view_count; column->view++) {
+		for (column->other_view = 0; column->other_view < table->view_count;
+		     column->other_view++) {
+			const struct event *above = event_of(table, column->view),
+					   *below = event_of(table, column->other_view);
+
+			if (strcmp(above->quantity, dividend) == 0 &&
+			    strcmp(below->quantity, divisor) == 0 && above->side == below->side &&
+			    g_strcmp0(above->core, below->core) == 0 &&
+			    g_strcmp0(below->core, event_of(table, 0)->core) == 0)
+				return true;
+		}
 	}
-	return SIZE_MAX;
+	return false;
 }
 
 static void clear_column(void *column)
@@ -208,12 +214,9 @@ static void add_event_columns(GArray *columns, struct column like)
 		else if (event->detail_of == NO_ID)
 			add_column(columns, like, event->name, &self_share_kind);
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++) {
-		like.view = find_view(table, ratios[i].dividend);
-		like.other_view = find_view(table, ratios[i].divisor);
-		if (like.view != SIZE_MAX && like.other_view != SIZE_MAX)
+	for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++)
+		if (find_pair(&like, ratios[i].dividend, ratios[i].divisor))
 			add_column(columns, like, ratios[i].title, ratios[i].kind);
-	}
 }
 
 GArray *columns_new(const struct table *table, enum table_purpose purpose, bool of_file)
@@ -249,12 +252,19 @@ static bool is_member(const struct event *event, uint32_t id)
 	return false;
 }
 
+static bool spans_cores(const struct profile *profile, const struct event *event)
+{
+	return event->kind == EVENT_UNION && profile->events[event->attr].core;
+}
+
 static bool accompanies(const struct profile *profile, uint32_t id, uint32_t chosen_id)
 {
 	const struct event *event = &profile->events[id], *chosen = &profile->events[chosen_id];
 
 	if (id == chosen_id || (!event->total.samples && !event->pending))
 		return false;
+	if (spans_cores(profile, chosen) && spans_cores(profile, event))
+		return true;
 	if (chosen->kind == EVENT_UNION)
 		return chosen->members->len > 1 && is_member(chosen, id);
 	return chosen->derived ? event->detail_of == chosen_id : !event->derived;

@@ -91,6 +91,21 @@ static void add_damage(GArray *doubts, const struct profile *profile)
 		    "the hardware trace is not decoded");
 }
 
+static void add_open_waits(GArray *doubts, const struct view *view)
+{
+	const struct profile *profile = view->profile;
+	bool shows_waits = false;
+
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		shows_waits |= view->takes_event[i] && profile->events[i].waiting;
+	if (shows_waits && profile->open_waits)
+		add(doubts, true,
+		    "A recording does not say when it ended, so they count up to its last record "
+		    "and may have been much longer.",
+		    "%s wait%s outlasted the recording", text_count(profile->open_waits).text,
+		    plural(profile->open_waits));
+}
+
 static void add_losses(GArray *doubts, const struct profile *profile)
 {
 	const struct model *model = profile->model;
@@ -285,6 +300,7 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	g_array_set_clear_func(doubts, doubt_clear);
 	add_damage(doubts, view->profile);
 	add_losses(doubts, view->profile);
+	add_open_waits(doubts, view);
 	add_refused_vmlinux(doubts, view->profile);
 	add_unnamed(doubts, faults, objects);
 	add_unwind_ends(doubts, view->profile);

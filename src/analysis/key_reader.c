@@ -1,16 +1,11 @@
 #include "analysis/key_reader.h"
 
-struct value_identity {
-	const char *label; /* interned */
-	const struct function *function;
-};
-
-void key_values_init(struct key_values *values, bool by_name)
+void key_values_init(struct key_values *values, struct namesakes *namesakes)
 {
 	values->labels = g_string_chunk_new(4096);
 	values->values = g_array_new(false, false, sizeof(struct key_value));
-	values->by_name = by_name;
-	index_init(&values->identities, sizeof(struct value_identity));
+	values->namesakes = namesakes;
+	index_init(&values->identities, sizeof(const char *));
 }
 
 void key_values_fini(struct key_values *values)
@@ -49,14 +44,19 @@ static uint32_t add_value(struct key_reader *reader, uint64_t code)
 	g_string_truncate(reader->label, 0);
 	reader->key.word(reader, code, &value);
 
-	struct value_identity identity = { NULL, values->by_name ? NULL : value.function };
+	if (value.function && values->namesakes) {
+		uint32_t alias = namesakes_intern(values->namesakes, value.function);
 
-	if (!identity.function)
-		identity.label = g_string_chunk_insert_const(
-			values->labels, value.function ? value.function->name : reader->label->str);
-	value.label = identity.function ? identity.function->name : identity.label;
+		value.function = values->namesakes->functions->pdata[alias];
+	}
+	value.label = value.function
+			      ? value.function->name
+			      : g_string_chunk_insert_const(values->labels, reader->label->str);
 
-	uint32_t id = index_intern(&values->identities, &identity, sizeof identity);
+	/* A label's address is its identity: each function has its own, and the others are
+	 * interned. */
+	uint32_t id =
+		index_intern(&values->identities, (const void *)&value.label, sizeof value.label);
 
 	if (id == values->values->len)
 		g_array_append_val(values->values, value);

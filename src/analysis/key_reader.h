@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/namesakes.h"
 #include "analysis/table.h"
 #include "base/index.h"
 
@@ -44,8 +45,8 @@ static inline bool key_of_frames(const struct key *key)
 struct key_values {
 	GStringChunk *labels;
 	struct index identities;
-	GArray *values; /* struct key_value */
-	bool by_name;   /* equally named functions are one value */
+	GArray *values;              /* struct key_value */
+	struct namesakes *namesakes; /* between files; else NULL */
 };
 
 struct key_reader {
@@ -64,7 +65,7 @@ struct key_reader {
 MUST_CHECK bool key_find(const struct profile *profile, uint32_t event, const char *name,
 			 struct key *key, GError **error);
 
-void key_values_init(struct key_values *values, bool by_name);
+void key_values_init(struct key_values *values, struct namesakes *namesakes);
 void key_values_fini(struct key_values *values);
 
 static inline const struct key_value *key_values_get(const struct key_values *values, uint32_t id)

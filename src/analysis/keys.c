@@ -36,7 +36,11 @@ static uint64_t code_object(struct key_reader *reader, uint32_t frame)
 static void word_object(struct key_reader *reader, uint64_t code,
 			struct key_value *value G_GNUC_UNUSED)
 {
-	g_string_append(reader->label, model_object(reader->profile->model, (uint32_t)code)->name);
+	const struct object *object = model_object(reader->profile->model, (uint32_t)code);
+	const struct namesakes *namesakes = reader->values->namesakes;
+
+	g_string_append(reader->label,
+			namesakes ? namesakes_object_name(namesakes, object) : object->name);
 }
 
 static struct source_line frame_line(struct key_reader *reader, uint32_t frame)

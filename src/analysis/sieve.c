@@ -281,7 +281,7 @@ static bool add_condition(const struct step *step, GError **error)
 	struct condition *condition = g_new(struct condition, 1);
 
 	condition->label = equals + 1;
-	key_values_init(&condition->values, true);
+	key_values_init(&condition->values, NULL);
 	key_reader_init(&condition->reader, sieve->profile, &key, &condition->values);
 	if (key_of_frames(&key)) {
 		judge_frames(sieve, condition);

@@ -28,14 +28,13 @@ static bool add_keys(struct table *table, const char *list, bool by_name, GError
 					 MAX_TABLE_KEYS);
 		table->has_totals |= key_of_frames(&key);
 		state->has_groups |= !key_of_frames(&key);
-		key_values_init(&state->values[table->key_count], by_name);
+		key_values_init(&state->values[table->key_count],
+				by_name ? &state->namesakes : NULL);
 		table->keys[table->key_count] = key.info;
 		state->keys[table->key_count++] = key;
 	}
 	state->function_key = find_key(table, "sym");
 	state->object_key = find_key(table, "dso");
-	if (by_name && state->function_key != SIZE_MAX && state->object_key != SIZE_MAX)
-		state->object_of_function = g_array_new(false, true, sizeof(uint32_t));
 	return table->key_count || error_set(error, ERROR_USAGE, "no key to group by");
 }
 
@@ -101,7 +100,8 @@ struct table *table_new(struct view *const *views, size_t view_count, const char
 {
 	OWNED(table) *table = g_new0(struct table, 1);
 	struct table_state *state = table->state = g_new0(struct table_state, 1);
-	bool by_name = false;
+	const struct profile *last = views[view_count - 1]->profile;
+	bool by_name = last != views[0]->profile;
 
 	table->views = g_memdup2(views, view_count * sizeof *views);
 	table->view_count = view_count;
@@ -109,8 +109,8 @@ struct table *table_new(struct view *const *views, size_t view_count, const char
 	index_init(&state->parts, MAX_TABLE_KEYS * sizeof(uint32_t));
 	index_init(&state->rows, sizeof(struct row_identity));
 	state->costs = g_array_new(false, true, sizeof(struct row_cost));
-	for (size_t i = 0; i < view_count; i++)
-		by_name |= views[i]->profile != views[0]->profile;
+	if (by_name)
+		namesakes_init(&state->namesakes, views[0]->profile->names, last->names);
 	if (!add_keys(table, keys, by_name, error))
 		return NULL;
 	for (size_t i = 0; i < view_count; i++) {
@@ -134,7 +134,7 @@ void table_free(struct table *table)
 	index_fini(&state->parts);
 	index_fini(&state->rows);
 	g_array_unref(state->costs);
-	g_clear_pointer(&state->object_of_function, g_array_unref);
+	namesakes_fini(&state->namesakes);
 	g_free(state);
 	g_free(table->rows);
 	g_free(table->views);

@@ -20,9 +20,8 @@ struct table_state {
 	GArray *costs;     /* struct row_cost, one for each view of each row */
 	bool has_groups;
 
-	/* Between files a function is its name alone, and takes the first object it was seen in. */
 	size_t function_key, object_key; /* SIZE_MAX if the table lacks it */
-	GArray *object_of_function;      /* uint32_t value ids, plus one; NULL within a file */
+	struct namesakes namesakes;      /* between files */
 };
 
 /* Adds a view's costs to the state's rows. */

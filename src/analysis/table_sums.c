@@ -26,20 +26,6 @@ static void reading_fini(struct reading *reading)
 		key_reader_fini(&reading->readers[i]);
 }
 
-static void settle_object(struct table_state *state, uint32_t *tuple)
-{
-	uint32_t function = tuple[state->function_key];
-
-	if (function >= state->object_of_function->len)
-		g_array_set_size(state->object_of_function, function + 1);
-
-	uint32_t *object = &g_array_index(state->object_of_function, uint32_t, function);
-
-	if (!*object)
-		*object = tuple[state->object_key] + 1;
-	tuple[state->object_key] = *object - 1;
-}
-
 static uint32_t read_tuple(struct reading *reading, bool of_frames, uint32_t item)
 {
 	struct table_state *state = reading->table->state;
@@ -48,8 +34,6 @@ static uint32_t read_tuple(struct reading *reading, bool of_frames, uint32_t ite
 	for (size_t i = 0; i < reading->table->key_count; i++)
 		if (key_of_frames(&state->keys[i]) == of_frames)
 			tuple[i] = key_reader_read(&reading->readers[i], item);
-	if (of_frames && state->object_of_function)
-		settle_object(state, tuple);
 	return index_intern(of_frames ? &state->parts : &state->groups, tuple, sizeof tuple);
 }
 

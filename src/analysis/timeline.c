@@ -88,9 +88,13 @@ static inline void add_row(const struct ruler *ruler, uint64_t *lane, const stru
 
 	if (G_UNLIKELY(row >= profile->recorded_rows &&
 		       profile->events[profile->samples.event[row]].waiting)) {
-		uint64_t from_ns = MAX(profile->samples.time_ns[row], view->range.from_ns);
+		struct time_range gap = view->state->sieve.gap;
+		uint64_t start_ns = profile->samples.time_ns[row];
+		uint64_t from_ns = MAX(start_ns, view->range.from_ns);
+		uint64_t to_ns = MIN(start_ns + profile->samples.period[row], view->range.to_ns);
 
-		add_interval(ruler, lane, from_ns, from_ns + chosen_period(view, row));
+		add_interval(ruler, lane, from_ns, MIN(to_ns, gap.from_ns));
+		add_interval(ruler, lane, MAX(from_ns, gap.to_ns), to_ns);
 	} else if (bucket != NO_ID) {
 		lane[bucket] += profile->samples.period[row];
 	}

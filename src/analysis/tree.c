@@ -146,10 +146,11 @@ struct tree *tree_new(struct view *view, struct view *base, enum tree_direction 
 	tree->step = direction == TREE_CALLERS ? 1 : -1;
 	tree->nodes = g_ptr_array_new_with_free_func(node_free);
 	if (by_name)
-		namesakes_init(&tree->namesakes);
+		namesakes_init(&tree->namesakes, view->profile->names, base->profile->names);
 	for (size_t side = 0; side < SIDE_COUNT && views[side]; side++) {
 		g_autofree uint32_t *aliases =
-			by_name ? namesakes_add(&tree->namesakes, views[side]->profile->names)
+			by_name ? namesakes_intern_all(&tree->namesakes,
+						       views[side]->profile->names)
 				: NULL;
 
 		if (by_name)
@@ -167,7 +168,7 @@ struct tree *tree_new(struct view *view, struct view *base, enum tree_direction 
 	tree->child_of_function = big_new(uint32_t, function_count);
 	plant(tree, root,
 	      !root     ? NO_ID
-	      : by_name ? namesakes_find(&tree->namesakes, root->name)
+	      : by_name ? namesakes_intern(&tree->namesakes, root)
 			: root->id);
 	return tree;
 }

@@ -5,11 +5,25 @@
 
 #include <inttypes.h>
 
-static const char *advice_for_event(const char *name)
+static const char *advice_for_waits(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->recording->attr_count; i++) {
+		const struct attr *attr = &profile->recording->attrs[i];
+
+		if (!attr_samples_every_switch(attr) || profile->events[i].total.samples)
+			continue;
+		if (attr_has_flag(attr, ATTR_EXCLUDE_KERNEL))
+			return "; switches happen in the kernel, so record as root or with "
+			       "kernel.perf_event_paranoid at 1";
+		return "; no thread left its CPU during the recording";
+	}
+	return "; record with -e cpu-clock -e context-switches/period=1/ --switch-events -g";
+}
+
+static const char *advice_for_event(const struct profile *profile, const char *name)
 {
 	if (g_str_has_prefix(name, "off-cpu") || strcmp(name, "wall") == 0)
-		return "; record with -e cpu-clock -e context-switches/period=1/ --switch-events "
-		       "-g";
+		return advice_for_waits(profile);
 	if (g_str_has_prefix(name, "branch-stack"))
 		return "; record with perf record -b";
 	return strcmp(name, "mem-latency") == 0 ? "; record with perf mem record" : "";
@@ -37,7 +51,23 @@ static bool choose_event(struct view *view, GError **error)
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		g_string_append_printf(known, "%s%s", i ? ", " : "", profile->events[i].name);
 	return error_set(error, ERROR_USAGE, "%s has no event '%s', only %s%s",
-			 profile->recording->path, name, known->str, advice_for_event(name));
+			 profile->recording->path, name, known->str,
+			 advice_for_event(profile, name));
+}
+
+bool view_choose_base_event(const struct view *view, const struct profile *base,
+			    struct selection *selection, GError **error)
+{
+	const struct event *event = &view->profile->events[view->event];
+	uint32_t found = profile_find_counterpart(base, event);
+
+	if (found == NO_ID)
+		return error_set(error, ERROR_USAGE,
+				 "%s has no event that counts what %s does; choose one with diff "
+				 "--baseline 'event NAME'",
+				 base->recording->path, event->name);
+	selection_set_event(selection, base->events[found].name);
+	return true;
 }
 
 static void take_events(struct view *view)

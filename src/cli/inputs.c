@@ -57,8 +57,6 @@ static bool open_base(struct inputs *inputs, const struct invocation *invocation
 {
 	OWNED(selection) *selection =
 		invocation->baseline ? selection_new() : selection_copy(invocation->selection);
-	const char *event = inputs->profile->events[inputs->view->event].name;
-	g_autofree char *stem = g_strndup(event, strcspn(event, ":/"));
 
 	if (invocation->base &&
 	    !(inputs->base_profile = load(invocation->base, &invocation->load, error)))
@@ -67,8 +65,10 @@ static bool open_base(struct inputs *inputs, const struct invocation *invocation
 	struct profile *profile = inputs->base_profile ? inputs->base_profile : inputs->profile;
 
 	selection->no_inline = invocation->no_inline;
-	selection_set_event(selection, profile_find_event(profile, event) != NO_ID ? event : stem);
+	selection_set_event(selection, NULL);
 	if (invocation->baseline && !selection_add_words(selection, invocation->baseline, error))
+		return false;
+	if (!selection->event && !view_choose_base_event(inputs->view, profile, selection, error))
 		return false;
 	inputs->base = view_new(profile, selection, error);
 	return inputs->base != NULL;

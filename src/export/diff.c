@@ -33,6 +33,17 @@ static void write_figures(struct data_writer *writer, const struct table_row *ro
 	write_figure(writer, NULL, "significant", change_of(writer->table, row).significant);
 }
 
+/* Positive for growth. A row whose own share is the same can still cost more, or call more. */
+static double direction_of(const struct table *table, const struct table_row *row)
+{
+	struct change own = change_of(table, row);
+
+	if (own.share != 0 || own.period != 0)
+		return own.share != 0 ? own.share : own.period;
+	return cost_share(row->costs[NEW_VIEW].total, table->views[NEW_VIEW]->total) -
+	       cost_share(row->costs[BASE_VIEW].total, table->views[BASE_VIEW]->total);
+}
+
 static void write_section(const struct table *table, const struct table_row *const *rows, bool grew,
 			  struct output *output)
 {
@@ -43,9 +54,10 @@ static void write_section(const struct table *table, const struct table_row *con
 	for (size_t i = 0; i < table->row_count; i++) {
 		struct change change = change_of(table, rows[i]);
 
-		if (grew ? change.share > 0 : change.share < 0) {
+		if (direction_of(table, rows[i]) * (grew ? 1 : -1) > 0) {
 			g_ptr_array_add(chosen, (void *)rows[i]);
-			g_string_append_c(marks, change.significant ? ' ' : '~');
+			g_string_append_c(marks,
+					  change.significant || change.share == 0 ? ' ' : '~');
 		}
 	}
 	output_printf(output, "\n# %s%s\n", grew ? "Grew" : "Shrank",

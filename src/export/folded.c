@@ -53,9 +53,9 @@ bool folded_write(const struct export_request *request, struct output *output,
 	SCOPED(paths) paths = { 0 };
 	size_t count;
 
-	namesakes_init(&namesakes);
+	namesakes_init(&namesakes, view->profile->names, NULL);
 
-	g_autofree uint32_t *aliases = namesakes_add(&namesakes, view->profile->names);
+	g_autofree uint32_t *aliases = namesakes_intern_all(&namesakes, view->profile->names);
 
 	for (guint i = 0; i < namesakes.functions->len; i++)
 		g_ptr_array_add(

@@ -131,11 +131,15 @@ static void write_key(struct data_writer *writer, const struct table_row *row, s
 
 	if (!begin_field(writer, writer->table->keys[key].name))
 		return;
-	if (value->is_number) {
-		output_text(writer->output, value->number < 0 ? "-" : "");
-		output_decimal(
-			writer->output,
-			value->number < 0 ? -(uint64_t)value->number : (uint64_t)value->number, 0);
+	if (value->is_number && writer->style == STYLE_CSV) {
+		output_text(writer->output, value->label); /* a reused id keeps its #2 */
+	} else if (value->is_number) {
+		const char *use = strchr(value->label, '#');
+
+		output_printf(writer->output, "%" PRId64, value->number);
+		if (use)
+			output_printf(writer->output, ", \"%s_use\": %s",
+				      writer->table->keys[key].name, use + 1);
 	} else if (writer->style == STYLE_JSON) {
 		output_json_string(writer->output, value->label);
 	} else {

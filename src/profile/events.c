@@ -1,7 +1,8 @@
 /* The list of events: the recorded ones, and those that can be derived from them. */
 #include "profile/state.h"
 
-static struct event *append_event(struct profile *profile, const char *name, uint32_t attr)
+static struct event *append_event(struct profile *profile, const char *name, uint32_t attr,
+				  enum event_kind kind)
 {
 	profile->events = g_renew(struct event, profile->events, profile->event_count + 1);
 
@@ -10,22 +11,23 @@ static struct event *append_event(struct profile *profile, const char *name, uin
 	*event = (struct event){
 		.name = g_strdup(name),
 		.attr = attr,
+		.kind = kind,
+		.derived = kind != EVENT_RECORDED,
 		.sample_type = attr < profile->event_count - 1
 				       ? profile->events[attr].sample_type
 				       : profile->recording->attrs[attr].sample_type,
 		.detail_of = NO_ID,
 		.members = g_array_new(false, false, sizeof(uint32_t)),
 	};
+	event_read_name(event);
 	return event;
 }
 
 uint32_t events_add(struct profile *profile, const char *name, uint32_t attr, enum event_kind kind)
 {
 	uint32_t index = profile->event_count;
-	struct event *event = append_event(profile, name, attr);
+	struct event *event = append_event(profile, name, attr, kind);
 
-	event->kind = kind;
-	event->derived = kind != EVENT_RECORDED;
 	event->waiting = kind == EVENT_WAITS;
 	event->pending = kind >= EVENT_LATENCY;
 	event->unit = event->waiting ? UNIT_NANOSECONDS : UNIT_COUNT;
@@ -36,10 +38,9 @@ uint32_t events_add(struct profile *profile, const char *name, uint32_t attr, en
 uint32_t events_add_union(struct profile *profile, const char *name, const uint32_t *members,
 			  size_t count)
 {
-	struct event *event = append_event(profile, name, profile->events[members[0]].attr);
+	struct event *event =
+		append_event(profile, name, profile->events[members[0]].attr, EVENT_UNION);
 
-	event->kind = EVENT_UNION;
-	event->derived = true;
 	event->unit = profile->events[members[0]].unit;
 	g_array_append_vals(event->members, members, (guint)count);
 	for (size_t i = 0; i < count; i++)
@@ -117,18 +118,6 @@ static void drop_empty_memory_fields(struct profile *profile)
 	}
 }
 
-/* "cycles:u" for cpu_atom/cycles:u/ or cpu_core/cycles/u; NULL if no core's PMU is named. */
-static char *name_across_cores(const char *name)
-{
-	g_auto(GStrv) parts = g_strsplit(name, "/", 3);
-
-	if (g_strv_length(parts) != 3 ||
-	    !(g_str_has_prefix(name, "cpu_") || g_str_has_prefix(name, "armv") ||
-	      g_str_has_prefix(name, "apple_")))
-		return NULL;
-	return g_strconcat(parts[1], parts[2][0] && parts[2][0] != ':' ? ":" : "", parts[2], NULL);
-}
-
 /* A hybrid CPU records each event once for each kind of core. */
 static void add_hybrid_unions(struct profile *profile)
 {
@@ -137,7 +126,13 @@ static void add_hybrid_unions(struct profile *profile)
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
 	for (uint32_t i = 0; i < profile->recording->attr_count; i++) {
-		g_autofree char *name = name_across_cores(profile->events[i].name);
+		static const char *const suffixes[] = {
+			[COUNTS_BOTH] = "", [COUNTS_USER] = ":u", [COUNTS_KERNEL] = ":k"
+		};
+		const struct event *event = &profile->events[i];
+		g_autofree char *name =
+			event->core ? g_strconcat(event->quantity, suffixes[event->side], NULL)
+				    : NULL;
 		GArray *members = name ? g_hash_table_lookup(members_by_name, name) : NULL;
 
 		if (name && !members) {
@@ -205,19 +200,4 @@ void events_create(struct profile *profile)
 	add_hybrid_unions(profile);
 	events_add_waits(profile);
 	add_pending_events(profile);
-}
-
-uint32_t profile_find_event(const struct profile *profile, const char *name)
-{
-	uint32_t found = NO_ID;
-
-	for (uint32_t i = profile->event_count; i-- > 0;) {
-		const char *known = profile->events[i].name;
-
-		if (strcmp(known, name) == 0)
-			return i;
-		if (g_str_has_prefix(known, name) && strchr(":/", known[strlen(name)]))
-			found = i;
-	}
-	return found;
 }

@@ -28,27 +28,26 @@ static int larger_first(const void *a, const void *b)
 		       ((const struct location_run *)a)->count);
 }
 
-void for_each_location_run(const struct profile *profile, uint32_t first, uint32_t end,
+void for_each_location_run(const struct location *locations, uint32_t count, unsigned jobs,
 			   struct progress *progress, location_run_fn *visit, void *context)
 {
-	const struct location *locations = profile->locations;
-	g_autofree uint64_t *offsets = big_new(uint64_t, end - first);
+	g_autofree uint64_t *offsets = big_new(uint64_t, count);
 	g_autoptr(GArray) runs = g_array_new(false, false, sizeof(struct location_run));
 
-	for (uint32_t at = first; at < end;) {
+	for (uint32_t at = 0; at < count;) {
 		struct location_run run = { .object = locations[at].object,
 					    .first = at,
-					    .offsets = offsets + (at - first) };
+					    .offsets = offsets + at };
 
 		do
-			offsets[at - first] = locations[at].offset;
-		while (++at < end && locations[at].object == run.object &&
+			offsets[at] = locations[at].offset;
+		while (++at < count && locations[at].object == run.object &&
 		       locations[at].offset > locations[at - 1].offset);
 		run.count = at - run.first;
-		run.jobs = MIN(profile->options.jobs, run.count / LOCATIONS_PER_THREAD + 1);
+		run.jobs = MIN(jobs, run.count / LOCATIONS_PER_THREAD + 1);
 		g_array_append_val(runs, run);
 	}
 	g_array_sort(runs, larger_first);
-	parallel_for(profile->options.jobs, runs->len, visit_run,
+	parallel_for(jobs, runs->len, visit_run,
 		     &(struct visit){ (const void *)runs->data, progress, visit, context });
 }

@@ -15,6 +15,6 @@ struct location_run {
 
 typedef void location_run_fn(void *context, const struct location_run *run);
 
-/* Covers the locations from `first` up to `end`. Stops early when cancelled. */
-void for_each_location_run(const struct profile *profile, uint32_t first, uint32_t end,
+/* Stops early when cancelled. */
+void for_each_location_run(const struct location *locations, uint32_t count, unsigned jobs,
 			   struct progress *progress, location_run_fn *visit, void *context);

@@ -41,6 +41,7 @@ struct answer {
 struct naming {
 	struct names *names;
 	const struct profile *profile;
+	const struct location *locations; /* from `first_location` on */
 	uint32_t first_location, first_function;
 	struct symbol *symbols;
 	struct answer *answers;
@@ -110,7 +111,7 @@ static void look_up_run(void *context, const struct location_run *run)
 {
 	struct naming *naming = context;
 	struct symbolizer *symbolizer = naming->names->symbolizer;
-	uint32_t at = run->first - naming->first_location;
+	uint32_t at = run->first;
 
 	symbolizer_find_functions(symbolizer, run->object, run->offsets, run->count,
 				  naming->symbols + at);
@@ -178,7 +179,7 @@ static const struct source_frame *answer_level(const struct answer *answer, uint
 static void intern_functions(struct naming *naming, uint32_t count)
 {
 	struct names *names = naming->names;
-	const struct location *locations = naming->profile->locations + naming->first_location;
+	const struct location *locations = naming->locations;
 	GArray *frames = names->state->frame_functions;
 	g_autofree uint32_t *real = big_new(uint32_t, count);
 
@@ -244,28 +245,43 @@ static void spell_names(void *context, size_t begin, size_t end, unsigned worker
 	}
 }
 
+/* A copy, because the browser can add locations while another thread names them. */
+static struct location *copy_locations(const struct profile *profile, uint32_t first,
+				       uint32_t *count)
+{
+	pthread_mutex_lock(&profile->state->locations_lock);
+	*count = profile->location_count - first;
+
+	struct location *copy = g_memdup2(profile->locations + first, *count * sizeof *copy);
+
+	pthread_mutex_unlock(&profile->state->locations_lock);
+	return copy;
+}
+
 void names_extend(struct names *names, const struct profile *profile, struct progress *progress)
 {
 	struct names_state *state = names->state;
-	uint32_t count = profile->location_count - names->location_count;
+	uint32_t count;
+	g_autofree struct location *locations =
+		copy_locations(profile, names->location_count, &count);
 	g_autofree struct symbol *symbols = big_new(struct symbol, count);
 	g_autofree struct answer *answers = big_new(struct answer, count);
 	g_autofree GArray **levels = big_new(GArray *, count);
 	struct naming naming = {
-		names,   profile, names->location_count, state->functions->len, symbols,
-		answers, levels
+		names,   profile, locations, names->location_count, state->functions->len,
+		symbols, answers, levels
 	};
 
 	progress_begin(progress, names->inlines ? "reading debug information" : "reading symbols",
 		       count);
-	for_each_location_run(profile, names->location_count, profile->location_count, progress,
-			      look_up_run, &naming);
-	big_renew(names->first_frame, (size_t)profile->location_count + 1);
+	for_each_location_run(locations, count, profile->options.jobs, progress, look_up_run,
+			      &naming);
+	big_renew(names->first_frame, (size_t)names->location_count + count + 1);
 	intern_functions(&naming, count);
 	for (uint32_t i = 0; i < count; i++)
 		g_clear_pointer(&levels[i], g_array_unref);
 
-	names->location_count = profile->location_count;
+	names->location_count += count;
 	names->frame_functions = (void *)state->frame_functions->data;
 	names->functions = (struct function **)state->functions->pdata;
 	names->function_count = state->functions->len;
@@ -292,9 +308,7 @@ struct names *names_new(struct profile *profile, struct symbolizer *symbolizer, 
 	function_map_init(&state->declared_seen);
 	add_function(names, profile, UNKNOWN_OBJECT, NULL)->name = g_strdup("[hidden]");
 
-	pthread_mutex_lock(&profile->state->locations_lock);
 	names_extend(names, profile, progress);
-	pthread_mutex_unlock(&profile->state->locations_lock);
 	return names;
 }
 
@@ -344,8 +358,8 @@ const struct source_line *names_lines(struct names *names, const struct profile 
 	if (!names->state->lines) {
 		names->state->lines =
 			big_new(struct source_line, names->first_frame[names->location_count]);
-		for_each_location_run(profile, 0, names->location_count, NULL, look_up_lines,
-				      names);
+		for_each_location_run(profile->locations, names->location_count,
+				      profile->options.jobs, NULL, look_up_lines, names);
 	}
 	return names->state->lines;
 }

@@ -122,6 +122,8 @@ void profile_free(struct profile *profile)
 {
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		g_free(profile->events[i].name);
+		g_free(profile->events[i].quantity);
+		g_free(profile->events[i].core);
 		g_array_unref(profile->events[i].members);
 	}
 	g_free(profile->events);

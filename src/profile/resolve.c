@@ -4,9 +4,6 @@
 #include "profile/tasks.h"
 #include "profile/walker.h"
 
-/* perf's off-CPU totals carry made-up times from here on, so that they sort last. */
-#define FIRST_FAKE_TIME 0xffffffff00000000
-
 /* Bytes. The processor's own prefetching stops at each page of the file. */
 enum {
 	READ_AHEAD = 2048

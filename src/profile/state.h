@@ -6,13 +6,17 @@
 
 #include <pthread.h>
 
+/* perf's off-CPU totals carry made-up times from here on, so that they sort last. */
+#define FIRST_FAKE_TIME 0xffffffff00000000
+
 /* In the event column, until such rows are dropped. */
 enum {
 	UNREADABLE_ROW = UINT16_MAX
 };
 
 struct profile_state {
-	pthread_mutex_t locations_lock; /* held to add locations, and to name them on a thread */
+	pthread_mutex_t
+		locations_lock; /* held to add locations, and to read them on another thread */
 	GStringChunk *strings;
 	struct index deferred_keys; /* (tid, cookie) */
 	GArray *deferred_chains;    /* struct words, by those keys */
@@ -50,6 +54,9 @@ uint32_t samples_derive_row(struct samples *samples, uint32_t source_row, uint32
 void resolve_samples(struct profile *profile, struct progress *progress);
 void expand_counters(struct profile *profile);
 void events_create(struct profile *profile);
+
+/* Fills in the quantity, side and core. */
+void event_read_name(struct event *event);
 
 /* Derived events. Both return the new event's index. */
 uint32_t events_add(struct profile *profile, const char *name, uint32_t attr, enum event_kind kind);

@@ -10,6 +10,9 @@ enum step_kind {
 	STEP_SWITCH_SAMPLE,
 	STEP_LEAVES,
 	STEP_RUNS,
+	STEP_RAN, /* at some time up to now, so any wait is of unknown length */
+	STEP_EXITS,
+	STEP_IS_BORN,
 };
 
 struct step {
@@ -21,7 +24,8 @@ struct step {
 
 struct steps {
 	GArray *list;
-	GArray *times; /* uint64_t */
+	GArray *times;    /* uint64_t */
+	uint64_t last_ns; /* of any record */
 };
 
 /* What is known of a thread that is off its CPU. */
@@ -29,18 +33,20 @@ struct absence {
 	uint64_t since_ns; /* 0: it is running */
 	uint32_t row;
 	bool preempted, left;
+	bool exited; /* its last switch begins no wait */
 };
 
 static void add_step(struct steps *steps, uint64_t time_ns, struct step step)
 {
 	/* The idle task is one thread per CPU under one id, and waits for nothing. */
-	if (step.tid != 0 && time_ns != 0) {
+	if (step.tid != 0 && step.tid != RECORD_UNKNOWN && time_ns != 0 &&
+	    time_ns < FIRST_FAKE_TIME) {
 		g_array_append_val(steps->list, step);
 		g_array_append_val(steps->times, time_ns);
 	}
 }
 
-static bool samples_every_switch(const struct attr *attr)
+bool attr_samples_every_switch(const struct attr *attr)
 {
 	bool counts_switches = attr->type == PERF_TYPE_SOFTWARE
 				       ? attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES
@@ -49,29 +55,31 @@ static bool samples_every_switch(const struct attr *attr)
 	return counts_switches && !attr_has_flag(attr, ATTR_FREQ) && attr->sample_period == 1;
 }
 
-static size_t add_switch_records(struct steps *steps, const struct recording *recording)
+static void add_record_steps(struct steps *steps, const struct recording *recording)
 {
-	size_t count = 0;
-
 	for (guint i = 0; i < recording->side_records->len; i++) {
 		struct record record = recording_record_at(
 			recording, g_array_index(recording->side_records, uint64_t, i));
-
-		if (record.type != PERF_RECORD_SWITCH && record.type != PERF_RECORD_SWITCH_CPU_WIDE)
-			continue;
-
 		struct origin origin = record_origin(recording, &record);
+		struct step step = { .tid = origin.tid };
+		struct record_body body;
 
-		add_step(steps, origin.time_ns,
-			 (struct step){
-				 .tid = origin.tid,
-				 .kind = record.misc & PERF_RECORD_MISC_SWITCH_OUT ? STEP_LEAVES
-										   : STEP_RUNS,
-				 .preempted = record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
-			 });
-		count++;
+		if (origin.time_ns < FIRST_FAKE_TIME)
+			steps->last_ns = MAX(steps->last_ns, origin.time_ns);
+		if (record.type == PERF_RECORD_SWITCH ||
+		    record.type == PERF_RECORD_SWITCH_CPU_WIDE) {
+			step.kind =
+				record.misc & PERF_RECORD_MISC_SWITCH_OUT ? STEP_LEAVES : STEP_RUNS;
+			step.preempted = record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+		} else if ((record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) &&
+			   record_decode(recording, &record, &body)) {
+			step.kind = record.type == PERF_RECORD_FORK ? STEP_IS_BORN : STEP_EXITS;
+			step.tid = body.task.tid;
+		} else {
+			continue;
+		}
+		add_step(steps, origin.time_ns, step);
 	}
-	return count;
 }
 
 static bool read_field(const struct recording *recording, const struct sample *sample,
@@ -119,7 +127,8 @@ static bool idle_task_was_sampled(const struct profile *profile)
 static bool collect_steps(struct steps *steps, const struct profile *profile, uint32_t switch_event)
 {
 	const struct samples *samples = &profile->samples;
-	bool has_records = add_switch_records(steps, profile->recording) > 0;
+	bool has_records = recording_type_count(profile->recording, PERF_RECORD_SWITCH) ||
+			   recording_type_count(profile->recording, PERF_RECORD_SWITCH_CPU_WIDE);
 	bool is_tracepoint = profile->recording->attrs[switch_event].type == PERF_TYPE_TRACEPOINT;
 	bool system_wide = is_tracepoint && idle_task_was_sampled(profile);
 	/* Early simpleperf has neither, and counts a wait up to the thread's next sample. */
@@ -127,12 +136,13 @@ static bool collect_steps(struct steps *steps, const struct profile *profile, ui
 
 	if (until_next_sample && !profile->recording->simpleperf)
 		return false;
+	add_record_steps(steps, profile->recording);
 	for (uint32_t row = 0; row < samples->count; row++) {
 		struct step step = { .tid = profile_row_task(profile, row)->tid,
 				     .row = row,
-				     .kind = STEP_RUNS };
+				     .kind = until_next_sample ? STEP_RUNS : STEP_RAN };
 
-		if (until_next_sample)
+		if (until_next_sample || profile->model->lost)
 			add_step(steps, samples->time_ns[row], step);
 		if (samples->event[row] != switch_event)
 			continue;
@@ -152,6 +162,37 @@ static void add_wait(struct profile *profile, const struct absence *absence, uin
 
 	profile->samples.time_ns[row] = absence->since_ns;
 	profile->last_ns = MAX(profile->last_ns, end_ns);
+}
+
+/* Returns whether the step ends a wait. */
+static bool take_step(struct absence *absence, const struct step *step, uint64_t now)
+{
+	bool ends_wait = step->kind == STEP_RUNS && absence->left && now > absence->since_ns;
+
+	if (step->kind == STEP_EXITS || step->kind == STEP_IS_BORN)
+		*absence = (struct absence){ .exited = step->kind == STEP_EXITS };
+	else if (step->kind == STEP_SWITCH_SAMPLE && !absence->exited)
+		*absence = (struct absence){ .since_ns = now, .row = step->row };
+	else if (step->kind == STEP_LEAVES && absence->since_ns && !absence->left)
+		*absence = (struct absence){ now, absence->row, step->preempted, true, false };
+	else if (step->kind != STEP_RAN ||
+		 absence->left) /* leaving twice means that records were lost */
+		*absence = (struct absence){ .exited = absence->exited };
+	return ends_wait;
+}
+
+/* A hang is a wait that never ends. It is known to have lasted up to the last record. */
+static void close_open_waits(struct profile *profile, const GArray *absences, uint64_t end_ns,
+			     uint32_t blocked)
+{
+	for (guint i = 0; i < absences->len; i++) {
+		const struct absence *absence = &g_array_index(absences, struct absence, i);
+
+		if (absence->left) {
+			add_wait(profile, absence, end_ns, blocked + absence->preempted);
+			profile->open_waits++;
+		}
+	}
 }
 
 /* `blocked` is followed by the event for preemption. */
@@ -174,18 +215,12 @@ static void add_wait_rows(struct profile *profile, const struct steps *steps, ui
 		g_array_set_size(absences, tids.count);
 
 		struct absence *absence = &g_array_index(absences, struct absence, thread);
+		struct absence before = *absence;
 
-		if (step->kind == STEP_SWITCH_SAMPLE) {
-			*absence = (struct absence){ .since_ns = now, .row = step->row };
-		} else if (step->kind == STEP_LEAVES && absence->since_ns && !absence->left) {
-			*absence = (struct absence){ now, absence->row, step->preempted, true };
-		} else {
-			/* Leaving twice means that records were lost, and the wait is unknown. */
-			if (step->kind == STEP_RUNS && absence->left && now > absence->since_ns)
-				add_wait(profile, absence, now, blocked + absence->preempted);
-			*absence = (struct absence){ 0 };
-		}
+		if (take_step(absence, step, now))
+			add_wait(profile, &before, now, blocked + before.preempted);
 	}
+	close_open_waits(profile, absences, MAX(steps->last_ns, profile->last_ns) + 1, blocked);
 	events_count_rows(profile, first_row);
 }
 
@@ -200,10 +235,10 @@ static uint32_t find_sampled_event(const struct profile *profile, bool (*fits)(c
 /* Fills `members` with the events that hold waits, and says how many there are. */
 static size_t derive_waits(struct profile *profile, uint32_t members[2])
 {
-	uint32_t switch_event = find_sampled_event(profile, samples_every_switch);
+	uint32_t switch_event = find_sampled_event(profile, attr_samples_every_switch);
 	g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct step));
 	g_autoptr(GArray) times = g_array_new(false, false, sizeof(uint64_t));
-	struct steps steps = { list, times };
+	struct steps steps = { list, times, 0 };
 
 	if (switch_event == NO_ID || !collect_steps(&steps, profile, switch_event)) {
 		members[0] = find_sampled_event(profile, attr_holds_waits);

@@ -161,9 +161,10 @@ static bool show_step(struct session *session, const struct step *step, GError *
 
 	struct view *view = obtain_view(session, profile, step->selection, error);
 	struct view *context = view ? obtain_view(session, profile, timeless, error) : NULL;
-	struct view *base = context && step->comparing
-				    ? obtain_view(session, base_profile, baseline, error)
-				    : NULL;
+	bool compares = context && step->comparing &&
+			(base_profile == profile ||
+			 view_choose_base_event(view, base_profile, baseline, error));
+	struct view *base = compares ? obtain_view(session, base_profile, baseline, error) : NULL;
 
 	if (!context || (step->comparing && !base))
 		return false;

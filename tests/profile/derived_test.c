@@ -64,6 +64,26 @@ static void waits_go_to_the_stack_that_left(void **state G_GNUC_UNUSED)
 	assert_memory_equal(lanes, ((uint64_t[]){ 150, 200, 100 }), 3 * sizeof *lanes);
 }
 
+static void a_wait_can_outlast_the_recording_but_not_its_thread(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = builder_new();
+
+	add_software_event(builder, "context-switches", PERF_COUNT_SW_CONTEXT_SWITCHES, 0);
+	letters_exec(builder, 1, 1, "p");
+	builder_exit(builder, 90, 1, 1);
+	leave(builder, 100, "z", 0);
+	builder_fork(builder, 200, 1, 1, 9, 9);
+	add_switch(builder, 210, 0);
+	letters_exec(builder, 220, 1, "q");
+	leave(builder, 300, "ab", 0);
+	builder_comm(builder, 999, 9, 9, "other");
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	assert_folded(profile, "event off-cpu", "q:ab=700");
+	assert_int_equal(profile->open_waits, 1);
+}
+
 static void add_sched_switch(struct builder *builder, uint64_t time_ns, uint32_t tid, char where,
 			     uint32_t state, uint32_t next)
 {
@@ -98,7 +118,7 @@ static void the_tracepoint_alone_serves_only_if_every_task_was_recorded(void **s
 	OWNED(profile) *whole_system = load_sched_switches(true);
 	OWNED(profile) *some_tasks = load_sched_switches(false);
 
-	assert_folded(whole_system, "event off-cpu:blocked", "p:a=100");
+	assert_folded(whole_system, "event off-cpu:blocked", "p:a=101"); /* one wait is open */
 	assert_folded(whole_system, "event off-cpu:preempted", "q:b=80");
 	assert_folded(whole_system, "where next_pid=2", "p:a=2");
 	assert_int_equal(profile_find_event(some_tasks, "off-cpu"), NO_ID);
@@ -211,6 +231,38 @@ static void a_hybrid_cpus_events_can_be_seen_together(void **state G_GNUC_UNUSED
 	assert_folded(profile, "event cycles", "p:a=21");
 }
 
+static void events_match_by_what_they_count(void **state G_GNUC_UNUSED)
+{
+	static const char *const names[] = { "cpu_core/cycles:ppp/", "cpu_atom/cycles:ppp/",
+					     "cpu-clock/period=9/u", "sched:sched_switch",
+					     "software/config=0/" };
+	static const char *const others[][2] = {
+		{ "cpu-cycles:P", "cycles" },
+		{ "cpu_atom/cycles/", "cpu_atom/cycles:ppp/" },
+		{ "cpu-clock:uH", "cpu-clock/period=9/u" },
+		{ "cpu-clock:k", "" },
+		{ "sched:sched_wakeup", "" },
+		{ "software/config=2/", "" },
+	};
+	OWNED(builder) *builder = builder_new();
+	OWNED(builder) *other_builder = builder_new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		builder_event(builder, names[i], 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+		builder_event(other_builder, others[i][0], 0);
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+	OWNED(profile) *other = letters_load(other_builder, 1);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+		uint32_t found = profile_find_counterpart(profile, &other->events[i]);
+
+		assert_string_equal(found == NO_ID ? "" : profile->events[found].name,
+				    others[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -220,6 +272,8 @@ int main(void)
 		cmocka_unit_test(branches_become_rows_when_asked_for),
 		cmocka_unit_test(memory_samples_can_weigh_by_latency),
 		cmocka_unit_test(memory_fields_that_stay_empty_give_no_keys),
+		cmocka_unit_test(a_wait_can_outlast_the_recording_but_not_its_thread),
+		cmocka_unit_test(events_match_by_what_they_count),
 		cmocka_unit_test(a_hybrid_cpus_events_can_be_seen_together),
 	};
 

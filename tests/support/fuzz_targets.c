@@ -30,6 +30,7 @@ static char *write_file(const char *directory, const char *name, struct bytes co
 {
 	char *path = g_build_filename(directory, name, NULL);
 
+	g_unlink(path); /* without flags, some versions of GLib do not truncate */
 	if (!g_file_set_contents_full(path, (const char *)contents.data, (gssize)contents.size,
 				      G_FILE_SET_CONTENTS_NONE, 0600, NULL))
 		abort();

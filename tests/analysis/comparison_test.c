@@ -1,0 +1,107 @@
+/* Tables of several views: events side by side, and two files. */
+#include "analysis/columns.h"
+#include "export/report.h"
+#include "support/letters.h"
+
+static char *ratio_for(const char *const *events, const char *words)
+{
+	OWNED(builder) *builder = builder_new();
+
+	for (const char *const *name = events; *name; name++)
+		builder_event(builder, *name, 0);
+	for (builder->attr = 0; events[builder->attr]; builder->attr++)
+		letters_sample(builder, 5, 1, 1, 1 << builder->attr, "a");
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+	g_autoptr(GPtrArray) views = g_ptr_array_new_with_free_func((GDestroyNotify)view_free);
+
+	g_ptr_array_add(views, letters_view(profile, words));
+	columns_add_companions(views);
+
+	OWNED(table) *table = table_new((struct view **)views->pdata, views->len, "sym", NULL);
+	g_autoptr(GArray) columns = columns_new(table, TABLE_EVENTS, false);
+	const struct column *last = &g_array_index(columns, struct column, columns->len - 1);
+
+	return g_strdup(strcmp(last->title, "IPC") == 0 ? column_text(last, table->rows).text
+							: "none");
+}
+
+static void a_ratio_needs_events_of_the_same_side_and_core(void **state G_GNUC_UNUSED)
+{
+	static const char *const sides[] = { "cycles:u", "cycles:k", "instructions", NULL };
+	static const char *const hybrid[] = { "cpu_core/cycles/", "cpu_atom/cycles/",
+					      "cpu_atom/instructions/", "cpu_core/instructions/",
+					      NULL };
+	g_autofree char *mixed = ratio_for(sides, "");
+	g_autofree char *one_core = ratio_for(hybrid, "");
+	g_autofree char *all_cores = ratio_for(hybrid, "event cycles");
+
+	assert_string_equal(mixed, "none");
+	assert_string_equal(one_core, "8.00");
+	assert_string_equal(all_cores, "4.00");
+}
+
+/* One sample in a function `work` of each object, named by an embedded symbol table. */
+static struct profile *load_objects(const char *const *paths, uint64_t period)
+{
+	OWNED(builder) *builder = builder_new();
+	struct pen pen = builder_feature(builder, FEATURE_FILE);
+
+	for (uint64_t i = 0; paths[i]; i++) {
+		pen_number(pen, strlen(paths[i]) + 1 + 41, 4);
+		pen_string(pen, paths[i]);
+		pen_number(pen, 2, 4);
+		pen_number(pen, 0, 8);
+		pen_number(pen, 1, 4);
+		pen_number(pen, 0, 8);
+		pen_number(pen, 0x100, 4);
+		pen_string(pen, "work");
+		pen_number(pen, 0, 8);
+		builder_mmap(builder, 1, 1, (i + 1) << 16, 0x1000, 0, paths[i]);
+		builder_sample(builder, 2, 1, 1, period << i, WORDS((i + 1) << 16));
+	}
+	return letters_load(builder, 1);
+}
+
+static char *compare(const char *const *base_paths, const char *const *paths,
+		     enum output_style style)
+{
+	OWNED(profile) *old = load_objects(base_paths, 10);
+	OWNED(profile) *new = load_objects(paths, 30);
+	OWNED(view) *base = letters_view(old, "");
+	OWNED(view) *view = letters_view(new, "");
+	OWNED(table) *table = table_new((struct view *[]){ view, base }, 2, DEFAULT_KEYS, NULL);
+	OWNED(output) *output = output_new_memory();
+
+	diff_write(table, style, output);
+	return g_strdup(output->buffer->str);
+}
+
+static void namesakes_stay_in_their_objects_even_if_one_was_renamed(void **state G_GNUC_UNUSED)
+{
+	g_autofree char *csv = compare((const char *[]){ "/no/lib", "/no/app-1", NULL },
+				       (const char *[]){ "/no/lib", "/no/app-2", NULL }, STYLE_CSV);
+
+	assert_string_equal(strchr(csv, '\n'),
+			    "\nwork,app-2,20,60,20,60,0\nwork,lib,10,30,10,30,0\n");
+}
+
+static void a_cost_can_grow_while_its_share_stays(void **state G_GNUC_UNUSED)
+{
+	g_autofree char *text = compare((const char *[]){ "/no/app", NULL },
+					(const char *[]){ "/no/app", NULL }, STYLE_TEXT);
+
+	assert_non_null(strstr(text, " +20 "));
+	assert_non_null(strstr(text, "Shrank: nothing"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_ratio_needs_events_of_the_same_side_and_core),
+		cmocka_unit_test(namesakes_stay_in_their_objects_even_if_one_was_renamed),
+		cmocka_unit_test(a_cost_can_grow_while_its_share_stays),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
