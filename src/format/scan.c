@@ -232,9 +232,8 @@ static bool add_plain_block(struct scan *scan, struct block block, bool among_co
 
 static void end_stream(struct scan *scan, const struct record_stream *stream, size_t at)
 {
-	struct bytes rest = { stream->bytes.data + at, stream->bytes.size - at };
-
-	if (rest.size) {
+	if (at < stream->bytes.size) {
+		struct bytes rest = { stream->bytes.data + at, stream->bytes.size - at };
 		g_autofree char *what = g_strdup_printf(
 			"a record is %s: the last %s bytes are not read",
 			frame_read(rest, scan->recording->swapped).size ? "cut short" : "malformed",
