@@ -106,9 +106,10 @@ void selection_free(struct selection *selection)
 
 void selection_set_event(struct selection *selection, const char *name)
 {
-	g_autofree char *before = selection->event; /* `name` may point into it */
+	char *copy = g_strdup(name); /* first, since `name` may be the old one */
 
-	selection->event = g_strdup(name);
+	g_free(selection->event);
+	selection->event = copy;
 }
 
 bool selection_add(struct selection *selection, enum filter_kind kind, const char *argument,

@@ -135,12 +135,12 @@ static void run_sweep(struct sweep *sweep, parallel_range_fn *visit, uint64_t *r
 {
 	unsigned jobs = sweep->view->profile->options.jobs;
 	size_t size = sweep->lane_count * sweep->ruler.buckets;
-	g_autofree uint64_t *lanes = sweep->lanes = big_new(uint64_t, jobs * size);
-
+	sweep->lanes = big_new(uint64_t, jobs * size);
 	parallel_ranges(jobs, sweep->view->row_count, ROWS_PER_JOB, visit, sweep);
 	for (unsigned worker = 0; worker < jobs; worker++)
 		for (size_t i = 0; i < size; i++)
 			result[i] += worker_lanes(sweep, worker)[i];
+	g_free(sweep->lanes);
 }
 
 static void sweep_tasks(void *context, size_t begin, size_t end, unsigned worker)

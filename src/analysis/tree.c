@@ -147,7 +147,7 @@ struct tree *tree_new(struct view *view, struct view *base, enum tree_direction 
 	tree->nodes = g_ptr_array_new_with_free_func(node_free);
 	if (by_name)
 		namesakes_init(&tree->namesakes, view->profile->names, base->profile->names);
-	for (size_t side = 0; side < SIDE_COUNT && views[side]; side++) {
+	for (size_t side = 0; side < (base ? SIDE_COUNT : 1); side++) {
 		g_autofree uint32_t *aliases =
 			by_name ? namesakes_intern_all(&tree->namesakes,
 						       views[side]->profile->names)

@@ -55,6 +55,19 @@ static void count_type(struct scan *scan, uint32_t type)
 				      GPOINTER_TO_SIZE(g_tree_lookup(scan->rare_counts, key)) + 1));
 }
 
+/*
+ * Each header says where the next is, so they would be fetched one cache miss after another. Small
+ * records make nearly every line ahead worth fetching; large ones tend to have equal sizes.
+ */
+static inline __attribute__((always_inline)) void prefetch_headers(const uint8_t *record,
+								   size_t size)
+{
+	const uintptr_t cache_line = 64, ahead = (uintptr_t)record + MAX(4096, 8 * size);
+
+	for (uintptr_t line = 0; line < 4; line++)
+		__builtin_prefetch((const void *)(ahead + line * cache_line));
+}
+
 /* Takes records into a new block until it is full, a wrapper comes or no whole record is left. */
 static struct block gather(struct scan *scan, struct bytes bytes)
 {
@@ -67,6 +80,7 @@ static struct block gather(struct scan *scan, struct bytes bytes)
 
 		if (!frame_is_whole(frame, rest.size))
 			break;
+		prefetch_headers(rest.data, (size_t)frame.size);
 		if (G_LIKELY(frame.type == PERF_RECORD_SAMPLE)) {
 			block.sample_count++;
 		} else if (type_is_wrapper(frame.type)) {

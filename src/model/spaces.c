@@ -82,16 +82,16 @@ void spaces_add(struct spaces *spaces, uint32_t id, const struct mapping *mappin
 	g_array_append_val(spaces->owners, id);
 }
 
-const struct mapping *spaces_program_text(const struct spaces *spaces, uint32_t space)
+const struct mapping *spaces_program_text(const struct spaces *spaces, uint32_t id)
 {
-	uint32_t index = get_space(spaces, space)->program_text;
+	uint32_t index = get_space(spaces, id)->program_text;
 
 	return index == NO_ID ? NULL : &g_array_index(spaces->mappings, struct mapping, index);
 }
 
-uint64_t *spaces_jitdump_moment(struct spaces *spaces, uint32_t space)
+uint64_t *spaces_jitdump_moment(struct spaces *spaces, uint32_t id)
 {
-	return &get_space(spaces, space)->jitdump_moment;
+	return &get_space(spaces, id)->jitdump_moment;
 }
 
 void spaces_seal(struct spaces *spaces)
@@ -113,9 +113,9 @@ void spaces_seal(struct spaces *spaces)
 		g_array_append_vals(spaces->mappings, &mappings[order[i]], 1);
 }
 
-uint32_t spaces_replaced(const struct spaces *spaces, uint32_t space)
+uint32_t spaces_replaced(const struct spaces *spaces, uint32_t id)
 {
-	return get_space(spaces, space)->replaced;
+	return get_space(spaces, id)->replaced;
 }
 
 /* Two threads may both build it; they build the same, and the slower one drops its copy. */

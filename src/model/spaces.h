@@ -20,18 +20,18 @@ void spaces_fini(struct spaces *spaces);
 
 /* An empty space; `replaced` is the one that an exec ended, or EMPTY_SPACE. */
 uint32_t spaces_create(struct spaces *spaces, uint32_t replaced);
-uint32_t spaces_fork(struct spaces *spaces, uint32_t parent, uint64_t moment);
+uint32_t spaces_fork(struct spaces *spaces, uint32_t parent_id, uint64_t moment);
 
 /* Among mappings of one moment, the one added last wins. */
-void spaces_add(struct spaces *spaces, uint32_t space, const struct mapping *mapping);
+void spaces_add(struct spaces *spaces, uint32_t id, const struct mapping *mapping);
 
 /* Before sealing: the first executable mapping since the exec, which is the program's text. */
-const struct mapping *spaces_program_text(const struct spaces *spaces, uint32_t space);
+const struct mapping *spaces_program_text(const struct spaces *spaces, uint32_t id);
 
 /* When the process first mapped a jitdump, for the caller to read and set; UINT64_MAX before. */
-uint64_t *spaces_jitdump_moment(struct spaces *spaces, uint32_t space);
+uint64_t *spaces_jitdump_moment(struct spaces *spaces, uint32_t id);
 void spaces_seal(struct spaces *spaces);
 
-uint32_t spaces_replaced(const struct spaces *spaces, uint32_t space);
-struct region spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address,
+uint32_t spaces_replaced(const struct spaces *spaces, uint32_t id);
+struct region spaces_find(const struct spaces *spaces, uint32_t id, uint64_t address,
 			  uint64_t moment);

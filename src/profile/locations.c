@@ -83,7 +83,8 @@ static void mark_used(void *context, size_t begin, size_t end, unsigned worker G
 	}
 }
 
-static void renumber(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+static inline __attribute__((always_inline)) void renumber(void *context, size_t begin, size_t end,
+							   unsigned worker G_GNUC_UNUSED)
 {
 	const struct renumbering renumbering = *(const struct renumbering *)context;
 
@@ -100,6 +101,19 @@ static void renumber(void *context, size_t begin, size_t end, unsigned worker G_
 		}
 	}
 }
+
+/* x86-64's baseline lacks the instruction that counts bits, and doing without it doubles the time.
+ */
+#ifdef __x86_64__
+__attribute__((target("popcnt"))) static void renumber_quickly(void *context, size_t begin,
+							       size_t end, unsigned worker)
+{
+	renumber(context, begin, end, worker);
+}
+#define RENUMBER (__builtin_cpu_supports("popcnt") ? renumber_quickly : renumber)
+#else
+#define RENUMBER renumber
+#endif
 
 static uint32_t *order_pages(const struct index *pages)
 {
@@ -149,7 +163,7 @@ void location_round_finish(struct location_round *round, struct profile *profile
 
 	parallel_ranges(profile->options.jobs, count, STACKS_PER_JOB, mark_used, &renumbering);
 	append_locations(profile, &round->pages, words);
-	parallel_ranges(profile->options.jobs, count, STACKS_PER_JOB, renumber, &renumbering);
+	parallel_ranges(profile->options.jobs, count, STACKS_PER_JOB, RENUMBER, &renumbering);
 }
 
 static size_t slot_count(const struct location_cache *cache)

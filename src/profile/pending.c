@@ -76,12 +76,9 @@ static void make_branch_rows(struct profile *profile, uint32_t event)
 	uint32_t first_row = profile->samples.count, first_stack = profile->stacks->count;
 	size_t count = add_branch_rows(profile, event, NULL);
 	OWNED(location_round) *round = location_round_new();
-	SCOPED(location_cache) cache = { 0 };
 	SCOPED(walker) walker = { 0 };
 
-	location_cache_init(&cache, round);
-	walker_init(&walker, profile);
-	walker.cache = &cache;
+	walker_init(&walker, profile, round);
 	samples_reserve(&profile->samples, count);
 	sequences_open(profile->stacks, count, 1);
 	add_branch_rows(profile, event, &walker);

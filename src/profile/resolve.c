@@ -11,7 +11,6 @@ enum {
 
 struct worker {
 	struct walker walker;
-	struct location_cache locations;
 	struct thread_cache threads;
 	uint64_t unwind_ends[UNWIND_END_COUNT];
 	uint64_t unreadable;
@@ -30,9 +29,7 @@ static struct worker *get_worker(struct pass *pass, unsigned index)
 	if (!pass->workers[index]) {
 		struct worker *worker = pass->workers[index] = g_new0(struct worker, 1);
 
-		walker_init(&worker->walker, pass->profile);
-		location_cache_init(&worker->locations, pass->locations);
-		worker->walker.cache = &worker->locations;
+		walker_init(&worker->walker, pass->profile, pass->locations);
 	}
 	return pass->workers[index];
 }
@@ -113,8 +110,8 @@ static void resolve_block(void *context, size_t index, unsigned worker_index)
 	progress_add(pass->progress, block->sample_count);
 
 	/* Kernel symbols are slow to read: that starts now, beside the workers. */
-	if (worker->walker.kernel_object != NO_ID)
-		symbolizer_prepare(profile->symbolizer, worker->walker.kernel_object);
+	if (worker->walker.locator.kernel_object != NO_ID)
+		symbolizer_prepare(profile->symbolizer, worker->walker.locator.kernel_object);
 }
 
 static void retire_worker(struct profile *profile, struct worker *worker)
@@ -123,7 +120,6 @@ static void retire_worker(struct profile *profile, struct worker *worker)
 	for (size_t end = 0; end < UNWIND_END_COUNT; end++)
 		profile->unwind_ends[end] += worker->unwind_ends[end];
 	walker_fini(&worker->walker);
-	location_cache_fini(&worker->locations);
 	g_free(worker);
 }
 

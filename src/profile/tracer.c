@@ -10,7 +10,7 @@ struct tracer *tracer_new(const struct profile *profile)
 {
 	struct tracer *tracer = g_new(struct tracer, 1);
 
-	walker_init(&tracer->walker, profile);
+	walker_init(&tracer->walker, profile, NULL);
 	tracer->walker.traced = tracer->frames;
 	return tracer;
 }

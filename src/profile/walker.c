@@ -5,85 +5,38 @@
 #define FIRST_MARKER ((uint64_t)PERF_CONTEXT_MAX)
 #define BRANCH_CALL_STACK ((uint64_t)PERF_SAMPLE_BRANCH_CALL_STACK)
 
-void walker_init(struct walker *walker, const struct profile *profile)
+void walker_init(struct walker *walker, const struct profile *profile, struct location_round *round)
 {
-	*walker = (struct walker){ .profile = profile, .kernel_object = NO_ID };
-	for (size_t i = 0; i < RECENT_SPAN_COUNT; i++)
-		walker->recent[i].space = NO_ID;
+	memset(walker, 0, sizeof *walker);
+	walker->profile = profile;
+	locator_init(&walker->locator, profile->model, round);
 }
 
 void walker_fini(struct walker *walker)
 {
+	locator_fini(&walker->locator);
 	g_clear_pointer(&walker->unwinder, unwinder_free);
 	g_free(walker->unwound);
 }
 
-static struct span look_up_span(struct walker *walker, uint32_t space, uint64_t address)
+static const struct mapping *find_mapping(struct walker *walker, uint32_t space, uint64_t address)
 {
-	const struct model *model = walker->profile->model;
-	struct region region = model_find_region(model, space, address, walker->moment);
-	struct span span = {
-		.first_address = region.first_address,
-		.address_extent = region.last_address - region.first_address,
-		.first_moment = region.first_moment,
-		.moment_extent = region.last_moment - region.first_moment,
-		.mapping = region.mapping,
-		.object = UNKNOWN_OBJECT,
-		.space = space,
-	};
-
-	if (region.mapping) {
-		span.delta = mapping_offset(region.mapping, 0);
-		span.offset_mask = UINT64_MAX;
-		span.object = region.mapping->object;
-		if (space == KERNEL_SPACE &&
-		    model_object(model, span.object)->kind == OBJECT_KERNEL)
-			walker->kernel_object = span.object;
-	}
-	return span;
+	return locator_find_mapping(&walker->locator, space, address);
 }
 
-/* The result lasts until the next call. Spans that are used move towards the front. */
-static const struct span *find_span(struct walker *walker, uint32_t space, uint64_t address)
+static inline void add_frame(struct walker *walker, uint32_t space, uint64_t address, bool exact)
 {
-	struct span *recent = walker->recent;
-	size_t at = 0;
+	struct locator *locator = &walker->locator;
 
-	for (; at < RECENT_SPAN_COUNT; at++)
-		if (address - recent[at].first_address <= recent[at].address_extent &&
-		    recent[at].space == space &&
-		    walker->moment - recent[at].first_moment <= recent[at].moment_extent)
-			break;
-	if (at < 4)
-		return &recent[at];
-
-	struct span span =
-		at < RECENT_SPAN_COUNT ? recent[at] : look_up_span(walker, space, address);
-
-	memmove(recent + 1, recent, MIN(at, RECENT_SPAN_COUNT - 1) * sizeof *recent);
-	*recent = span;
-	return recent;
-}
-
-static inline uint32_t locate(struct location_cache *cache, const struct span *span,
-			      uint64_t address)
-{
-	return location_cache_intern(cache, span->object,
-				     (address + span->delta) & span->offset_mask);
-}
-
-static void add_frame(struct walker *walker, uint32_t space, uint64_t address, bool exact)
-{
 	if (walker->count == MAX_STACK_DEPTH)
 		return;
-
-	const struct span *span = find_span(walker, space, address - !exact);
-
 	if (walker->traced)
-		walker->traced[walker->count++] =
-			(struct traced_frame){ address, span->mapping, NO_ID, space, exact };
+		walker->traced[walker->count++] = (struct traced_frame){
+			address, find_mapping(walker, space, address - !exact), NO_ID, space, exact
+		};
 	else
-		walker->locations[walker->count++] = locate(walker->cache, span, address - !exact);
+		walker->locations[walker->count++] =
+			locator_locate(locator, locator_era(locator, space), address - !exact);
 }
 
 /* Adds the return addresses from `at` up to the next marker, and says where that is. */
@@ -91,29 +44,29 @@ static size_t add_callers(struct walker *walker, uint32_t space, struct words ch
 {
 	/* simpleperf has already moved them into their calls. */
 	bool exact = walker->profile->recording->simpleperf;
-	size_t count = walker->count, end = MIN(chain.count, at + MAX_STACK_DEPTH - count);
-	struct location_cache *cache = walker->cache;
-	uint32_t *locations = walker->locations;
-	struct span span = { .first_address = UINT64_MAX };
 
-	for (; at < end; at++) {
-		uint64_t recorded = words_get(chain, at), address = recorded - !exact;
+	for (; at < chain.count; at++) {
+		if (!walker->traced && !chain.swapped) {
+			struct words rest = {
+				chain.bytes + at * sizeof(uint64_t),
+				MIN(chain.count - at, MAX_STACK_DEPTH - walker->count), false
+			};
+			size_t known = locator_locate_known(&walker->locator, space, rest, !exact,
+							    walker->locations + walker->count);
 
-		if (G_UNLIKELY(recorded - 1 >= FIRST_MARKER - 1)) {
-			if (recorded)
+			walker->count += known;
+			if ((at += known) == chain.count)
 				break;
-			continue; /* a chain that runs off the stack's end can hold zeros */
 		}
-		if (G_UNLIKELY(address - span.first_address > span.address_extent))
-			span = *find_span(walker, space, address);
-		if (G_LIKELY(locations))
-			locations[count++] = locate(cache, &span, address);
-		else
-			walker->traced[count++] = (struct traced_frame){ recorded, span.mapping,
-									 NO_ID, space, exact };
+
+		uint64_t address = words_get(chain, at);
+
+		if (address >= FIRST_MARKER)
+			break;
+		if (address) /* a chain that runs off the stack's end can hold zeros */
+			add_frame(walker, space, address, exact);
 	}
-	walker->count = count;
-	return count == MAX_STACK_DEPTH ? chain.count : at;
+	return at;
 }
 
 static uint32_t space_of_mode(const struct walker *walker, unsigned mode)
@@ -146,10 +99,11 @@ static uint32_t guess_space(struct walker *walker, uint32_t likely, uint64_t add
 {
 	uint32_t other = likely == KERNEL_SPACE ? walker->user_space : KERNEL_SPACE;
 
-	if (find_span(walker, likely, address)->mapping)
+	if (locator_knows(&walker->locator, likely, address) ||
+	    find_mapping(walker, likely, address))
 		return likely;
 
-	const struct mapping *mapping = find_span(walker, other, address)->mapping;
+	const struct mapping *mapping = find_mapping(walker, other, address);
 
 	/* An old perf, or hidden addresses, stretch the kernel's map over user space too. */
 	return mapping && (mapping->end - mapping->start <= UINT32_MAX || address >> 63) ? other
@@ -180,11 +134,12 @@ static void add_interrupted(struct walk *walk, unsigned mode, uint64_t address)
 
 	/* Until execve returns, the task's registers still point into the program it replaces. */
 	if (mode == PERF_RECORD_MISC_USER && walk->leaf_mode == PERF_RECORD_MISC_KERNEL &&
-	    !find_span(walker, walker->user_space, address)->mapping) {
+	    !locator_knows(&walker->locator, walker->user_space, address) &&
+	    !find_mapping(walker, walker->user_space, address)) {
 		uint32_t before =
 			model_space_before_exec(walker->profile->model, walker->user_space);
 
-		if (before != EMPTY_SPACE && find_span(walker, before, address)->mapping)
+		if (before != EMPTY_SPACE && find_mapping(walker, before, address))
 			walker->user_space = before;
 	}
 	add_frame(walker, space_of_mode(walker, mode), address, true);
@@ -204,8 +159,9 @@ static void add_unwound(struct walk *walk)
 {
 	struct walker *walker = walk->walker;
 	struct unwinder *unwinder = get_unwinder(walker);
-	size_t count = unwinder_run(unwinder, walk->sample, walker->user_space, walker->moment,
-				    walker->unwound, MAX_STACK_DEPTH, &walker->end);
+	size_t count =
+		unwinder_run(unwinder, walk->sample, walker->user_space, walker->locator.moment,
+			     walker->unwound, MAX_STACK_DEPTH, &walker->end);
 
 	if (count > 0)
 		add_interrupted(walk, PERF_RECORD_MISC_USER, walker->unwound[0].address);
@@ -218,7 +174,7 @@ static void add_link_register(struct walk *walk, uint64_t next_in_chain)
 {
 	struct walker *walker = walk->walker;
 	uint64_t caller = unwinder_leaf_caller(get_unwinder(walker), walk->sample,
-					       walker->user_space, walker->moment);
+					       walker->user_space, walker->locator.moment);
 
 	if (caller && caller != next_in_chain)
 		add_frame(walker, walker->user_space, caller, false);
@@ -285,7 +241,7 @@ static void begin_walk(struct walker *walker, uint32_t space, uint64_t moment)
 	walker->count = 0;
 	walker->end = UNWIND_NOT_TRIED;
 	walker->user_space = space;
-	walker->moment = moment;
+	walker->locator.moment = moment;
 }
 
 void walker_walk_sample(struct walker *walker, const struct sample *sample, uint16_t misc,

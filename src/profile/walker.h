@@ -5,41 +5,27 @@
  */
 #pragma once
 
-#include "profile/locations.h"
+#include "profile/locator.h"
 #include "profile/tracer.h"
-
-enum {
-	RECENT_SPAN_COUNT = 16
-};
-
-/* A region, in the form that turns an address into a location with the least work. */
-struct span {
-	uint64_t first_address, address_extent;
-	uint64_t first_moment, moment_extent;
-	uint64_t delta, offset_mask;
-	const struct mapping *mapping;
-	uint32_t object, space;
-};
 
 struct walker {
 	const struct profile *profile;
 	struct unwinder *unwinder;
 	struct unwound_frame *unwound;
-	struct span recent[RECENT_SPAN_COUNT];
+	struct locator locator;
 
-	/* The results, of MAX_STACK_DEPTH frames at most: set either the first two or the third. */
-	struct location_cache *cache;
+	/* The results, of MAX_STACK_DEPTH frames at most: set one of the first two. */
 	uint32_t *locations;
 	struct traced_frame *traced;
 	size_t count;
 	enum unwind_end end;
-	uint32_t kernel_object; /* once a frame was in it; else NO_ID */
 
-	uint64_t moment;
 	uint32_t user_space;
 };
 
-void walker_init(struct walker *walker, const struct profile *profile);
+/* `round` takes the locations; NULL for a walker that only traces. */
+void walker_init(struct walker *walker, const struct profile *profile,
+		 struct location_round *round);
 void walker_fini(struct walker *walker);
 
 /* Gives at least one frame. */

@@ -1,6 +1,7 @@
 #include "symbols/text_lines.h"
 
 #include "base/file.h"
+#include "base/read_ahead.h"
 
 #include <unistd.h>
 
@@ -8,13 +9,14 @@
 
 enum {
 	MAX_LINE_LENGTH = 256 * 1024,
-	READ_SIZE = 16 * 1024,
+	READ_SIZE = READ_AHEAD_PART_SIZE,
 	MAX_TEXT_SIZE = 1024 * 1024 * 1024,
 };
 
 struct text_lines {
 	struct cursor source;
-	int fd; /* -1 where `source` has the text */
+	int fd;                   /* -1 where `source` has the text */
+	struct read_ahead *ahead; /* the kernel takes longer to print a file than we to parse it */
 	size_t taken;
 	char *next, *end; /* what is left in the buffer */
 	char buffer[MAX_LINE_LENGTH + READ_SIZE + 1];
@@ -26,6 +28,7 @@ struct text_lines *text_lines_new(struct bytes text)
 
 	lines->source = cursor_over(text, false);
 	lines->fd = -1;
+	lines->ahead = NULL;
 	lines->taken = 0;
 	lines->next = lines->end = lines->buffer;
 	return lines;
@@ -41,11 +44,13 @@ struct text_lines *text_lines_open(const char *path, GError **error)
 	struct text_lines *lines = text_lines_new((struct bytes){ 0 });
 
 	lines->fd = fd;
+	lines->ahead = read_ahead_new(fd);
 	return lines;
 }
 
 void text_lines_free(struct text_lines *lines)
 {
+	g_clear_pointer(&lines->ahead, read_ahead_free);
 	if (lines->fd >= 0)
 		close(lines->fd);
 	g_free(lines);
@@ -62,7 +67,9 @@ static size_t refill(struct text_lines *lines)
 		return 0;
 	if (lines->next != lines->buffer)
 		memmove(lines->buffer, lines->next, kept);
-	if (lines->fd >= 0) {
+	if (lines->ahead) {
+		size = read_ahead_take(lines->ahead, room);
+	} else if (lines->fd >= 0) {
 		ssize_t result = read(lines->fd, room, READ_SIZE);
 
 		size = (size_t)MAX(result, 0);

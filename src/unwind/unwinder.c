@@ -55,7 +55,6 @@ static bool walk_begin(struct walk *walk, struct unwinder *unwinder, const struc
 	walk->space = space;
 	walk->moment = moment;
 	walk->all_registers = false;
-	walk->region = (struct region){ 0 };
 	frame_init(&walk->frame, unwinder->sites->machine, recording, sample);
 	walk->lowest_sp = walk->frame.stack.start;
 	return true;

@@ -1,34 +1,11 @@
 #include "unwind/walk.h"
 
-enum {
-	PAGE_BITS = 12
-};
-
-static bool region_holds(const struct region *region, uint64_t address, uint64_t moment)
-{
-	return region->mapping && address >= region->first_address &&
-	       address <= region->last_address && moment >= region->first_moment &&
-	       moment <= region->last_moment;
-}
-
 const struct mapping *walk_locate(struct walk *walk, uint64_t address, struct site *site)
 {
 	struct unwinder *unwinder = walk->unwinder;
-
-	if (!region_holds(&walk->region, address, walk->moment)) {
-		uint64_t hash = (address >> PAGE_BITS) + walk->space * UINT64_C(0x9e3779b1);
-		struct cached_region *slot = &unwinder->regions[hash % REGION_SLOTS];
-
-		if (slot->space != walk->space ||
-		    !region_holds(&slot->region, address, walk->moment)) {
-			slot->space = walk->space;
-			slot->region = model_find_region(unwinder->model, walk->space, address,
-							 walk->moment);
-		}
-		walk->region = slot->region;
-	}
-
-	const struct mapping *mapping = walk->region.mapping;
+	const struct mapping *mapping = region_cache_find(&unwinder->regions, unwinder->model,
+							  walk->space, address, walk->moment)
+						->mapping;
 
 	if (mapping)
 		*site = (struct site){ mapping_offset(mapping, address), mapping->object };

@@ -1,16 +1,8 @@
 /* One walk up one stack, and the caches that outlast it. */
 #pragma once
 
+#include "model/region_cache.h"
 #include "unwind/sites.h"
-
-enum {
-	REGION_SLOTS = 1024
-};
-
-struct cached_region {
-	struct region region;
-	uint32_t space;
-};
 
 struct unwinder {
 	const struct model *model;
@@ -18,7 +10,7 @@ struct unwinder {
 	GHashTable *sites_by_machine;
 	struct sites *sites; /* for the last sample, or NULL; its registers were these: */
 	uint64_t abi, register_mask;
-	struct cached_region regions[REGION_SLOTS]; /* by a hash of the space and the page */
+	struct region_cache regions;
 };
 
 struct walk {
@@ -27,8 +19,7 @@ struct walk {
 	uint64_t moment;
 	bool all_registers;
 	struct frame frame;
-	uint64_t lowest_sp;   /* the frame's sp, or a bound where that is not known */
-	struct region region; /* of the last address that was looked up */
+	uint64_t lowest_sp; /* the frame's sp, or a bound where that is not known */
 };
 
 /* Fills `site` unless nothing is mapped there. */

@@ -1,0 +1,18 @@
+/*
+ * Reads a file on a thread of its own, for one that is slow to read, so that the caller can parse
+ * each part while the next is being read.
+ */
+#pragma once
+
+#include <stddef.h>
+
+/* NULL if no thread can be had. The descriptor must outlive the result. */
+struct read_ahead *read_ahead_new(int fd);
+void read_ahead_free(struct read_ahead *ahead);
+
+enum {
+	READ_AHEAD_PART_SIZE = 32 * 1024
+};
+
+/* Copies the next part to `room` and gives its size: 0 at the end, or after an error. */
+size_t read_ahead_take(struct read_ahead *ahead, char room[READ_AHEAD_PART_SIZE]);

@@ -1,0 +1,96 @@
+/*
+ * From run-time addresses to provisional location ids, for one thread. This runs for every frame of
+ * every sample, so the usual case is one look in a small table of run-time pages. What that table
+ * says of an address space holds during an `era`: the moments for which every answer that went into
+ * it is valid. A sample from outside them starts a new era, which voids those entries at no cost.
+ */
+#pragma once
+
+#include "model/region_cache.h"
+#include "profile/locations.h"
+
+enum {
+	KNOWN_PAGE_BITS = 12,
+	ERA_COUNT = 64,
+};
+
+struct era {
+	uint64_t first_moment, last_moment;
+	uint32_t space;
+	uint32_t number; /* never 0, once in use */
+};
+
+struct known_page {
+	uint64_t page;
+	uint32_t era;
+	uint32_t first_id;
+};
+
+struct locator {
+	uint64_t moment;        /* of the lookups; set it at will */
+	uint32_t kernel_object; /* once an address was in it; else NO_ID */
+
+	const struct model *model;
+	struct location_cache cache;
+	struct known_page *known;
+	struct era eras[ERA_COUNT];
+	uint32_t era_count;
+	struct region_cache regions;
+};
+
+/* Without a round, it can only find mappings. */
+void locator_init(struct locator *locator, const struct model *model, struct location_round *round);
+void locator_fini(struct locator *locator);
+
+const struct mapping *locator_find_mapping(struct locator *locator, uint32_t space,
+					   uint64_t address);
+
+/*
+ * Locates addresses in host order, each less `lead`, for as long as they lie in known pages, which
+ * markers never do. Says how many it did.
+ */
+size_t locator_locate_known(struct locator *locator, uint32_t space, struct words addresses,
+			    uint64_t lead, uint32_t *ids);
+
+void locator_begin_era(struct locator *locator, struct era *era, uint32_t space);
+uint32_t locator_locate_anew(struct locator *locator, struct era *era, uint64_t address);
+
+static inline struct era *locator_era(struct locator *locator, uint32_t space)
+{
+	struct era *era = &locator->eras[space % ERA_COUNT];
+
+	if (G_UNLIKELY(era->space != space || locator->moment < era->first_moment ||
+		       locator->moment > era->last_moment))
+		locator_begin_era(locator, era, space);
+	return era;
+}
+
+/* Neighbouring pages get neighbouring slots, so that one object's never collide. */
+static inline struct known_page *known_page_slot(struct known_page *known, uint32_t era,
+						 uint64_t page)
+{
+	return &known[(page + (page >> KNOWN_PAGE_BITS) + era * 613) % (1 << KNOWN_PAGE_BITS)];
+}
+
+static inline const struct known_page *locator_find_page(struct locator *locator,
+							 const struct era *era, uint64_t address)
+{
+	const struct known_page *slot =
+		known_page_slot(locator->known, era->number, address >> CODE_PAGE_BITS);
+
+	return slot->page == address >> CODE_PAGE_BITS && slot->era == era->number ? slot : NULL;
+}
+
+/* If so, something is mapped there. */
+static inline bool locator_knows(struct locator *locator, uint32_t space, uint64_t address)
+{
+	return locator->known && locator_find_page(locator, locator_era(locator, space), address);
+}
+
+static inline uint32_t locator_locate(struct locator *locator, struct era *era, uint64_t address)
+{
+	const struct known_page *page = locator_find_page(locator, era, address);
+
+	return G_LIKELY(page) ? page->first_id + (uint32_t)address % CODE_PAGE_SIZE
+			      : locator_locate_anew(locator, era, address);
+}
