@@ -11,6 +11,9 @@
 /* Ids are 32-bit indexes into arrays; this one stands for none. */
 #define NO_ID UINT32_MAX
 
+/* Call once, early: gets the heap huge pages too, and has it keep what is freed for reuse. */
+void memory_prepare_heap(void);
+
 void *big_alloc(size_t count, size_t size); /* zeroed */
 void *big_realloc(void *array, size_t count, size_t size);
 

@@ -10,8 +10,9 @@
 struct read_ahead *read_ahead_new(int fd);
 void read_ahead_free(struct read_ahead *ahead);
 
+/* Large, because waking the caller for each part costs the reader time. */
 enum {
-	READ_AHEAD_PART_SIZE = 32 * 1024
+	READ_AHEAD_PART_SIZE = 256 * 1024
 };
 
 /* Copies the next part to `room` and gives its size: 0 at the end, or after an error. */

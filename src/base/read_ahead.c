@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-	PART_COUNT = 8
+	PART_COUNT = 32 /* enough for all of a usual kallsyms, should nobody take it yet */
 };
 
 struct read_ahead {
@@ -52,8 +52,9 @@ static void *read_parts(void *argument)
 
 struct read_ahead *read_ahead_new(int fd)
 {
-	g_autofree struct read_ahead *ahead = g_new0(struct read_ahead, 1);
+	g_autofree struct read_ahead *ahead = g_new(struct read_ahead, 1);
 
+	memset(ahead, 0, offsetof(struct read_ahead, parts));
 	ahead->fd = fd;
 	sem_init(&ahead->vacant, 0, PART_COUNT);
 	sem_init(&ahead->filled, 0, 0);

@@ -4,5 +4,6 @@
 int main(int argc, char **argv)
 {
 	fatal_install();
+	memory_prepare_heap();
 	return cli_main(argc, argv);
 }

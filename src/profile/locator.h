@@ -46,11 +46,11 @@ const struct mapping *locator_find_mapping(struct locator *locator, uint32_t spa
 					   uint64_t address);
 
 /*
- * Locates addresses in host order, each less `lead`, for as long as they lie in known pages, which
- * markers never do. Says how many it did.
+ * Locates addresses in host order, the first less `first_lead` and the others less `lead`, for as
+ * long as they lie in known pages, which markers never do. Says how many it did.
  */
 size_t locator_locate_known(struct locator *locator, uint32_t space, struct words addresses,
-			    uint64_t lead, uint32_t *ids);
+			    uint64_t first_lead, uint64_t lead, uint32_t *ids);
 
 void locator_begin_era(struct locator *locator, struct era *era, uint32_t space);
 uint32_t locator_locate_anew(struct locator *locator, struct era *era, uint64_t address);

@@ -1,5 +1,6 @@
 #include "profile/sequences_add.h"
 #include "profile/state.h"
+#include "symbols/head_start.h"
 #include "symbols/jitdump.h"
 
 /* The event column has 16 bits, and each attr can bring four derived events. */
@@ -56,8 +57,9 @@ static bool wants_inlines(const struct profile *profile)
 	       (profile->options.inlines_if_unwound && copies_stacks(profile->recording));
 }
 
-struct profile *profile_load(struct recording *recording, const struct load_options *options,
-			     struct progress *progress, GError **error)
+/* Takes `kallsyms` over as soon as it has a symbolizer. */
+static struct profile *load(struct recording *recording, const struct load_options *options,
+			    struct text_lines **kallsyms, struct progress *progress, GError **error)
 {
 	if (recording->attr_count > MAX_EVENTS) {
 		error_set(error, ERROR_IO, "%s: has %u events, and the limit is %d",
@@ -81,6 +83,7 @@ struct profile *profile_load(struct recording *recording, const struct load_opti
 		jitdump_add_code(profile->model, &options->symbols);
 	model_seal(profile->model);
 	profile->symbolizer = symbolizer_new(profile->model, &options->symbols, progress);
+	head_start_hand_over(g_steal_pointer(kallsyms), profile->symbolizer);
 	deferred_chains_index(profile);
 
 	resolve_samples(profile, progress);
@@ -99,12 +102,25 @@ struct profile *profile_load(struct recording *recording, const struct load_opti
 	return g_steal_pointer(&profile);
 }
 
+struct profile *profile_load(struct recording *recording, const struct load_options *options,
+			     struct progress *progress, GError **error)
+{
+	struct text_lines *none = NULL;
+
+	return load(recording, options, &none, progress, error);
+}
+
 struct profile *profile_open(const char *path, const struct load_options *options,
 			     struct progress *progress, GError **error)
 {
+	bool has_idle_thread = options->jobs > 1 && !options->no_stacks;
+	struct text_lines *kallsyms = has_idle_thread ? head_start_begin(&options->symbols) : NULL;
 	struct recording *recording = recording_open(path, MAX(options->jobs, 1), progress, error);
+	struct profile *profile =
+		recording ? load(recording, options, &kallsyms, progress, error) : NULL;
 
-	return recording ? profile_load(recording, options, progress, error) : NULL;
+	head_start_hand_over(kallsyms, NULL);
+	return profile;
 }
 
 void profile_replace_names(struct profile *profile, struct names *names)

@@ -51,8 +51,9 @@ static size_t add_callers(struct walker *walker, uint32_t space, struct words ch
 				chain.bytes + at * sizeof(uint64_t),
 				MIN(chain.count - at, MAX_STACK_DEPTH - walker->count), false
 			};
-			size_t known = locator_locate_known(&walker->locator, space, rest, !exact,
-							    walker->locations + walker->count);
+			size_t known =
+				locator_locate_known(&walker->locator, space, rest, !exact, !exact,
+						     walker->locations + walker->count);
 
 			walker->count += known;
 			if ((at += known) == chain.count)
@@ -244,6 +245,27 @@ static void begin_walk(struct walker *walker, uint32_t space, uint64_t moment)
 	walker->locator.moment = moment;
 }
 
+/* Nearly every sample of a frame-pointer recording: user code, and a chain that starts there. */
+static bool walk_plain_sample(struct walker *walker, const struct sample *sample)
+{
+	struct words chain = sample->callchain;
+
+	if (chain.count < 2 || chain.count > MAX_STACK_DEPTH || chain.swapped || walker->traced ||
+	    words_get(chain, 0) != (uint64_t)PERF_CONTEXT_USER ||
+	    words_get(chain, 1) != sample->ip || sample->branches.count ||
+	    sample->user_registers.abi || walker->profile->recording->simpleperf)
+		return false;
+	walker->count = locator_locate_known(
+		&walker->locator, walker->user_space,
+		(struct words){ chain.bytes + sizeof(uint64_t), chain.count - 1, false }, 0, 1,
+		walker->locations);
+	if (walker->count > 0 &&
+	    add_callers(walker, walker->user_space, chain, walker->count + 1) == chain.count)
+		return true;
+	walker->count = 0;
+	return false;
+}
+
 void walker_walk_sample(struct walker *walker, const struct sample *sample, uint16_t misc,
 			uint32_t space, uint64_t moment)
 {
@@ -251,6 +273,8 @@ void walker_walk_sample(struct walker *walker, const struct sample *sample, uint
 	struct walk walk = { walker, sample, misc & PERF_RECORD_MISC_CPUMODE_MASK, false, false };
 
 	begin_walk(walker, space, moment);
+	if (walk.leaf_mode == PERF_RECORD_MISC_USER && walk_plain_sample(walker, sample))
+		return;
 	if (walk.leaf_mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
 		walk.leaf_mode = guess_space(walker, space, sample->ip) == KERNEL_SPACE
 					 ? PERF_RECORD_MISC_KERNEL

@@ -3,6 +3,7 @@
 #include "format/simpleperf.h"
 #include "symbols/candidate.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/head_start.h"
 #include "symbols/host.h"
 #include "symbols/kallsyms.h"
 #include "symbols/places.h"
@@ -80,10 +81,39 @@ static bool needs_code_only(const struct binary *binary)
 	return !binary->symbolizer->has_modules;
 }
 
+struct text_lines *head_start_begin(const struct symbol_options *options)
+{
+	return options->kallsyms || options->vmlinux ? NULL : text_lines_open(LIVE_KALLSYMS, NULL);
+}
+
+void head_start_hand_over(struct text_lines *kallsyms, struct symbolizer *symbolizer)
+{
+	g_autofree char *objection =
+		symbolizer ? host_objection(symbolizer->model->recording) : NULL;
+
+	if (symbolizer && symbolizer->kernel != NO_ID && !objection)
+		symbolizer->live_kallsyms = kallsyms;
+	else if (kallsyms)
+		text_lines_free(kallsyms);
+}
+
+static struct text_lines *open_kallsyms(struct binary *binary, const char *path, GError **error)
+{
+	struct symbolizer *symbolizer = binary->symbolizer;
+	bool is_host_kernel =
+		binary->object ==
+		model_object(symbolizer->model,
+			     symbolizer->kernel == NO_ID ? UNKNOWN_OBJECT : symbolizer->kernel);
+
+	if (is_host_kernel && symbolizer->live_kallsyms && strcmp(path, LIVE_KALLSYMS) == 0)
+		return g_steal_pointer(&symbolizer->live_kallsyms);
+	return text_lines_open(path, error);
+}
+
 static struct kallsyms *read_kallsyms(struct binary *binary, const char *path, bool code_only)
 {
 	g_autoptr(GError) error = NULL;
-	OWNED(text_lines) *lines = text_lines_open(path, &error);
+	OWNED(text_lines) *lines = open_kallsyms(binary, path, &error);
 	struct kallsyms *kallsyms = lines ? kallsyms_read(lines, code_only, &error) : NULL;
 
 	if (!kallsyms)

@@ -18,6 +18,7 @@ struct symbolizer {
 	struct progress *progress;
 	uint32_t kernel; /* the host's kernel object, or NO_ID */
 	bool has_modules;
+	struct text_lines *live_kallsyms; /* opened early; guarded by the lock of `kernel` */
 
 	pthread_mutex_t lock; /* for the rest; nothing else is locked under it */
 	struct binary **binaries;

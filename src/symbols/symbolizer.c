@@ -5,6 +5,7 @@
 #include "symbols/jit_file.h"
 #include "symbols/source.h"
 #include "symbols/state.h"
+#include "symbols/text_lines.h"
 
 static void *copy_text(const void *text, void *unused)
 {
@@ -58,6 +59,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	for (uint32_t id = 0; id < symbolizer->binary_count; id++)
 		g_clear_pointer(&symbolizer->binaries[id], binary_free);
 	g_free(symbolizer->binaries);
+	g_clear_pointer(&symbolizer->live_kallsyms, text_lines_free);
 	g_clear_pointer(&symbolizer->embedded, embedded_index_free);
 	g_string_chunk_free(symbolizer->strings);
 	g_free(symbolizer->options.symfs);

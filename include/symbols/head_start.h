@@ -1,0 +1,14 @@
+/*
+ * The kernel takes 45 ms to print its symbols, and most recordings that are opened need them. So
+ * reading starts while the recording is still being scanned, which leaves a processor idle anyway.
+ */
+#pragma once
+
+#include "symbols/symbolizer.h"
+
+/* NULL where the options name another source, or there is none. */
+struct text_lines *head_start_begin(const struct symbol_options *options);
+
+/* Takes it over, and stops it unless the recording may be of this kernel. Accepts NULL for either.
+ */
+void head_start_hand_over(struct text_lines *kallsyms, struct symbolizer *symbolizer);
