@@ -14,8 +14,8 @@ struct group_entry {
 
 /*
  * `groups` has the group of each of the view's rows, in their order. With `stack_map`, stacks are
- * first replaced by their entries in it, which must lie below the view's stack count. The entries
- * are ordered by group, then by first appearance; the caller frees them.
+ * first replaced by their entries in it, which must lie below the profile's stack count. The
+ * entries are ordered by group, then by first appearance; the caller frees them.
  */
 struct group_entry *view_group_costs(const struct view *view, const uint32_t *groups,
 				     uint32_t group_count, const uint32_t *stack_map,

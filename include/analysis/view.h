@@ -15,8 +15,9 @@ struct time_range {
 /* The view's stacks as function ids, leaf first, after inlining, hiding and folding. */
 struct paths {
 	struct sequences *sequences; /* never empty ones */
-	struct cost *costs;          /* by path */
-	uint32_t *of_stack;          /* NO_ID for stacks that the view lacks */
+	struct cost *costs;          /* by path; zero for those that only other views have */
+	uint32_t *of_stack;          /* valid for the stacks that the view has */
+	bool shared;                 /* the names own the sequences and `of_stack` */
 };
 
 struct view {
@@ -47,7 +48,7 @@ DEFINE_OWNED(view);
 MUST_CHECK bool view_choose_base_event(const struct view *view, const struct profile *base,
 				       struct selection *selection, GError **error);
 
-/* Made on first use; the view owns them. */
+/* Made on first use, and valid as long as the view. */
 const struct paths *view_paths(struct view *view);
 
 /* Paths of the caller's own, in which each function is replaced by its entry in `aliases`. */

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "profile/sequences.h"
 #include "symbols/symbolizer.h"
 
 struct profile;
@@ -43,6 +44,17 @@ struct names {
 	uint32_t *first_frame;
 	uint32_t *frame_functions;
 	uint32_t location_count;
+
+	/*
+	 * The stacks as functions, with inlined frames and without. Analysis fills these in when
+	 * first needed and shares them among views; they are kept here because they die with the
+	 * names.
+	 */
+	struct shared_paths {
+		struct sequences *sequences;
+		uint32_t *of_stack;
+		uint32_t stack_count;
+	} paths[2];
 
 	struct names_state *state;
 };

@@ -10,7 +10,7 @@ struct group_entry *view_group_costs(const struct view *view, const uint32_t *gr
 	g_autofree uint32_t *first = NULL;
 	g_autofree uint32_t *order = sort_into_groups(groups, view->row_count, group_count, &first);
 	g_autofree uint32_t *entry_end =
-		big_new(uint32_t, view->stack_count); /* its latest, plus 1 */
+		big_new(uint32_t, view->profile->stacks->count); /* its latest, plus 1 */
 	struct group_entry *entries = big_realloc(NULL, view->row_count, sizeof *entries);
 	uint32_t used = 0;
 

@@ -41,6 +41,7 @@ struct projection {
 	const struct view *view;
 	const struct expansion *expansion;
 	struct paths *paths;
+	bool all_stacks; /* not only those that the view has */
 };
 
 static void project_stacks(void *context, size_t begin, size_t end, unsigned worker)
@@ -52,7 +53,7 @@ static void project_stacks(void *context, size_t begin, size_t end, unsigned wor
 
 	for (size_t id = begin; id < end; id++) {
 		projection->paths->of_stack[id] = NO_ID;
-		if (!view->stack_costs[id].samples)
+		if (!projection->all_stacks && !view->stack_costs[id].samples)
 			continue;
 
 		const struct sequence *stack = sequences_get(view->profile->stacks, (uint32_t)id);
@@ -80,35 +81,79 @@ static uint32_t function_of_frame(void *context, uint32_t frame)
 	return renaming->aliases ? renaming->aliases[function] : function;
 }
 
-void paths_init(struct paths *paths, const struct view *view, const uint32_t *aliases)
+static void project(struct paths *paths, const struct view *view, const uint32_t *aliases,
+		    bool all_stacks)
 {
 	unsigned jobs = view->profile->options.jobs;
 	SCOPED(expansion) expansion = { 0 };
-	struct projection projection = { view, &expansion, paths };
+	struct projection projection = { view, &expansion, paths, all_stacks };
 
 	expansion_init(&expansion, view, function_of_frame,
 		       &(struct renaming){ view->profile->names, aliases });
-	paths->sequences = sequences_new();
+	*paths = (struct paths){ .sequences = sequences_new() };
 	paths->of_stack = big_realloc(NULL, view->stack_count, sizeof *paths->of_stack);
-	sequences_open(paths->sequences, MIN(view->stack_count, view->row_count), jobs);
+	sequences_open(paths->sequences,
+		       all_stacks ? view->stack_count : MIN(view->stack_count, view->row_count),
+		       jobs);
 	parallel_ranges(jobs, view->stack_count, STACKS_PER_JOB, project_stacks, &projection);
 	sequences_seal(paths->sequences, paths->of_stack, view->stack_count);
-	paths->costs = big_new(struct cost, paths->sequences->count);
+}
+
+static void add_up_paths(struct paths *paths, const struct view *view)
+{
+	struct cost *costs = paths->costs = big_new(struct cost, paths->sequences->count);
+
 	for (uint32_t id = 0; id < view->stack_count; id++)
-		if (paths->of_stack[id] != NO_ID)
-			cost_add(&paths->costs[paths->of_stack[id]], view->stack_costs[id]);
+		if (paths->shared || paths->of_stack[id] != NO_ID)
+			cost_add(&costs[paths->of_stack[id]], view->stack_costs[id]);
+}
+
+void paths_init(struct paths *paths, const struct view *view, const uint32_t *aliases)
+{
+	project(paths, view, aliases, false);
+	add_up_paths(paths, view);
 }
 
 void paths_fini(struct paths *paths)
 {
-	g_clear_pointer(&paths->sequences, sequences_free);
 	g_free(paths->costs);
-	g_free(paths->of_stack);
+	if (!paths->shared) {
+		g_clear_pointer(&paths->sequences, sequences_free);
+		g_free(paths->of_stack);
+	}
+}
+
+/* NULL where the view changes the stacks, or has ones that a derived event brought later. */
+static struct shared_paths *shared_paths_for(const struct view *view)
+{
+	const struct sieve *sieve = &view->state->sieve;
+	struct shared_paths *shared = &view->profile->names->paths[sieve->no_inline];
+	bool outgrown = shared->sequences && shared->stack_count < view->stack_count;
+
+	return sieve->hides_function || sieve->fold_recursion || outgrown ? NULL : shared;
+}
+
+bool view_paths_are_ready(const struct view *view)
+{
+	const struct shared_paths *shared = shared_paths_for(view);
+
+	return view->state->paths.sequences || (shared && shared->sequences);
 }
 
 const struct paths *view_paths(struct view *view)
 {
-	if (!view->state->paths.sequences)
-		paths_init(&view->state->paths, view, NULL);
-	return &view->state->paths;
+	struct paths *paths = &view->state->paths;
+	struct shared_paths *shared = shared_paths_for(view);
+
+	if (paths->sequences)
+		return paths;
+	if (!shared || !shared->sequences)
+		project(paths, view, NULL, shared != NULL);
+	if (shared && !shared->sequences)
+		*shared = (struct shared_paths){ paths->sequences, paths->of_stack,
+						 view->stack_count };
+	if (shared)
+		*paths = (struct paths){ shared->sequences, NULL, shared->of_stack, true };
+	add_up_paths(paths, view);
+	return paths;
 }

@@ -62,15 +62,46 @@ static bool all_keys_are(const struct table *table, bool of_frames, enum key_sou
 	return true;
 }
 
-static void expand_to_parts(struct expansion *expansion, struct reading *reading)
-{
-	g_autofree uint32_t *by_function = NULL;
+/* What is added up: the stacks, or where functions are all that matters, the far fewer paths. */
+struct source {
+	const struct sequences *sequences;
+	const struct cost *costs;
+	uint32_t count;
+	const uint32_t *of_stack;   /* NULL for the stacks themselves */
+	struct expansion expansion; /* from an item to its parts */
+};
 
-	if (all_keys_are(reading->table, true, KEY_OF_FUNCTION))
-		by_function = big_new(uint32_t, reading->view->profile->names->function_count);
+static void source_init(struct source *source, struct reading *reading)
+{
+	struct view *view = reading->view;
+	uint32_t function_count = view->profile->names->function_count;
+	g_autofree uint32_t *by_function = all_keys_are(reading->table, true, KEY_OF_FUNCTION)
+						   ? big_new(uint32_t, function_count)
+						   : NULL;
+
+	*source = (struct source){ .sequences = view->profile->stacks,
+				   .costs = view->stack_costs,
+				   .count = view->stack_count };
 	reading->part_of_function = by_function;
-	expansion_init(expansion, reading->view, part_of_frame, reading);
+	expansion_init(&source->expansion, view, part_of_frame, reading);
 	reading->part_of_function = NULL;
+	if (!by_function || !view_paths_are_ready(view))
+		return;
+
+	const struct paths *paths = view_paths(view);
+
+	for (uint32_t id = 0; id < function_count; id++)
+		by_function[id]--;
+	by_function[HIDDEN_FUNCTION] = source->expansion.hidden;
+	g_free(source->expansion.only);
+	source->expansion.only = g_steal_pointer(&by_function);
+	*source = (struct source){ paths->sequences, paths->costs, paths->sequences->count,
+				   paths->of_stack, source->expansion };
+}
+
+static void source_fini(struct source *source)
+{
+	expansion_fini(&source->expansion);
 }
 
 /* The group of each chosen row. Where the keys allow, it is worked out once per thread or stack. */
@@ -106,8 +137,8 @@ struct part_sum {
 struct summing {
 	struct table *table;
 	size_t view_index;
-	const struct expansion *expansion;
-	const struct group_entry *entries; /* NULL: one group, and the view's own stack costs */
+	const struct source *source;
+	const struct group_entry *entries; /* NULL: one group, and the source's own costs */
 	pthread_mutex_t lock;
 	struct scratch {
 		struct part_sum *sums;
@@ -168,8 +199,8 @@ static uint32_t *new_parts(const struct expansion *expansion)
 static void sum_entries(void *context, size_t begin, size_t end, unsigned worker)
 {
 	struct summing *summing = context;
-	const struct view *view = summing->table->views[summing->view_index];
-	const struct expansion expansion = *summing->expansion;
+	const struct source *source = summing->source;
+	const struct expansion expansion = source->expansion;
 	size_t part_count = summing->table->state->parts.count, touched_count = 0;
 
 	if (!summing->scratch[worker].sums)
@@ -181,14 +212,12 @@ static void sum_entries(void *context, size_t begin, size_t end, unsigned worker
 
 	for (size_t i = begin; i < end; i++) {
 		struct group_entry entry =
-			summing->entries
-				? summing->entries[i]
-				: (struct group_entry){ view->stack_costs[i], 0, (uint32_t)i };
+			summing->entries ? summing->entries[i]
+					 : (struct group_entry){ source->costs[i], 0, (uint32_t)i };
 
 		if (entry.cost.samples) {
 			size_t count = expansion_apply(
-				&expansion, sequences_get(view->profile->stacks, entry.stack),
-				parts);
+				&expansion, sequences_get(source->sequences, entry.stack), parts);
 
 			touched_count =
 				add_stack(scratch, touched_count, parts, count, i, entry.cost);
@@ -206,17 +235,19 @@ static void sum_stacks(struct table *table, size_t view_index, struct reading *r
 {
 	const struct view *view = reading->view;
 	unsigned jobs = view->profile->options.jobs;
-	size_t count = view->stack_count;
+	SCOPED(source) source = { 0 };
+
+	source_init(&source, reading);
+
+	size_t count = source.count;
 	g_autofree struct group_entry *entries =
-		groups ? view_group_costs(view, groups, table->state->groups.count, NULL, &count)
+		groups ? view_group_costs(view, groups, table->state->groups.count, source.of_stack,
+					  &count)
 		       : NULL;
 	g_autofree struct scratch *scratch = g_new0(struct scratch, jobs);
-	SCOPED(expansion) expansion = { 0 };
-	struct summing summing = {
-		table, view_index, &expansion, entries, PTHREAD_MUTEX_INITIALIZER, scratch
-	};
+	struct summing summing = { table,  view_index, &source, entries, PTHREAD_MUTEX_INITIALIZER,
+				   scratch };
 
-	expand_to_parts(&expansion, reading);
 	/* Few large pieces, since each hands in every part that it touched. */
 	parallel_ranges(jobs, count, MAX(STACKS_PER_JOB, count / jobs / 8 + 1), sum_entries,
 			&summing);
@@ -256,23 +287,25 @@ void table_add_view(struct table *table, size_t view_index)
 static void mark_stacks_without(struct reading *reading, uint32_t part, bool *marks)
 {
 	const struct view *view = reading->view;
-	SCOPED(expansion) expansion = { 0 };
+	SCOPED(source) source = { 0 };
 
-	expand_to_parts(&expansion, reading);
+	source_init(&source, reading);
 
-	g_autofree uint32_t *parts = new_parts(&expansion);
+	g_autofree uint32_t *parts = new_parts(&source.expansion);
+	g_autofree bool *has_part = big_new(bool, source.count);
 
-	for (uint32_t id = 0; id < view->stack_count; id++) {
-		size_t count =
-			view->stack_costs[id].samples
-				? expansion_apply(&expansion,
-						  sequences_get(view->profile->stacks, id), parts)
-				: 0;
+	for (uint32_t id = 0; id < source.count; id++) {
+		size_t count = source.costs[id].samples
+				       ? expansion_apply(&source.expansion,
+							 sequences_get(source.sequences, id), parts)
+				       : 0;
 
-		while (count > 0 && parts[count - 1] != part)
-			count--;
-		marks[id] = count == 0;
+		for (size_t i = 0; i < count; i++)
+			has_part[id] |= parts[i] == part;
 	}
+	for (uint32_t id = 0; id < view->stack_count; id++)
+		marks[id] = view->stack_costs[id].samples &&
+			    !has_part[source.of_stack ? source.of_stack[id] : id];
 }
 
 GArray *table_find_rows(const struct table *table, struct row_identity identity)

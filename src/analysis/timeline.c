@@ -7,6 +7,7 @@ enum {
 	FUNCTIONS_PER_PASS = 64, /* the bits of a mask */
 	ROWS_PER_JOB = 1 << 16,
 	ROWS_PER_BATCH = 256,
+	BYTE_VALUES = 256,
 };
 
 static uint64_t axis_length(struct time_axis axis)
@@ -202,7 +203,7 @@ uint64_t *timeline_waits(const struct profile *profile, struct time_axis axis,
 }
 
 struct marking {
-	const struct sequences *paths;
+	const struct paths *paths;
 	const uint64_t *lanes_of_function;
 	uint64_t *lanes_of_path;
 };
@@ -212,7 +213,11 @@ static void mark_paths(void *context, size_t begin, size_t end, unsigned worker 
 	const struct marking *marking = context;
 
 	for (size_t id = begin; id < end; id++) {
-		const struct sequence *path = sequences_get(marking->paths, (uint32_t)id);
+		if (!marking->paths->costs[id].samples)
+			continue;
+
+		const struct sequence *path =
+			sequences_get(marking->paths->sequences, (uint32_t)id);
 		uint64_t lanes = 0;
 
 		for (uint32_t i = 0; i < path->length; i++)
@@ -221,40 +226,56 @@ static void mark_paths(void *context, size_t begin, size_t end, unsigned worker 
 	}
 }
 
-static inline void add_to_lanes(const struct ruler *ruler, uint64_t *lanes, const struct view *view,
-				uint32_t row, uint64_t mask)
-{
-	const struct samples *samples = &view->profile->samples;
-	uint32_t bucket = ruler_bucket(ruler, samples->time_ns[row]);
-	uint64_t period = samples->period[row];
-	size_t buckets = ruler->buckets;
-
-	if (row < view->profile->recorded_rows && bucket != NO_ID)
-		for (; mask; mask &= mask - 1)
-			lanes[(size_t)__builtin_ctzll(mask) * buckets + bucket] += period;
-	for (; mask; mask &= mask - 1)
-		add_row(ruler, lanes + (size_t)__builtin_ctzll(mask) * buckets, view, row, bucket);
-}
-
-/* Fetching the masks apart from the branches that depend on them lets their cache misses overlap.
+/*
+ * Walking each row's mask bit by bit would mispredict a branch per row. Instead there is a lane for
+ * each value of each of the mask's bytes, and those are added up into the functions' lanes at the
+ * end.
  */
 static void sweep_functions(void *context, size_t begin, size_t end, unsigned worker)
 {
 	const struct sweep *sweep = context;
-	const uint32_t *stacks = sweep->view->profile->samples.stack;
+	const struct profile *profile = sweep->view->profile;
+	const struct samples samples = profile->samples;
 	const struct ruler ruler = sweep->ruler;
 	uint64_t *lanes = worker_lanes(sweep, worker), masks[ROWS_PER_BATCH];
+	size_t buckets = ruler.buckets, lane_count = sweep->lane_count;
 
 	for (; begin < end; begin += ROWS_PER_BATCH) {
 		const uint32_t *rows = sweep->view->rows + begin;
 		size_t count = MIN(end - begin, ROWS_PER_BATCH);
 
+		/* In a loop of their own, so that their cache misses overlap. */
 		for (size_t i = 0; i < count; i++)
-			masks[i] = sweep->lanes_of_path[sweep->path_of_stack[stacks[rows[i]]]];
-		for (size_t i = 0; i < count; i++)
-			if (masks[i])
-				add_to_lanes(&ruler, lanes, sweep->view, rows[i], masks[i]);
+			masks[i] =
+				sweep->lanes_of_path[sweep->path_of_stack[samples.stack[rows[i]]]];
+		for (size_t i = 0; i < count; i++) {
+			uint32_t bucket = ruler_bucket(&ruler, samples.time_ns[rows[i]]);
+			uint64_t period = samples.period[rows[i]], mask = masks[i];
+
+			if (rows[i] < profile->recorded_rows && bucket != NO_ID)
+				for (size_t first = 0; first < lane_count;
+				     first += BYTE_VALUES, mask >>= 8)
+					lanes[(first + mask % BYTE_VALUES) * buckets + bucket] +=
+						period;
+			else
+				for (size_t first = 0; first < lane_count;
+				     first += BYTE_VALUES, mask >>= 8)
+					add_row(&ruler,
+						lanes + (first + mask % BYTE_VALUES) * buckets,
+						sweep->view, rows[i], bucket);
+		}
 	}
+}
+
+static void gather_bytes(const uint64_t *byte_lanes, size_t buckets, uint64_t *lanes, size_t count)
+{
+	for (size_t lane = 0; lane < count; lane++)
+		for (size_t value = 0; value < BYTE_VALUES; value++)
+			for (size_t bucket = 0; (value >> lane % 8 & 1) && bucket < buckets;
+			     bucket++)
+				lanes[lane * buckets + bucket] +=
+					byte_lanes[(lane / 8 * BYTE_VALUES + value) * buckets +
+						   bucket];
 }
 
 uint64_t *timeline_functions(struct view *view, struct time_axis axis,
@@ -269,6 +290,8 @@ uint64_t *timeline_functions(struct view *view, struct time_axis axis,
 	for (size_t first = 0; first < count; first += FUNCTIONS_PER_PASS) {
 		g_autofree uint64_t *lanes_of_function = big_new(uint64_t, names->function_count);
 		size_t lane_count = MIN(count - first, FUNCTIONS_PER_PASS);
+		size_t byte_lane_count = (lane_count + 7) / 8 * BYTE_VALUES;
+		g_autofree uint64_t *byte_lanes = big_new(uint64_t, byte_lane_count * axis.buckets);
 
 		for (size_t lane = 0; lane < lane_count; lane++) {
 			const struct function *function = functions[first + lane];
@@ -276,14 +299,14 @@ uint64_t *timeline_functions(struct view *view, struct time_axis axis,
 			if (function && names_own(names, function))
 				lanes_of_function[function->id] |= (uint64_t)1 << lane;
 		}
-		parallel_ranges(
-			view->profile->options.jobs, paths->sequences->count, STACKS_PER_JOB,
-			mark_paths,
-			&(struct marking){ paths->sequences, lanes_of_function, lanes_of_path });
-		run_sweep(&(struct sweep){ view, ruler, lane_count,
+		parallel_ranges(view->profile->options.jobs, paths->sequences->count,
+				STACKS_PER_JOB, mark_paths,
+				&(struct marking){ paths, lanes_of_function, lanes_of_path });
+		run_sweep(&(struct sweep){ view, ruler, byte_lane_count,
 					   .path_of_stack = paths->of_stack,
 					   .lanes_of_path = lanes_of_path },
-			  sweep_functions, lanes + first * axis.buckets);
+			  sweep_functions, byte_lanes);
+		gather_bytes(byte_lanes, axis.buckets, lanes + first * axis.buckets, lane_count);
 	}
 	return lanes;
 }

@@ -89,10 +89,14 @@ static void start_walks(void *context, size_t begin, size_t end, unsigned worker
 {
 	const struct start *start = context;
 	bool callers = start->tree->step > 0;
+	const struct paths *paths = start->tree->paths[start->side];
 
 	for (size_t id = begin; id < end; id++) {
-		const struct sequence *path =
-			sequences_get(start->tree->paths[start->side]->sequences, (uint32_t)id);
+		start->walks[id].next = NULL;
+		if (!paths->costs[id].samples)
+			continue;
+
+		const struct sequence *path = sequences_get(paths->sequences, (uint32_t)id);
 		const uint32_t *first = path->items, *last = first + path->length - 1;
 		struct walk walk = { callers ? first : last, path->length, start->side,
 				     (uint32_t)id };

@@ -26,6 +26,9 @@ void expansion_init(struct expansion *expansion, const struct view *view, frame_
 		    void *context);
 void expansion_fini(struct expansion *expansion);
 
+/* Whether view_paths has little left to do. */
+bool view_paths_are_ready(const struct view *view);
+
 static inline size_t expansion_room(const struct expansion *expansion, const struct sequence *stack)
 {
 	return (size_t)stack->length * expansion->widest + 1;

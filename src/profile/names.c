@@ -324,6 +324,10 @@ void names_free(struct names *names)
 	g_string_chunk_free(state->strings);
 	g_free(state->lines);
 	g_free(state);
+	for (size_t i = 0; i < G_N_ELEMENTS(names->paths); i++) {
+		g_clear_pointer(&names->paths[i].sequences, sequences_free);
+		g_free(names->paths[i].of_stack);
+	}
 	g_free(names->first_frame);
 	g_free(names);
 }

@@ -23,7 +23,7 @@ static void open_obvious(struct outline *outline)
 {
 	const struct tree_node *node = tree_root(outline->tree);
 	struct view *view = outline->pane.session->view;
-	double paths = view_paths(view)->sequences->count * cost_share(node->total, view->total);
+	double paths = view_paths(view)->sequences->count * cost_share(node->total, view->whole);
 	int levels = (int)MIN(outline->pane.area.height - 2, UNASKED_STEPS / (paths + 1));
 	size_t count;
 
