@@ -75,6 +75,7 @@ all: $(BUILD)/perfdive
 groups_test := test
 groups_sanitize := test cross sanitize
 groups_races := test sanitize
+groups_fuzz := test cross fuzz
 groups_coverage := test cross coverage
 groups_lint := test check manual
 groups_format := check
@@ -147,6 +148,9 @@ $(SUITES) $(BENCH):
 		END { print "  PASS   $<: " passed + 0 " passed" (skipped ? ", " skipped " skipped" : "") }' $<.log)
 
 test: $(SUITES:=.run)
+	@awk '/^\[ +OK \]/ { passed++ } /^\[ +FAILED +\] [0-9]+ test/ { failed += $$4 } \
+		/^\[ +SKIPPED \] [0-9]+ test/ { skipped += $$4 } \
+		END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' $(SUITES:=.log)
 
 # For example: make bench ARGS="--scale 0.1 server shapes"; ARGS=--help tells more.
 bench: $(BENCH) $(BUILD)/perfdive

@@ -43,12 +43,13 @@ it on their stack, where a recursive function counts once.
 
 *annotate* _SYMBOL_ [_FILE_]
 	A function's source and instructions with their shares. x86 and ARM code
-	is disassembled.
+	is disassembled, x86 in Intel syntax; other code shows as bytes.
 
 *diff* _BASE_ [_FILE_]
-	What grew and what shrank, largest change of share first. Rows are
-	matched by name, and *~* marks a change within sampling noise. With
-	*--baseline*, one file is enough.
+	What grew and what shrank, largest change of share first. Functions are
+	matched by their name and their object's, also if the object was renamed,
+	and *~* marks a change within sampling noise. The base must have an event
+	that counts the same. With *--baseline*, one file is enough.
 
 *export* *--format* _FORMAT_ [_FILE_]
 	The selection in another tool's format; see *FORMATS*.
@@ -130,7 +131,8 @@ An option that only some commands take names them in parentheses.
 
 Every command but *info* takes these. Filters may be repeated, and all of them
 must hold. Lists are separated by commas. A _REGEX_ is Perl-compatible and
-matches any part of a function's name.
+matches any part of a function's name; one that has *\\(* also sees the
+parameters.
 
 *-e*, *--event* _NAME_
 	A recorded event or one of the *DERIVED EVENTS*. The part before a *:* or
@@ -178,7 +180,7 @@ matches any part of a function's name.
 	Keep samples with this value of a sort key.
 
 *--fold-recursion*
-	Show repeating calls once.
+	Show repeating calls, and cycles of up to 64 calls, once.
 
 ## Names
 
@@ -312,7 +314,8 @@ nanoseconds. Costs are sums of periods.
 
 *report*
 	event, samples, period and rows. A row has its sort keys, self, total and
-	samples. The figures of a further event are _EVENT_.self and so on.
+	samples. The figures of a further event are _EVENT_.self and so on. A reused
+	id has pid_use or tid_use beside it, counting from 2.
 
 *diff*
 	base_period, new_period and rows. A row has its sort keys, base and new
@@ -328,6 +331,20 @@ nanoseconds. Costs are sums of periods.
 	One object on each line: type, position, event, and the record's fields.
 	A number's meaning is in a key that ends in \_text, and a resolved address
 	has sym and dso.
+
+# LIMITS
+
+A recording is refused, with a message that names the limit, if it has more than
+4,000,000,000 records or 10,000 events, or expands out of all proportion when
+decompressed.
+
+A stack keeps its innermost 8,192 frames. Beyond 4 GiB of distinct sampled code,
+further code is *[unknown]*. An annotation decodes up to 4 MiB of code and reads
+source files of up to 64 MiB.
+
+Hardware traces are not decoded. *--call-graph dwarf* is unwound for x86-64,
+i386, aarch64 and riscv64, and for 32-bit ARM only where there is DWARF call
+frame information. An unwind ends at a file that is missing or refused.
 
 # EXIT STATUS
 

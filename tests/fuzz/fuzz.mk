@@ -3,11 +3,11 @@ FUZZ_TARGETS ?= recording quipper simpleperf jitdump perf-map kallsyms unwinder 
 FUZZER := build/fuzz/tests/fuzz/fuzzer
 
 .PHONY: fuzz
-fuzz: build/fuzz/seeds
+fuzz: build/fuzz/seeds build/perfdive
 	$(MAKE) VARIANT=fuzz CC=clang $(FUZZER)
 	sh tests/fuzz/run.sh $(FUZZER) $< "$(FUZZ_SECONDS)" $(FUZZ_TARGETS)
 
-build/fuzz/seeds:
+build/fuzz/seeds: | $(AFTER_DEPS)
 	mkdir -p $@.new
 	FUZZ_SEEDS=$(abspath $@.new) $(MAKE) test
 	mv $@.new $@
