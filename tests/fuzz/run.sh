@@ -39,7 +39,7 @@ for FUZZ_TARGET in "$@"; do
 		add_seeds "$home/corpus"
 	fi
 	if [ "$FUZZ_TARGET" = recording ]; then usual=1800; else usual=300; fi
-	"$fuzzer" -max_total_time="${seconds:-$usual}" -timeout=10 -rss_limit_mb=2048 -max_len=16384 \
+	"$fuzzer" -max_total_time="${seconds:-$usual}" -timeout=10 -rss_limit_mb=2048 -max_len=16384 -entropic=0 \
 		-artifact_prefix="$home/" "$home/corpus" >"$home/log" 2>&1 || {
 		tail -n 60 "$home/log"
 		echo "$FUZZ_TARGET: a finding is in $home; once mended, keep it as testdata/findings/$FUZZ_TARGET.WHAT"

@@ -70,7 +70,6 @@ static struct builder *samples_in(const char *path, uint32_t map_pid, uint64_t s
 	struct builder *builder = builder_new();
 	uint64_t context = map_pid == PID ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
 
-	builder_string_feature(builder, FEATURE_OS_RELEASE, "0.0-no-such-kernel");
 	builder_exec(builder, 1, PID, "p");
 	builder_mmap(builder, 2, map_pid, start, CODE_SIZE, map_pid == PID ? 0 : start, path);
 	for (uint64_t i = 0; i < 12; i++)

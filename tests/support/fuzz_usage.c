@@ -118,6 +118,11 @@ size_t fuzz_use_recording(struct recording *recording, const struct symbol_optio
 		report_by_every_key, report_the_last_events, browse, describe, dump, annotate,
 	};
 	struct load_options options = { *symbols, .jobs = 1, .inlines = true };
+
+	/* Reading this machine's kallsyms would take most of the time. */
+	if (recording)
+		recording->os_release = "0.0-no-such-kernel";
+
 	OWNED(profile) *profile = recording ? profile_load(recording, &options, NULL, NULL) : NULL;
 	OWNED(selection) *selection = selection_new();
 	OWNED(output) *output = output_new_memory();
