@@ -13,6 +13,8 @@ static void names_read_as_written(void **state G_GNUC_UNUSED)
 		{ "_Z1fv.cold", "f", "f() [clone .cold]" },
 		{ "_ZN4work4turn17h0123456789abcdefE", "work::turn", "work::turn" },
 		{ "_ZN4work4turn17h0123456789abcdefE.llvm.42", "work::turn", "work::turn" },
+		{ "_RNvCsFG12_4work7CFGuard", "work::CFGuard", "work::CFGuard" },
+		{ "_Z1fIJicEEvDpT_", "f<int, char>", "void f<int, char>(int, char)" },
 		{ "_RNvCs1234_4work4turn", "work::turn", "work::turn" },
 	};
 
@@ -51,12 +53,28 @@ static void a_name_that_explodes_stays_mangled(void **state G_GNUC_UNUSED)
 	assert_string_equal(name, symbol->str);
 }
 
+static void names_that_take_long_and_print_nothing_stay_mangled(void **state G_GNUC_UNUSED)
+{
+	const char *lifetimes = "_RNvC1a1bINvC1a1bFGzzzzzzzzzz_EuE";
+	g_autoptr(GString) pack = g_string_new("S_IiiE");
+
+	for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+		g_string_append_printf(g_string_prepend(pack, "S_I"), "S%c_E", *digit);
+	g_string_append(g_string_prepend(pack, "_Z1PIDp"), "Evv");
+
+	g_autofree char *rust = demangle_short(lifetimes), *cxx = demangle_short(pack->str);
+
+	assert_string_equal(rust, lifetimes);
+	assert_string_equal(cxx, pack->str);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_read_as_written),
 		cmocka_unit_test(long_template_names_are_demangled),
 		cmocka_unit_test(a_name_that_explodes_stays_mangled),
+		cmocka_unit_test(names_that_take_long_and_print_nothing_stay_mangled),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
