@@ -1,26 +1,56 @@
 #include "support/subject.h"
 
-#include <arpa/inet.h>
 #include <dlfcn.h>
+#include <net/if.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static GPid server;
+#define PORT "8002"
+
+static GPid server; /* 0 where it could not be kept off the network */
 static uint64_t hidden;
 
-static unsigned free_port(void)
+static bool write_setting(const char *path, const char *text)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-	socklen_t size = sizeof address;
-	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	FILE *file = fopen(path, "we");
 
-	assert_int_equal(bind(fd, (struct sockaddr *)&address, size), 0);
-	assert_int_equal(getsockname(fd, (struct sockaddr *)&address, &size), 0);
+	if (!file)
+		return false;
+
+	bool written = fputs(text, file) >= 0;
+
+	return fclose(file) == 0 && written;
+}
+
+static bool raise_loopback(void)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	if (fd < 0)
+		return false;
+
+	bool raised = ioctl(fd, SIOCSIFFLAGS, &request) == 0;
+
 	close(fd);
-	return ntohs(address.sin_port);
+	return raised;
+}
+
+/* debuginfod listens on every interface, so it may run only where loopback is the only one. */
+static bool enter_own_network(void)
+{
+	g_autofree char *user = g_strdup_printf("%1$u %1$u 1", geteuid());
+	g_autofree char *group = g_strdup_printf("%1$u %1$u 1", getegid());
+
+	return unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0 &&
+	       write_setting("/proc/self/setgroups", "deny") &&
+	       write_setting("/proc/self/uid_map", user) &&
+	       write_setting("/proc/self/gid_map", group) && raise_loopback();
 }
 
 static void die_with_parent(void *unused G_GNUC_UNUSED)
@@ -30,10 +60,11 @@ static void die_with_parent(void *unused G_GNUC_UNUSED)
 
 static int start_server(void **state)
 {
+	if (!enter_own_network())
+		return 0;
+
 	int result = sandbox_enter(state);
-	g_autofree char *port = g_strdup_printf("%u", free_port());
-	g_autofree char *url = g_strconcat("http://127.0.0.1:", port, NULL);
-	const char *words[] = { "debuginfod", "-p", port, "-d", ":memory:", "-F", "served", NULL };
+	const char *words[] = { "debuginfod", "-p", PORT, "-d", ":memory:", "-F", "served", NULL };
 
 	sandbox_write("lib.c", "static int hidden(int x) { return x + 1; }\n"
 			       "int exported(int x) { return hidden(x); }\n");
@@ -47,7 +78,7 @@ static int start_server(void **state)
 				  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
 					  G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
 				  die_with_parent, NULL, &server, NULL));
-	g_setenv("DEBUGINFOD_URLS", url, true);
+	g_setenv("DEBUGINFOD_URLS", "http://127.0.0.1:" PORT, true);
 	g_setenv("DEBUGINFOD_CACHE_PATH", sandbox_path("cache"), true);
 	g_setenv("no_proxy", "127.0.0.1", true);
 
@@ -61,19 +92,25 @@ static int start_server(void **state)
 
 static int stop_server(void **state)
 {
+	if (!server)
+		return 0;
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);
 	return sandbox_leave(state);
 }
 
+/* NULL stands for the served file's build ID. */
 static struct subject *subject_of_lost_file(const char *id)
 {
+	if (!server)
+		skip();
+
 	struct subject *subject = subject_new();
 	struct mmap_record mapping = subject_mapping_of("full.so");
 
 	mapping.path = sandbox_path("lost.so");
 	subject_add_mapping(subject, mapping);
-	subject_record_build_id(subject, mapping.path, id);
+	subject_record_build_id(subject, mapping.path, id ? id : sandbox_build_id("full.so"));
 	return subject;
 }
 
@@ -84,7 +121,7 @@ static const char *last_reason(const struct search_log *log)
 
 static void nothing_is_loaded_or_fetched_unasked(void **state G_GNUC_UNUSED)
 {
-	OWNED(subject) *subject = subject_of_lost_file(sandbox_build_id("full.so"));
+	OWNED(subject) *subject = subject_of_lost_file(NULL);
 
 	assert_int_equal(subject_log(subject, hidden)->trust, TRUST_NO_FILE);
 	assert_null(dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NOLOAD));
@@ -93,7 +130,7 @@ static void nothing_is_loaded_or_fetched_unasked(void **state G_GNUC_UNUSED)
 
 static void a_cancelled_load_fetches_nothing(void **state G_GNUC_UNUSED)
 {
-	OWNED(subject) *subject = subject_of_lost_file(sandbox_build_id("full.so"));
+	OWNED(subject) *subject = subject_of_lost_file(NULL);
 
 	subject->options.debuginfod = true;
 	subject->progress.cancelled = true;
@@ -102,7 +139,7 @@ static void a_cancelled_load_fetches_nothing(void **state G_GNUC_UNUSED)
 
 static void code_and_debug_file_are_fetched(void **state G_GNUC_UNUSED)
 {
-	OWNED(subject) *subject = subject_of_lost_file(sandbox_build_id("full.so"));
+	OWNED(subject) *subject = subject_of_lost_file(NULL);
 
 	subject->options.debuginfod = true;
 	assert_string_equal(subject_name(subject, hidden), "hidden");
