@@ -4,10 +4,15 @@
 
 #ifdef PERFDIVE_STATIC
 
+const char *download_obstacle(void)
+{
+	return "the static build has no debuginfod client";
+}
+
 char *download(G_GNUC_UNUSED enum download_kind kind, G_GNUC_UNUSED const struct build_id *id,
 	       G_GNUC_UNUSED struct progress *progress, GError **error)
 {
-	error_set(error, ERROR_IO, "the static build has no debuginfod client");
+	error_set(error, ERROR_IO, "%s", download_obstacle());
 	return NULL;
 }
 
@@ -20,6 +25,11 @@ char *download(G_GNUC_UNUSED enum download_kind kind, G_GNUC_UNUSED const struct
 
 #define LIBRARY "libdebuginfod.so.1"
 #define FUNCTION(library, name) ((__typeof__(name) *)dlsym((library), #name))
+
+const char *download_obstacle(void)
+{
+	return NULL;
+}
 
 /* The callback's own context would have to come from the library too. */
 static _Thread_local struct progress *watched;

@@ -12,6 +12,9 @@ enum download_kind {
 	DOWNLOAD_DEBUG_FILE,
 };
 
+/* Why this build can never download, or NULL. */
+const char *download_obstacle(void);
+
 /* The file's path in the client's cache, which the caller frees. */
 MUST_CHECK char *download(enum download_kind kind, const struct build_id *id,
 			  struct progress *progress, GError **error);

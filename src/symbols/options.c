@@ -1,5 +1,6 @@
 #include "symbols/symbolizer.h"
 
+#include "symbols/download.h"
 #include "symbols/elf_file.h"
 #include "symbols/kallsyms.h"
 
@@ -42,6 +43,8 @@ static bool check(const char *option, const char *path,
 
 bool symbol_options_check(const struct symbol_options *options, GError **error)
 {
+	if (options->debuginfod && download_obstacle())
+		return error_set(error, ERROR_IO, "--debuginfod: %s", download_obstacle());
 	for (size_t i = 0; options->debug_dirs && i < options->debug_dirs->len; i++)
 		if (!check("--debug-dir", options->debug_dirs->pdata[i], check_directory, error))
 			return false;
