@@ -3,6 +3,8 @@
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 
+#include <elfutils/version.h>
+
 #define LINK " -O1 -fPIC -shared -nostdlib -Wl,--build-id -o lib.so "
 #define WHOLE_CHAIN "inner lib.c:3, middle lib.c:5, outer lib.c:7"
 
@@ -116,6 +118,36 @@ static void a_missing_dwo_file_leaves_the_lines_and_a_note(void **state G_GNUC_U
 		assert_noted(subject_log(subject, mark()), cases[i][1]);
 	}
 	sandbox_run("rm lib.so.dwp");
+}
+
+static void a_dwp_package_is_read_or_noted(void **state G_GNUC_UNUSED)
+{
+	require_program("", "dwp");
+	sandbox_run("gcc -gdwarf-4 -gsplit-dwarf -O1 -fPIC -c lib.c; gcc" LINK "lib.o\n"
+		    "dwp -o lib.so.dwp lib.dwo; rm lib.dwo");
+
+	OWNED(subject) *subject = subject_of("lib.so");
+
+	if (_ELFUTILS_PREREQ(0, 191)) {
+		assert_frames(subject, mark(), SOURCE_INLINES_AND_LINES, WHOLE_CHAIN);
+	} else {
+		assert_frames(subject, mark(), SOURCE_INLINES_AND_LINES, "? lib.c:3");
+		assert_noted(subject_log(subject, mark()), "lib.so.dwp: reading .dwp files needs");
+	}
+	sandbox_run("rm lib.so.dwp");
+}
+
+static void the_dwarf_5_form_of_dwz_leaves_the_symbols_and_a_note(void **state G_GNUC_UNUSED)
+{
+	require_program("", "dwz");
+	sandbox_run("gcc -g" LINK "lib.c; cp lib.so twin.so\n"
+		    "dwz --dwarf-5 -m supplement.debug lib.so twin.so");
+
+	OWNED(subject) *subject = subject_of("lib.so");
+
+	assert_frames(subject, mark(), SOURCE_INLINES_AND_LINES, "");
+	assert_string_equal(subject_name(subject, mark()), "outer");
+	assert_noted(subject_log(subject, mark()), "dwz --dwarf-5");
 }
 
 static void a_damaged_section_is_noted(void **state G_GNUC_UNUSED)
@@ -234,6 +266,8 @@ int main(void)
 		cmocka_unit_test(every_form_of_dwarf_gives_the_same_frames),
 		cmocka_unit_test(a_dwz_file_is_followed_but_never_a_fifo),
 		cmocka_unit_test(a_missing_dwo_file_leaves_the_lines_and_a_note),
+		cmocka_unit_test(a_dwp_package_is_read_or_noted),
+		cmocka_unit_test(the_dwarf_5_form_of_dwz_leaves_the_symbols_and_a_note),
 		cmocka_unit_test(a_damaged_section_is_noted),
 		cmocka_unit_test(functions_without_linkage_names_are_qualified),
 		cmocka_unit_test(discarded_code_claims_nothing),
