@@ -16,9 +16,12 @@ struct symbol_options {
 };
 
 struct symbol {
-	const char *name; /* as in the file; NULL if there is none */
+	const char *name; /* as in the file, less its version; NULL if there is none */
 
-	/* In the object's offsets. Stripped code has the bounds of its unwind entry, or size 0. */
+	/*
+	 * In the object's offsets. Stripped code has the bounds of its unwind entry, or size 0. A
+	 * signal trampoline is also found at the byte before its start.
+	 */
 	uint64_t start, size;
 	uint64_t address; /* `start` as the ELF file and a disassembler count it */
 };

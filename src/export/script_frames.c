@@ -74,7 +74,8 @@ static void write_function(struct output *output, const struct function *functio
 	if (function->symbol) {
 		output_printable(output, function->name);
 		output_text(output, "+0x");
-		output_hex(output, real->symbol ? offset - real->start : 0, 0);
+		output_hex(output, real->symbol && offset > real->start ? offset - real->start : 0,
+			   0);
 	} else {
 		output_text(output, "[unknown]");
 	}

@@ -6,6 +6,7 @@
 #include "symbols/kernel.h"
 #include "symbols/plt.h"
 #include "symbols/state.h"
+#include "symbols/symbol_version.h"
 
 struct binary *binary_new(struct symbolizer *symbolizer, const struct object *object)
 {
@@ -143,29 +144,62 @@ static const struct symbol_entry *find_unwind_entry(struct binary *binary, uint6
 	return symbol_table_find(binary->unwind_bounds, address);
 }
 
-static const struct symbol_entry *find_in_elf(struct binary *binary, uint64_t address)
-{
-	const struct symbol_entry *named = symbol_table_find(binary->symbols, address);
-
-	if (named && !named->open_ended)
-		return named;
-
-	const struct symbol_entry *stub = find_stub(binary, address);
-
-	if (stub)
-		return stub;
-
-	/* A symbol without a size must not reach into the stripped function that follows it. */
-	const struct symbol_entry *unwound = find_unwind_entry(binary, address);
-
-	return named && (!unwound || unwound->start <= named->start) ? named : unwound;
-}
-
 /* `bias` leads from offsets to the addresses that the entry uses. */
 static struct symbol symbol_of(const struct symbol_entry *entry, uint64_t bias)
 {
+	if (!entry)
+		return (struct symbol){ 0 };
 	return (struct symbol){ entry->name, entry->start - bias, entry->end - entry->start,
 				entry->start };
+}
+
+/* Done here and not on loading, which then need not read the names that no sample has. */
+static struct symbol without_version(struct binary *binary, struct symbol symbol)
+{
+	size_t length = symbol.name ? symbol_version_of(symbol.name).name_length : 0;
+
+	if (length) {
+		g_autofree char *name = g_strndup(symbol.name, length);
+
+		symbol.name = symbolizer_intern(binary->symbolizer, name);
+	}
+	return symbol;
+}
+
+/* `sizeless` is the symbol without a size that reaches the address, or NULL. */
+static const struct symbol_entry *find_by_unwind_entry(struct binary *binary, uint64_t address,
+						       const struct symbol_entry *sizeless)
+{
+	const struct symbol_entry *unwound = find_unwind_entry(binary, address);
+
+	/* A symbol without a size must not reach into the stripped function that follows it. */
+	if (!unwound || (sizeless && unwound->start <= sizeless->start))
+		return sizeless;
+
+	/*
+	 * Callers are looked up one byte before the return address. A signal handler returns to
+	 * the very start of its trampoline, whose unwind entry therefore begins one byte early.
+	 */
+	const struct symbol_entry *next = symbol_table_find(binary->symbols, address + 1);
+
+	return address == unwound->start && address + 1 < unwound->end && next &&
+			       next->start == address + 1
+		       ? next
+		       : unwound;
+}
+
+static struct symbol find_in_elf(struct binary *binary, uint64_t address, uint64_t bias)
+{
+	const struct symbol_entry *entry = symbol_table_find(binary->symbols, address);
+
+	if (!entry || entry->open_ended) {
+		const struct symbol_entry *stub = find_stub(binary, address);
+
+		if (stub)
+			return symbol_of(stub, bias);
+		entry = find_by_unwind_entry(binary, address, entry);
+	}
+	return without_version(binary, symbol_of(entry, bias));
 }
 
 static bool find_in_list(const struct name_list *list, uint64_t offset, struct symbol *symbol)
@@ -187,8 +221,7 @@ struct symbol binary_symbol_at(struct binary *binary, uint64_t offset)
 		return symbol;
 	binary_need_names(binary);
 	if (find_in_list(&binary->listed, offset, &symbol)) {
-		/* Listed addresses are of some boot; the object's own are those of the recording.
-		 */
+		/* Listed addresses are of some boot; the object's own are the recording's. */
 		if (binary->object->kind == OBJECT_MODULE ||
 		    !binary_address_of(binary, symbol.start, &symbol.address))
 			symbol.address = symbol.start;
@@ -196,10 +229,7 @@ struct symbol binary_symbol_at(struct binary *binary, uint64_t offset)
 	}
 	if (!binary->symbols || !binary_address_of(binary, offset, &address))
 		return symbol;
-
-	const struct symbol_entry *entry = find_in_elf(binary, address);
-
-	return entry ? symbol_of(entry, address - offset) : symbol;
+	return find_in_elf(binary, address, address - offset);
 }
 
 struct symbol binary_function_at(struct binary *binary, uint64_t address)

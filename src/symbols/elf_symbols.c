@@ -39,17 +39,31 @@ static bool names_a_place(const GElf_Sym *symbol, const char *name)
 		type == STT_NOTYPE);
 }
 
-/* A type counts most; then a global beats a local, which beats a weak symbol. */
-static uint8_t rank_of(const GElf_Sym *symbol)
+/* .dynsym keeps its versions in a table of their own. */
+static bool has_obsolete_version(Elf_Data *versions, size_t index)
+{
+	const GElf_Versym hidden = 0x8000;
+	GElf_Versym version;
+
+	return gelf_getversym(versions, (int)index, &version) && version & hidden;
+}
+
+/* A type counts most, and then whether programs can link with the name today. */
+static uint8_t rank_of(const GElf_Sym *symbol, bool exported)
+{
+	return (uint8_t)(2 * (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE) + exported);
+}
+
+/* A global beats a local, which beats a weak symbol. */
+static uint8_t binding_of(const GElf_Sym *symbol)
 {
 	unsigned binding = GELF_ST_BIND(symbol->st_info);
 
-	return (uint8_t)(4 * (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE) +
-			 2 * (binding != STB_WEAK) + (binding == STB_GLOBAL));
+	return (uint8_t)((binding != STB_WEAK) + (binding == STB_GLOBAL));
 }
 
 static void add_symbol(struct symbol_table *table, const struct elf_file *file,
-		       const GElf_Sym *symbol, const char *name)
+		       const GElf_Sym *symbol, const char *name, bool exported)
 {
 	const GElf_Shdr *home = &file->sections[symbol->st_shndx].header;
 	uint64_t start = symbol->st_value;
@@ -64,7 +78,8 @@ static void add_symbol(struct symbol_table *table, const struct elf_file *file,
 					.end = symbol->st_size ? start + symbol->st_size
 							       : home->sh_addr + home->sh_size,
 					.name = name,
-					.rank = rank_of(symbol),
+					.rank = rank_of(symbol, exported),
+					.binding = binding_of(symbol),
 					.open_ended = !symbol->st_size,
 				});
 }
@@ -77,6 +92,8 @@ bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 		return false;
 
 	const struct section *text = elf_file_section(file, ".text");
+	const struct section *versym = elf_file_section_of_type(file, SHT_GNU_versym);
+	Elf_Data *versions = versym ? elf_getdata(versym->handle, NULL) : NULL;
 	size_t section_count = MIN(file->section_count, SHN_LORESERVE);
 	GElf_Sym symbol;
 	const char *name;
@@ -84,7 +101,8 @@ bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 	for (size_t i = 0; elf_symbols_get(&symbols, i, &symbol, &name); i++)
 		if (symbol.st_shndx < section_count && names_a_place(&symbol, name) &&
 		    (file->header.e_type != ET_REL || &file->sections[symbol.st_shndx] == text))
-			add_symbol(table, file, &symbol, name);
+			add_symbol(table, file, &symbol, name,
+				   type == SHT_DYNSYM && !has_obsolete_version(versions, i));
 	return true;
 }
 

@@ -1,6 +1,7 @@
 #include "symbols/plt.h"
 
 #include "symbols/elf_symbols.h"
+#include "symbols/symbol_version.h"
 
 enum {
 	MAX_STUB_NAME_LENGTH = 8 * 1024
@@ -129,6 +130,14 @@ static const char *relocation_target(const GElf_Rela *relocation, const struct e
 	return entry && entry->start == address ? entry->name : NULL;
 }
 
+static void add_slot(struct symbol_table *slots, uint64_t address, const char *symbol)
+{
+	size_t length = symbol_version_of(symbol).name_length;
+	g_autofree char *name = length ? g_strndup(symbol, length) : NULL;
+
+	symbol_table_add_sized(slots, address, 1, name ? symbol_table_keep(slots, name) : symbol);
+}
+
 struct symbol_table *plt_read_slots(const struct elf_file *file, const struct symbol_table *symbols)
 {
 	static const char *const sources[] = { ".rela.plt", ".rela.dyn", ".rela.iplt", ".rel.plt",
@@ -152,7 +161,7 @@ struct symbol_table *plt_read_slots(const struct elf_file *file, const struct sy
 					: NULL;
 
 			if (name)
-				symbol_table_add_sized(slots, slot, 1, name);
+				add_slot(slots, slot, name);
 		}
 	}
 	symbol_table_seal(slots, OVERLAP_LAST_ADDED);

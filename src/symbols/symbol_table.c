@@ -1,6 +1,7 @@
 #include "symbols/symbol_table.h"
 
 #include "base/sort.h"
+#include "symbols/symbol_version.h"
 
 #include <string.h>
 
@@ -65,14 +66,36 @@ static size_t leading_underscores(const char *name)
 	return count;
 }
 
-/* perf's order, so that both tools call a function the same. Positive if `a` is better. */
-static int compare_alias_names(const char *a, const char *b)
+/* Whether the name is there for old programs, or for 32-bit ones under an x86-64 kernel. */
+static bool is_for_compatibility(const char *name)
 {
-	int order = COMPARE(leading_underscores(b), leading_underscores(a));
+	return symbol_version_of(name).obsolete || strncmp(name, "__ia32_", strlen("__ia32_")) == 0;
+}
+
+static size_t compared_length(const char *name)
+{
+	size_t unversioned = symbol_version_of(name).name_length;
+
+	return unversioned ? unversioned : strnlen(name, COMPARED_NAME_LENGTH);
+}
+
+/*
+ * Positive if `a` is better. Unlike perf, this puts underscores before the binding: C libraries
+ * make the name that programs call a weak alias of an internal one.
+ */
+static int compare_aliases(const struct symbol_entry *a, const struct symbol_entry *b)
+{
+	int order = COMPARE(a->rank, b->rank);
 
 	if (!order)
-		order = COMPARE(strnlen(a, COMPARED_NAME_LENGTH), strnlen(b, COMPARED_NAME_LENGTH));
-	return order ? order : strncmp(b, a, COMPARED_NAME_LENGTH);
+		order = COMPARE(is_for_compatibility(b->name), is_for_compatibility(a->name));
+	if (!order)
+		order = COMPARE(leading_underscores(b->name), leading_underscores(a->name));
+	if (!order)
+		order = COMPARE(a->binding, b->binding);
+	if (!order)
+		order = COMPARE(compared_length(a->name), compared_length(b->name));
+	return order ? order : strncmp(b->name, a->name, COMPARED_NAME_LENGTH);
 }
 
 static bool beats(const struct contenders *contenders, uint32_t a_id, uint32_t b_id)
@@ -85,9 +108,7 @@ static bool beats(const struct contenders *contenders, uint32_t a_id, uint32_t b
 		return b->open_ended;
 	if (a->start != b->start)
 		return a->start > b->start;
-	if (a->rank != b->rank)
-		return a->rank > b->rank;
-	return compare_alias_names(a->name, b->name) > 0;
+	return compare_aliases(a, b) > 0;
 }
 
 static void contenders_add(struct contenders *contenders, uint32_t id)

@@ -12,9 +12,12 @@
 struct symbol_entry {
 	uint64_t start, end;
 	const char *name; /* not copied, but see symbol_table_keep */
-	uint8_t rank;     /* the highest wins among aliases */
-	bool open_ended; /* its size is unknown: it stops at the next entry, and `end` at the latest
-			  */
+
+	/* Among aliases the highest wins: `rank` before the names count, `binding` after. */
+	uint8_t rank, binding;
+
+	/* Its size is unknown: it stops at the next entry, and at `end` at the latest. */
+	bool open_ended;
 };
 
 enum overlap_rule {

@@ -1,5 +1,6 @@
 #include "support/subject.h"
 #include "symbols/binary.h"
+#include "symbols/symbol_version.h"
 
 #define BUILD "gcc -O0 -fPIC -shared -nostdlib -Wl,--build-id "
 
@@ -132,6 +133,63 @@ static void stubs_are_named_on_every_machine(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void functions_go_by_the_names_that_programs_call(void **state G_GNUC_UNUSED)
+{
+	sandbox_write("libc.map", "V1 { global: free; cfree; nap; calloc; __libc_calloc; };\n"
+				  "V2 { global: nap; copy; local: *; } V1;\n");
+	sandbox_write("libc.c",
+		      "void __free(void) {} void __nap(void) {} void __libc_calloc(void) {}\n"
+		      "void free(void) __attribute__((alias(\"__free\")));\n"
+		      "void calloc(void) __attribute__((weak, alias(\"__libc_calloc\")));\n"
+		      "__asm__(\".symver __free, cfree@V1; .symver __nap, nap@@V2\");\n"
+		      "static void *choose(void) { return __nap; }\n"
+		      "void __copy(void) __attribute__((ifunc(\"choose\")));\n"
+		      "__asm__(\".symver __copy, copy@@V2\");\n"
+		      "void __caller(void) { __copy(); }\n");
+	sandbox_run("clang --target=x86_64-linux-gnu -fno-builtin -fPIC -c libc.c\n"
+		    "ld.lld -shared --build-id --version-script libc.map -o libc.so libc.o\n"
+		    "ld.lld -s -shared --build-id --version-script libc.map -o bare.so libc.o");
+
+	OWNED(subject) *subject = subject_of("libc.so");
+	OWNED(subject) *stripped = subject_of("bare.so");
+
+	for (size_t i = 0; i < 2; i++) {
+		struct subject *each = i ? stripped : subject;
+
+		assert_string_equal(subject_name(each, at("libc.so", "__free")), "free");
+		assert_string_equal(subject_name(each, at("libc.so", "__nap")), "nap");
+		assert_string_equal(subject_name(each, at("libc.so", "__libc_calloc")), "calloc");
+	}
+
+	g_autofree char *stubs = names_in_section("libc.so", ".iplt");
+
+	assert_string_equal(stubs, "copy@plt ");
+}
+
+static void only_a_version_is_cut_from_a_name(void **state G_GNUC_UNUSED)
+{
+	assert_int_equal(symbol_version_of("memcpy@@GLIBC_2.14").name_length, strlen("memcpy"));
+	assert_false(symbol_version_of("memcpy@@GLIBC_2.14").obsolete);
+	assert_true(symbol_version_of("cfree@GLIBC_2.2.5").obsolete);
+	assert_int_equal(symbol_version_of("list.List(@Vector(4,u8)).push").name_length, 0);
+}
+
+static void a_return_into_a_signal_trampoline_has_its_name(void **state G_GNUC_UNUSED)
+{
+	sandbox_write("signal.s", ".text\n.cfi_startproc\n.cfi_signal_frame\nnop\n"
+				  "restore: .skip 9\n.cfi_endproc\n.skip 6\nplain: .skip 8\n");
+	sandbox_run("clang --target=x86_64-linux-gnu -c signal.s\n"
+		    "ld.lld -shared --build-id -o signal.so signal.o");
+
+	OWNED(subject) *subject = subject_of("signal.so");
+	uint64_t restore = at("signal.so", "restore");
+
+	assert_string_equal(subject_name(subject, restore - 1), "restore");
+	assert_int_equal(subject_symbol(subject, restore - 1).start,
+			 subject_symbol(subject, restore).start);
+	assert_string_not_equal(subject_name(subject, at("signal.so", "plain") - 1), "plain");
+}
+
 static void code_and_slots_are_lent_to_a_disassembler(void **state G_GNUC_UNUSED)
 {
 	OWNED(subject) *subject = subject_of("lib.so");
@@ -223,6 +281,9 @@ int main(void)
 		cmocka_unit_test(a_sizeless_symbol_stops_at_the_next_function),
 		cmocka_unit_test(mini_debug_info_adds_to_the_exports),
 		cmocka_unit_test(stubs_are_named_on_every_machine),
+		cmocka_unit_test(functions_go_by_the_names_that_programs_call),
+		cmocka_unit_test(only_a_version_is_cut_from_a_name),
+		cmocka_unit_test(a_return_into_a_signal_trampoline_has_its_name),
 		cmocka_unit_test(code_and_slots_are_lent_to_a_disassembler),
 		cmocka_unit_test(libraries_are_read_inside_an_apk),
 		cmocka_unit_test(a_file_cut_short_gives_no_wrong_name),

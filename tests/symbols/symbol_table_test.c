@@ -55,6 +55,18 @@ static void aliases_do_not_depend_on_order(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void a_system_call_goes_by_its_native_name(void **state G_GNUC_UNUSED)
+{
+	OWNED(symbol_table) *table = symbol_table_new();
+
+	symbol_table_add_sized(table, 8, 8, "__ia32_sys_getppid");
+	symbol_table_add_sized(table, 8, 8, "__x64_sys_getppid");
+	symbol_table_add_sized(table, 16, 8, "__ia32_sys_read");
+	symbol_table_seal(table, OVERLAP_INNERMOST);
+	assert_string_equal(name_at(table, 8), "__x64_sys_getppid");
+	assert_string_equal(name_at(table, 16), "__ia32_sys_read");
+}
+
 static void last_added_matches_painting_over(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -85,6 +97,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(nested_and_open_ended_symbols),
 		cmocka_unit_test(aliases_do_not_depend_on_order),
+		cmocka_unit_test(a_system_call_goes_by_its_native_name),
 		cmocka_unit_test(last_added_matches_painting_over),
 	};
 
