@@ -74,6 +74,7 @@ static void add_secret_parent(struct builder *builder, uint32_t pid)
 	pen_number(command, 2, 4);
 	feature_put_string(command, "perf");
 	feature_put_string(command, "./secret");
+	builder_string_feature(builder, FEATURE_COUNT - 1, "secret");
 	builder_build_id(builder, "/no/such/secret", (struct build_id){ { 1 }, 20 });
 	builder_build_id(builder, "/no/such/a", (struct build_id){ { 2 }, 20 });
 	embedded_files_add_symbol(files,
@@ -107,6 +108,10 @@ static void add_machine_records(struct builder *builder, uint32_t other, uint32_
 	builder_record(builder, &(struct record_body){ .type = PERF_RECORD_SWITCH_CPU_WIDE,
 						       .origin = by_kept,
 						       .thread = other_task });
+	builder_record(builder, &(struct record_body){ .type = PERF_RECORD_COMM,
+						       .origin = by_kept,
+						       .comm = { kept, kept, "w" },
+						       .tail = { (const uint8_t *)"secret", 6 } });
 	builder_raw_record(builder, RECORD_FINISHED_ROUND, 0, (struct bytes){ 0 });
 }
 
@@ -322,6 +327,34 @@ static void unwinding_replaces_stack_copies_by_callchains(G_GNUC_UNUSED void **s
 	assert_true(unwound->recording->size < plain->recording->size / 4);
 }
 
+static void a_chosen_sample_loses_the_bytes_that_are_not_its_own(G_GNUC_UNUSED void **state)
+{
+	static const uint8_t stack[16] = "own datasecret";
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+	OWNED(builder) *builder = builder_new();
+
+	copy_stacks(builder);
+	builder_attr_at(builder, 0)->sample_type |= PERF_SAMPLE_AUX;
+
+	struct sample sample = stack_copy_sample(builder, 7, WORDS(0, 0x7000, 0x1100), WORDS(0));
+
+	sample.user_stack = (struct bytes){ stack, sizeof stack };
+	sample.aux = (struct bytes){ stack + 8, 8 };
+	builder_full_sample(builder, PERF_RECORD_MISC_USER, &sample);
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+	g_autoptr(GString) whole = exported("perf", profile, "", (struct export_request){ 0 });
+	g_autoptr(GString) chosen =
+		exported("perf", profile, "--pid 7", (struct export_request){ .notices = notices });
+	OWNED(profile) *copy = load_bytes(chosen);
+
+	assert_true(mentions(whole, "own datasecret"));
+	assert_true(mentions(chosen, "own data"));
+	assert_false(mentions(chosen, "secret"));
+	assert_non_null(strstr(notices->pdata[0], "hardware trace"));
+	assert_same_places(profile, copy);
+}
+
 static void an_interrupted_frame_keeps_its_exact_address(G_GNUC_UNUSED void **state)
 {
 	const struct traced_frame frames[] = {
@@ -375,6 +408,7 @@ int main(void)
 		cmocka_unit_test(an_older_file_does_not_get_the_newer_ones_build_id),
 		cmocka_unit_test(group_counters_keep_their_increases),
 		cmocka_unit_test(unwinding_replaces_stack_copies_by_callchains),
+		cmocka_unit_test(a_chosen_sample_loses_the_bytes_that_are_not_its_own),
 		cmocka_unit_test(an_interrupted_frame_keeps_its_exact_address),
 		cmocka_unit_test(embedded_symbols_outlast_the_binaries),
 		cmocka_unit_test(the_user_is_told_what_an_extract_cannot_do),

@@ -13,12 +13,22 @@ struct extract {
 	struct counters counters;
 	struct attr *attrs; /* as written; they share their names and ids with the recording's */
 	struct writer *writer;
+	bool drops_foreign_bytes;
 
 	uint32_t next_row; /* the first that lies in no record written so far */
 	struct tracer *tracer;
 	GArray *callchain;
+	GString *stack;
 	uint64_t stacks_lacking_files;
 };
+
+static bool writes_any_field(const struct extract *extract, uint64_t fields)
+{
+	for (uint32_t i = 0; i < extract->profile->recording->attr_count; i++)
+		if (extract->attrs[i].sample_type & fields)
+			return true;
+	return false;
+}
 
 static void extract_init(struct extract *extract, const struct export_request *request,
 			 struct output *output)
@@ -32,6 +42,7 @@ static void extract_init(struct extract *extract, const struct export_request *r
 		.attrs = g_new(struct attr, recording->attr_count),
 		.tracer = tracer_new(profile),
 		.callchain = g_array_new(false, false, sizeof(uint64_t)),
+		.stack = g_string_new(NULL),
 	};
 	for (uint32_t i = 0; i < recording->attr_count; i++) {
 		const struct attr *attr = &recording->attrs[i];
@@ -42,6 +53,9 @@ static void extract_init(struct extract *extract, const struct export_request *r
 	}
 	scope_init(&extract->scope, request->view, request->unwind);
 	counters_init(&extract->counters, &extract->scope);
+	extract->drops_foreign_bytes =
+		!extract->scope.whole &&
+		writes_any_field(extract, PERF_SAMPLE_STACK_USER | PERF_SAMPLE_AUX);
 	extract->writer = writer_new(output, &(struct writer_options){
 						     .attrs = extract->attrs,
 						     .attr_count = recording->attr_count,
@@ -57,6 +71,7 @@ static void extract_fini(struct extract *extract)
 	scope_fini(&extract->scope);
 	tracer_free(extract->tracer);
 	g_array_unref(extract->callchain);
+	g_string_free(extract->stack, true);
 	g_free(extract->attrs);
 }
 
@@ -83,6 +98,21 @@ static void unwind_sample(struct extract *extract, uint32_t row, struct record_b
 		words_of((const uint64_t *)extract->callchain->data, extract->callchain->len);
 }
 
+/*
+ * The kernel skips the part of a stack copy that it cannot fill, which then shows what the ring
+ * buffer held before: records of any process. AUX data is a trace of the whole CPU.
+ */
+static void drop_foreign_bytes(struct extract *extract, struct sample *sample)
+{
+	struct pen pen = { .out = g_string_truncate(extract->stack, 0) };
+	size_t filled = (size_t)sample->user_stack_valid;
+
+	pen_bytes(pen, (struct bytes){ sample->user_stack.data, filled });
+	pen_zeros(pen, sample->user_stack.size - filled);
+	sample->user_stack = bytes_of_buffer(pen.out);
+	sample->aux.size = 0;
+}
+
 static void rewrite_sample(struct extract *extract, const struct record *record, uint32_t row)
 {
 	const struct recording *recording = extract->profile->recording;
@@ -96,6 +126,8 @@ static void rewrite_sample(struct extract *extract, const struct record *record,
 		    attr_copies_stack(&recording->attrs[body.origin.attr]))
 			unwind_sample(extract, row, &body);
 	}
+	if (extract->drops_foreign_bytes)
+		drop_foreign_bytes(extract, &body.sample);
 
 	/* A chain too long for a record loses its outermost frames. */
 	size_t *length = &body.sample.callchain.count;
@@ -110,7 +142,7 @@ static void write_sample(struct extract *extract, const struct record *record)
 
 	if (!extract->scope.whole && !scope_has_sample(&extract->scope, row))
 		return;
-	if (extract->request->unwind || extract->counters.field_at)
+	if (extract->request->unwind || extract->counters.field_at || extract->drops_foreign_bytes)
 		rewrite_sample(extract, record, row);
 	else
 		writer_copy_record(extract->writer, record);
@@ -141,14 +173,6 @@ static bool changes_stacks(const struct selection *selection)
 	return false;
 }
 
-static bool keeps_stack_copies(const struct extract *extract)
-{
-	for (uint32_t i = 0; i < extract->profile->recording->attr_count; i++)
-		if (attr_copies_stack(&extract->attrs[i]))
-			return true;
-	return false;
-}
-
 static void add_notices(const struct extract *extract)
 {
 	const struct export_request *request = extract->request;
@@ -157,7 +181,8 @@ static void add_notices(const struct extract *extract)
 		export_notice(request, "stacks stay as recorded: give --hide and --fold-recursion "
 				       "again when you open the extract");
 	if (!extract->scope.whole &&
-	    recording_type_count(extract->profile->recording, RECORD_AUXTRACE))
+	    (recording_type_count(extract->profile->recording, RECORD_AUXTRACE) ||
+	     writes_any_field(extract, PERF_SAMPLE_AUX)))
 		export_notice(request,
 			      "the hardware trace cannot be selected from, and is left out");
 	if (extract->stacks_lacking_files)
@@ -165,7 +190,7 @@ static void add_notices(const struct extract *extract)
 			      "%s stacks end at a missing binary, and the extract cannot be "
 			      "unwound further",
 			      text_count(extract->stacks_lacking_files).text);
-	if (request->embed_symbols && keeps_stack_copies(extract))
+	if (request->embed_symbols && writes_any_field(extract, PERF_SAMPLE_STACK_USER))
 		export_notice(request, "unwinding still needs the binaries: add --unwind");
 }
 

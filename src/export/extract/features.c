@@ -109,6 +109,10 @@ static void forget_other_processes(const struct scope *scope, struct writer *wri
 
 	for (size_t i = 0; i < G_N_ELEMENTS(of_all_processes); i++)
 		writer_remove_feature(writer, of_all_processes[i]);
+	/* These could hold anything: hiperf's have the workload's command and all symbols. */
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+		if (!feature_name(feature))
+			writer_remove_feature(writer, feature);
 	if (scope->drops_processes && recording->features[FEATURE_COMMAND_LINE].data)
 		write_recorder_name(recording, writer);
 	if (recording->features[FEATURE_TRACING_DATA].data)

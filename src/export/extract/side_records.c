@@ -25,6 +25,7 @@ static void conceal(const struct side_record *side, uint32_t *pid, uint32_t *tid
 static bool add(const struct side_record *side, struct record_body *body)
 {
 	conceal(side, &body->origin.pid, &body->origin.tid);
+	body->tail.size = 0; /* perf pads a name with what is left of the one before */
 	return writer_add_record(side->writer, body);
 }
 
