@@ -182,6 +182,26 @@ static void stripped_names_leave_their_prefixes(G_GNUC_UNUSED void **state)
 	assert_int_equal(stripped.back->sample_count, 1);
 }
 
+static void a_part_that_is_merged_without_end_is_malformed(G_GNUC_UNUSED void **state)
+{
+	/* String metadata with one empty word of a command line. */
+	static const char part[] = "\x6a\x02\x3a\x00";
+	OWNED(builder) *builder = builder_new();
+
+	builder_exec(builder, 1, 7, "sh");
+
+	OWNED(recording) *recording = builder_open(builder);
+	SCOPED(trip) trip = travel(recording, false);
+	g_autoptr(GString) message =
+		g_string_new_len(trip.message->buffer->str, (gssize)trip.message->buffer->len);
+	g_autoptr(GError) error = NULL;
+
+	for (int i = 0; i < 5000; i++)
+		g_string_append_len(message, part, sizeof part - 1);
+	assert_null(recording_open_bytes("x.pb", message->str, message->len, &error));
+	assert_text_has(error->message, "malformed");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -190,6 +210,7 @@ int main(void)
 		cmocka_unit_test(samples_keep_all_that_the_format_holds),
 		cmocka_unit_test(a_feature_comes_back_or_is_said_to_be_lost),
 		cmocka_unit_test(stripped_names_leave_their_prefixes),
+		cmocka_unit_test(a_part_that_is_merged_without_end_is_malformed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,17 @@
 
 #include <inttypes.h>
 
+/* protobuf-c merges a part that is repeated by copying all before it, which is quadratic. */
+enum {
+	FREE_UNPACKED_SIZE = 64 << 10,
+	MAX_UNPACKED_PER_BYTE = 64,
+};
+
+struct allowance {
+	struct transfer *transfer;
+	uint64_t bytes_left;
+};
+
 void transfer_init(struct transfer *transfer)
 {
 	*transfer = (struct transfer){
@@ -34,19 +45,32 @@ void *transfer_alloc(struct transfer *transfer, size_t count, size_t size)
 	return keep(transfer, g_malloc0_n(MAX(count, 1), size));
 }
 
-static void *allocate(void *transfer, size_t size)
+static void *allocate(struct transfer *transfer, size_t size)
 {
 	return keep(transfer, g_malloc(MAX(size, 1)));
 }
 
-static void leave_to_arena(G_GNUC_UNUSED void *transfer, G_GNUC_UNUSED void *memory)
+static void *allocate_within(void *context, size_t size)
+{
+	struct allowance *allowance = context;
+
+	if (size > allowance->bytes_left)
+		return NULL;
+	allowance->bytes_left -= size;
+	return allocate(allowance->transfer, size);
+}
+
+static void leave_to_arena(G_GNUC_UNUSED void *context, G_GNUC_UNUSED void *memory)
 {
 }
 
 void *transfer_unpack(struct transfer *transfer, const ProtobufCMessageDescriptor *type,
 		      struct bytes bytes)
 {
-	ProtobufCAllocator allocator = { allocate, leave_to_arena, transfer };
+	struct allowance allowance = {
+		transfer, FREE_UNPACKED_SIZE + MAX_UNPACKED_PER_BYTE * (uint64_t)bytes.size
+	};
+	ProtobufCAllocator allocator = { allocate_within, leave_to_arena, &allowance };
 
 	return protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
 }

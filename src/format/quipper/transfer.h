@@ -27,7 +27,7 @@ void transfer_fini(struct transfer *transfer);
 /* Zeroed. */
 void *transfer_alloc(struct transfer *transfer, size_t count, size_t size);
 
-/* NULL if it is malformed. */
+/* NULL if it is malformed, or takes memory out of proportion to its size. */
 void *transfer_unpack(struct transfer *transfer, const ProtobufCMessageDescriptor *type,
 		      struct bytes bytes);
 
