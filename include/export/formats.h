@@ -24,22 +24,37 @@ void export_notice(const struct export_request *request, const char *format, ...
 /* A failure of the output itself is left for output_finish to report. */
 typedef bool export_fn(const struct export_request *request, struct output *output, GError **error);
 
+/* What a format holds, and so what a load must work out for it. Each needs less than the last. */
+enum export_content {
+	EXPORT_NAMES,
+	EXPORT_NAMES_AS_PERF,  /* inlined frames only in stacks that were unwound */
+	EXPORT_MAPPED_RECORDS, /* no names, but whether each sample lies in a mapping */
+	EXPORT_RECORDS,
+};
+
 struct export_format {
 	const char *name;
 	const char *suffix; /* of a file name, with its dot */
 	const char *help;
 	enum output_flags output_flags;
-	bool all_events;   /* what to set in the selection */
-	bool compares;     /* makes use of a base */
-	bool of_records;   /* holds records and no names, so the load can skip debug information */
-	bool needs_stacks; /* although it is of records */
-	bool inlines_if_unwound; /* shows no inlined frames in recorded callchains */
+	bool all_events; /* what to set in the selection */
+	bool compares;   /* makes use of a base */
+	enum export_content content;
 	export_fn *write;
 };
 
 /* NULL past the last, or for an unknown name. `extract` is the format named "perf". */
 const struct export_format *export_format_at(size_t index);
 const struct export_format *export_format_find(const char *name);
+
+static inline bool export_has_names(const struct export_format *format)
+{
+	return format->content < EXPORT_MAPPED_RECORDS;
+}
+
+/* Takes out of a load what neither the export nor its selection needs. The views may be unset. */
+void export_trim_load(const struct export_format *format, const struct export_request *request,
+		      const struct selection *selection, struct load_options *load);
 
 /* Opens the path as output_new does, refusing to replace an input, then writes and finishes it. */
 MUST_CHECK bool export_to_path(const struct export_format *format,

@@ -223,24 +223,8 @@ static bool run_format(const struct export_format *format, struct invocation *in
 		return error_set(error, ERROR_USAGE, "the %s format cannot show a comparison",
 				 format->name);
 	invocation->selection->all_events = format->all_events;
-	/* Records hold no names, so only a filter can need the inlined ones, and a copy no stacks.
-	 */
-	if (format->of_records && invocation->selection->filters->len == 0) {
-		invocation->load.inlines = false;
-		invocation->load.no_stacks = !format->needs_stacks &&
-					     !invocation->selection->event && !invocation->unwind &&
-					     !invocation->embed_symbols;
-	}
-	if (format->inlines_if_unwound && invocation->selection->filters->len == 0) {
-		invocation->load.inlines_if_unwound = invocation->load.inlines;
-		invocation->load.inlines = false;
-	}
-	if (!inputs_open(&inputs, invocation, error))
-		return false;
 
 	struct export_request request = {
-		.view = inputs.view,
-		.base = inputs.base,
 		.notices = notices,
 		.inverted = invocation->inverted,
 		.strip_names = invocation->strip_names,
@@ -249,10 +233,15 @@ static bool run_format(const struct export_format *format, struct invocation *in
 		.compress = invocation->compress,
 	};
 
+	export_trim_load(format, &request, invocation->selection, &invocation->load);
+	if (!inputs_open(&inputs, invocation, error))
+		return false;
+	request.view = inputs.view;
+	request.base = inputs.base;
 	if (!write_export(format, invocation, &request, error))
 		return false;
-	(format->of_records && !invocation->unwind ? inputs_notice_damage
-						   : inputs_notice_doubts)(&inputs);
+	(!export_has_names(format) && !invocation->unwind ? inputs_notice_damage
+							  : inputs_notice_doubts)(&inputs);
 	notice_all(notices);
 	return true;
 }

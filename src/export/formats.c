@@ -19,7 +19,7 @@ static const struct export_format formats[] = {
 	  .suffix = ".txt",
 	  .help = "the text of perf script",
 	  .all_events = true,
-	  .inlines_if_unwound = true,
+	  .content = EXPORT_NAMES_AS_PERF,
 	  .write = script_write },
 	{ .name = "svg",
 	  .suffix = ".svg",
@@ -37,15 +37,14 @@ static const struct export_format formats[] = {
 	  .help = "quipper's PerfDataProto, for fleet-wide profiling",
 	  .output_flags = OUTPUT_BINARY,
 	  .all_events = true,
-	  .of_records = true,
-	  .needs_stacks = true,
+	  .content = EXPORT_MAPPED_RECORDS,
 	  .write = quipper_write },
 	{ .name = "perf",
 	  .suffix = ".data",
 	  .help = "a perf.data, as extract writes it",
 	  .output_flags = OUTPUT_BINARY | OUTPUT_PRIVATE,
 	  .all_events = true,
-	  .of_records = true,
+	  .content = EXPORT_RECORDS,
 	  .write = extract_write },
 };
 
@@ -60,6 +59,18 @@ const struct export_format *export_format_find(const char *name)
 		if (strcmp(formats[i].name, name) == 0)
 			return &formats[i];
 	return NULL;
+}
+
+void export_trim_load(const struct export_format *format, const struct export_request *request,
+		      const struct selection *selection, struct load_options *load)
+{
+	/* A filter may name any frame. */
+	if (selection->filters->len || format->content == EXPORT_NAMES)
+		return;
+	load->inlines_if_unwound = load->inlines && format->content == EXPORT_NAMES_AS_PERF;
+	load->inlines = false;
+	load->no_stacks = format->content == EXPORT_RECORDS && !selection->event &&
+			  !request->unwind && !request->embed_symbols;
 }
 
 void export_notice(const struct export_request *request, const char *format, ...)

@@ -91,12 +91,45 @@ static void a_cancelled_export_leaves_the_old_file(G_GNUC_UNUSED void **state)
 	}
 }
 
+static GString *export_after_load(const struct export_format *format, const char *words,
+				  bool trimmed)
+{
+	struct export_request request = { 0 };
+	struct load_options load = { .jobs = 1, .inlines = true };
+	OWNED(selection) *selection = selection_new();
+
+	assert_true(selection_add_words(selection, words, NULL));
+	if (trimmed)
+		export_trim_load(format, &request, selection, &load);
+
+	OWNED(profile) *profile = profile_open("in.data", &load, NULL, NULL);
+
+	return exported(format->name, profile, words, request);
+}
+
+static void a_trimmed_load_gives_the_same_export(G_GNUC_UNUSED void **state)
+{
+	static const char *const selections[] = { "", "--event cycles", "--focus a" };
+	const struct export_format *format;
+
+	profile_free(saved_profile("in.data", "in.data"));
+	for (size_t i = 0; (format = export_format_at(i)); i++) {
+		for (size_t j = 0; j < G_N_ELEMENTS(selections); j++) {
+			g_autoptr(GString) full = export_after_load(format, selections[j], false);
+			g_autoptr(GString) trimmed = export_after_load(format, selections[j], true);
+
+			assert_true(g_string_equal(full, trimmed));
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_input_is_never_replaced),
 		cmocka_unit_test(every_format_writes_a_file),
 		cmocka_unit_test(a_cancelled_export_leaves_the_old_file),
+		cmocka_unit_test(a_trimmed_load_gives_the_same_export),
 	};
 
 	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);

@@ -101,7 +101,7 @@ static void export(struct view *view, size_t choice)
 	struct export_request request = { view, .notices = notices, .unwind = flags & 1,
 					  .embed_symbols = flags & 2, .compress = flags & 4 };
 
-	if (!format->write(&request, output, NULL) || !format->of_records)
+	if (!format->write(&request, output, NULL) || export_has_names(format))
 		return;
 
 	OWNED(recording) *again =
