@@ -5,7 +5,7 @@ set -eu
 
 build=$(realpath "$1")
 demo=$(dirname "$(realpath "$0")")
-neutral=/tmp/demo
+neutral=/tmp/perfdive-demo
 
 mkdir "$neutral"
 trap 'rm -r "$neutral"' EXIT
