@@ -42,6 +42,8 @@ struct search_log *symbolizer_explain(struct symbolizer *symbolizer, uint32_t ob
 void search_log_free(struct search_log *log);
 DEFINE_OWNED(search_log);
 
+bool search_log_has_refusal(const struct search_log *log);
+
 /* The same as the log's `trust`, but cheap: it does not look for debug information. */
 enum trust symbolizer_trust(struct symbolizer *symbolizer, uint32_t object);
 

@@ -121,8 +121,7 @@ static void add_losses(GArray *doubts, const struct profile *profile)
 	if (model->throttles)
 		add(doubts, (double)model->throttles >= serious_throttling * samples,
 		    "The kernel paused sampling, so those moments weigh too little. Give perf "
-		    "record "
-		    "a lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate.",
+		    "record a lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate.",
 		    "sampling was throttled %s time%s", text_count(model->throttles).text,
 		    plural(model->throttles));
 	if (model->filtered)
@@ -182,14 +181,13 @@ static void add_chain_faults(GArray *doubts, const struct view *view,
 	if (!view_has_callers(view))
 		add(doubts, false,
 		    "Totals equal self costs and trees are flat. Use perf record -g, or "
-		    "--call-graph "
-		    "dwarf for code without frame pointers.",
+		    "--call-graph dwarf for code without frame pointers.",
 		    "no call stacks were recorded");
 	if (faults->capped > 0)
 		add(doubts, faults->capped >= serious_fault,
 		    "Their outer callers are missing. Raise the sysctl "
-		    "kernel.perf_event_max_stack, "
-		    "and any depth given to perf record --call-graph fp,DEPTH.",
+		    "kernel.perf_event_max_stack, and any depth given to perf record "
+		    "--call-graph fp,DEPTH.",
 		    "%s of the stacks are cut short at the limit of %u frames",
 		    fault_percent(faults, faults->capped).text, view_chain_limit(view));
 
@@ -247,10 +245,7 @@ static bool was_refused(const struct object_list *objects, const struct object_r
 {
 	OWNED(search_log) *log = object_row_log(objects, row);
 
-	for (unsigned i = 0; i < log->attempts->len; i++)
-		if (g_array_index(log->attempts, struct attempt, i).verdict == VERDICT_REFUSED)
-			return true;
-	return false;
+	return search_log_has_refusal(log);
 }
 
 /* Another source may name the kernel instead, which would hide that the option had no effect. */

@@ -95,20 +95,12 @@ struct search_log *object_row_log(const struct object_list *list, const struct o
 	return log;
 }
 
-static bool any_refused(const struct search_log *log)
-{
-	for (size_t i = 0; i < log->attempts->len; i++)
-		if (g_array_index(log->attempts, struct attempt, i).verdict == VERDICT_REFUSED)
-			return true;
-	return false;
-}
-
 const char *object_row_status(const struct object_row *row, const struct search_log *log)
 {
 	if (row->object->kind == OBJECT_UNKNOWN)
 		return "unmapped";
 	if (log->trust == TRUST_NO_FILE)
-		return any_refused(log) ? "refused" : "missing";
+		return search_log_has_refusal(log) ? "refused" : "missing";
 	if (!log->has_symbols && row->unnamed_total.samples)
 		return "stripped";
 	return trust_text(log->trust);

@@ -98,8 +98,7 @@ static const char *fix_for_file(const struct binary *binary)
 		       "or try --debuginfod";
 	if (binary->log.trust == TRUST_NO_FILE)
 		return "name a copy of the recorded machine's files with --symfs (--symfs / "
-		       "vouches "
-		       "for this machine's), or record with --buildid-mmap";
+		       "vouches for this machine's), or record with --buildid-mmap";
 	return "install its debug symbols, put its debug file in a --debug-dir, or try "
 	       "--debuginfod";
 }
@@ -155,6 +154,14 @@ void search_log_free(struct search_log *log)
 	g_array_unref(log->attempts);
 	g_ptr_array_unref(log->notes);
 	g_free(log);
+}
+
+bool search_log_has_refusal(const struct search_log *log)
+{
+	for (size_t i = 0; i < log->attempts->len; i++)
+		if (g_array_index(log->attempts, struct attempt, i).verdict == VERDICT_REFUSED)
+			return true;
+	return false;
 }
 
 enum trust symbolizer_trust(struct symbolizer *symbolizer, uint32_t object)
