@@ -184,6 +184,15 @@ static inline void cost_add(struct cost *sum, struct cost more)
 	sum->samples += more.samples;
 }
 
+/* Counts a stack once, however often it recurs. `*stamp` starts at 0 and belongs to the sum. */
+static inline void cost_add_once(struct cost *sum, uint32_t *stamp, uint32_t stack,
+				 struct cost more)
+{
+	if (*stamp != stack + 1)
+		cost_add(sum, more);
+	*stamp = stack + 1;
+}
+
 /* 0 to 1; 0 of an empty whole. */
 static inline double cost_share(struct cost part, struct cost whole)
 {

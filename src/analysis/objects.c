@@ -8,13 +8,6 @@ struct tally {
 	uint32_t last_stack, last_unnamed_stack;
 };
 
-static void add_once(struct cost *sum, uint32_t *last_stack, uint32_t stack, struct cost cost)
-{
-	if (*last_stack != stack + 1)
-		cost_add(sum, cost);
-	*last_stack = stack + 1;
-}
-
 static void tally_stack(struct tally *tallies, const struct view *view, uint32_t id)
 {
 	const struct profile *profile = view->profile;
@@ -26,12 +19,12 @@ static void tally_stack(struct tally *tallies, const struct view *view, uint32_t
 			names_function_at(profile->names, stack->items[i]);
 		struct tally *tally = &tallies[profile->locations[stack->items[i]].object];
 
-		add_once(&tally->row.total, &tally->last_stack, id, cost);
+		cost_add_once(&tally->row.total, &tally->last_stack, id, cost);
 		if (i == 0)
 			cost_add(&tally->row.self, cost);
 		if (function->symbol)
 			continue;
-		add_once(&tally->row.unnamed_total, &tally->last_unnamed_stack, id, cost);
+		cost_add_once(&tally->row.unnamed_total, &tally->last_unnamed_stack, id, cost);
 		if (i == 0)
 			cost_add(&tally->row.unnamed, cost);
 	}

@@ -86,13 +86,6 @@ GArray *annotation_find_spots(const struct annotation *annotation, const struct 
 	return spots;
 }
 
-static void charge_once(struct cost *sum, uint32_t *stamp, uint32_t stack, struct cost cost)
-{
-	if (*stamp != stack + 1)
-		cost_add(sum, cost);
-	*stamp = stack + 1;
-}
-
 static void charge_edge(struct ledger *ledger, uint32_t instruction, uint32_t callee_location,
 			struct cost cost)
 {
@@ -128,11 +121,11 @@ static void charge_stack(struct ledger *ledger, const struct sequence *stack, ui
 		uint32_t own = instruction->own_line;
 		struct own_line *line = own == NO_ID ? NULL : own_line_at(annotation->state, own);
 
-		charge_once(depth ? &instruction->calls : &instruction->self,
-			    &ledger->instruction_stamps[index], stack_id, cost);
+		cost_add_once(depth ? &instruction->calls : &instruction->self,
+			      &ledger->instruction_stamps[index], stack_id, cost);
 		if (line)
-			charge_once(depth ? &line->calls : &line->self, &ledger->line_stamps[own],
-				    stack_id, cost);
+			cost_add_once(depth ? &line->calls : &line->self, &ledger->line_stamps[own],
+				      stack_id, cost);
 		if (depth)
 			charge_edge(ledger, index, stack->items[depth - 1], cost);
 	}
