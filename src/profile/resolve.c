@@ -62,9 +62,12 @@ static void resolve_sample(struct pass *pass, struct worker *worker, struct sequ
 	samples->thread[row] = thread->id;
 	samples->event[row] = (uint16_t)origin->attr;
 	samples->cpu[row] = (uint16_t)MIN(origin->cpu, UNKNOWN_CPU);
+	if (profile->options.no_stacks) {
+		samples->stack[row] = 0;
+		return;
+	}
 	walker->locations = sequence_begin(adder, MAX_STACK_DEPTH);
-	if (!profile->options.no_stacks)
-		walker_walk_sample(walker, &sample, record.misc, thread->space, moment);
+	walker_walk_sample(walker, &sample, record.misc, thread->space, moment);
 	worker->unwind_ends[walker->end]++;
 	sequence_end(adder, walker->count, &samples->stack[row]);
 }
@@ -133,6 +136,17 @@ static void drop_unreadable_rows(struct samples *samples)
 	samples->count = kept;
 }
 
+static void keep_only_the_empty_stack(struct sequences *stacks)
+{
+	struct sequence_adder *adder = sequences_adder(stacks, 0);
+	uint32_t id;
+
+	sequence_begin(adder, 0);
+	sequence_end(adder, 0, &id);
+	sequence_flush(adder);
+	sequences_seal(stacks, &id, 1);
+}
+
 void resolve_samples(struct profile *profile, struct progress *progress)
 {
 	const struct recording *recording = profile->recording;
@@ -144,7 +158,8 @@ void resolve_samples(struct profile *profile, struct progress *progress)
 	progress_begin(progress, "resolving samples", recording->sample_count);
 	thread_round_init(&pass.threads, profile->model);
 	samples_resize(&profile->samples, recording->sample_count);
-	sequences_open(profile->stacks, recording->sample_count, jobs);
+	sequences_open(profile->stacks, profile->options.no_stacks ? 1 : recording->sample_count,
+		       jobs);
 	parallel_for(jobs, recording->block_count, resolve_block, &pass);
 	for (unsigned i = 0; i < jobs; i++)
 		if (workers[i])
@@ -152,7 +167,11 @@ void resolve_samples(struct profile *profile, struct progress *progress)
 	if (!progress_cancelled(progress)) {
 		if (profile->unreadable_samples)
 			drop_unreadable_rows(&profile->samples);
-		sequences_seal(profile->stacks, profile->samples.stack, profile->samples.count);
+		if (profile->options.no_stacks)
+			keep_only_the_empty_stack(profile->stacks);
+		else
+			sequences_seal(profile->stacks, profile->samples.stack,
+				       profile->samples.count);
 		location_round_finish(locations, profile, 0);
 		thread_round_finish(&pass.threads, profile);
 	}
