@@ -52,7 +52,8 @@ it on their stack, where a recursive function counts once.
 	that counts the same. With *--baseline*, one file is enough.
 
 *export* *--format* _FORMAT_ [_FILE_]
-	The selection in another tool's format; see *FORMATS*.
+	The selection in another tool's format; see *FORMATS*. A suffix such as
+	_.svg_ after *-o* can stand for *--format*.
 
 *extract* *-o* _OUT_ [_FILE_]
 	The selection as a perf.data: the chosen samples and the records that
@@ -132,7 +133,7 @@ An option that only some commands take names them in parentheses.
 Every command but *info* takes these. Filters may be repeated, and all of them
 must hold. Lists are separated by commas. A _REGEX_ is Perl-compatible and
 matches any part of a function's name; one that has *\\(* also sees the
-parameters.
+parameters. A whole name with brackets or stars in it stands for itself.
 
 *-e*, *--event* _NAME_
 	A recorded event or one of the *DERIVED EVENTS*. The part before a *:* or
@@ -175,6 +176,10 @@ parameters.
 
 *--hide* _REGEX_
 	Drop such frames. Their callers get the cost.
+
+*--hide-kernel*
+	Drop the kernel's frames, so that system calls and waits count for the
+	code that made them.
 
 *--where* _KEY_=_VALUE_
 	Keep samples with this value of a sort key.

@@ -20,6 +20,7 @@ enum filter_kind {
 	FILTER_FOCUS,   /* these three: a regex for function names */
 	FILTER_IGNORE,
 	FILTER_HIDE,
+	FILTER_HIDE_KERNEL,    /* no argument */
 	FILTER_WHERE,          /* KEY=VALUE, for any key of a table */
 	FILTER_FOLD_RECURSION, /* no argument */
 	FILTER_KIND_COUNT,

@@ -77,6 +77,11 @@ static void add_damage(GArray *doubts, const struct profile *profile)
 		    "All that could be read is shown. perf record finishes its file when it gets "
 		    "SIGINT or SIGTERM, but not on SIGKILL or a full disk.",
 		    "%s", (const char *)recording->damage->pdata[i]);
+	if (recording->sample_count == 0)
+		add(doubts, false,
+		    "The command may have failed to start or ended at once; perf's own messages "
+		    "say.",
+		    "the recording has no samples");
 	if (profile->unreadable_samples)
 		add(doubts, true,
 		    "They are malformed or belong to no recorded event, and count nowhere.",

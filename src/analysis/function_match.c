@@ -47,13 +47,26 @@ static void match_range(void *context, size_t begin, size_t end, unsigned worker
 	}
 }
 
+/* A pasted name such as [libz.so+0x10] is a valid pattern too, but for something else. */
+static bool match_literally(const struct names *names, const char *pattern, bool *matches)
+{
+	bool found = false;
+
+	if (!strpbrk(pattern, "[(*+"))
+		return false;
+	for (uint32_t id = 0; id < names->function_count; id++)
+		if (strcmp(names->functions[id]->name, pattern) == 0)
+			found = matches[id] = true;
+	return found;
+}
+
 void match_functions(const struct profile *profile, const char *pattern, bool *matches)
 {
 	g_autoptr(GRegex) regex = parse_regex(pattern, NULL);
 	struct matching matching = { profile, regex, strstr(pattern, "\\(") != NULL,
 				     strstr(pattern, "\\+0x") != NULL, matches };
 
-	if (regex)
+	if (regex && !match_literally(profile->names, pattern, matches))
 		parallel_ranges(profile->options.jobs, profile->names->function_count,
 				FUNCTIONS_PER_JOB, match_range, &matching);
 }

@@ -1,7 +1,8 @@
 /*
  * Functions by regular expression. A pattern sees a function's short name; one that spells out a
  * parenthesis also sees the name with its parameters, and one that spells out "+0x" also sees
- * NAME@OBJECT+0xADDRESS, which no two functions share.
+ * NAME@OBJECT+0xADDRESS, which no two functions share. A pattern that is a function's whole name,
+ * and would mean something else as a regular expression, matches just that name.
  */
 #pragma once
 

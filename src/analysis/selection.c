@@ -53,6 +53,8 @@ static const struct {
 			    check_regex },
 	[FILTER_HIDE] = { { "hide", "REGEX", "drop such frames; their callers get the cost" },
 			  check_regex },
+	[FILTER_HIDE_KERNEL] = { { "hide-kernel", NULL, "the same for all of the kernel's frames" },
+				 NULL },
 	[FILTER_WHERE] = { { "where", "KEY=VALUE", "keep samples with this value of a sort key" },
 			   check_pair },
 	[FILTER_FOLD_RECURSION] = { { "fold-recursion", NULL, "show repeating calls once" }, NULL },

@@ -226,10 +226,15 @@ static bool add_function_filter(const struct step *step, GError **error G_GNUC_U
 static bool add_hiding(const struct step *step, GError **error G_GNUC_UNUSED)
 {
 	struct sieve *sieve = step->sieve;
+	const struct names *names = sieve->profile->names;
 
 	if (!sieve->hides_function)
-		sieve->hides_function = big_new(bool, sieve->profile->names->function_count);
-	match_functions(sieve->profile, step->filter->argument, sieve->hides_function);
+		sieve->hides_function = big_new(bool, names->function_count);
+	if (step->filter->kind == FILTER_HIDE)
+		match_functions(sieve->profile, step->filter->argument, sieve->hides_function);
+	else
+		for (uint32_t id = 0; id < names->function_count; id++)
+			sieve->hides_function[id] |= object_in_kernel(names->functions[id]->object);
 	return true;
 }
 
@@ -306,8 +311,8 @@ static bool (*const appliers[FILTER_KIND_COUNT])(const struct step *, GError **)
 	[FILTER_DSO] = add_object_filter,      [FILTER_KERNEL] = add_object_filter,
 	[FILTER_TIME] = add_time_filter,       [FILTER_FOCUS] = add_function_filter,
 	[FILTER_IGNORE] = add_function_filter, [FILTER_HIDE] = add_hiding,
-	[FILTER_WHERE] = add_condition,        [FILTER_FOLD_RECURSION] = add_folding,
-	[FILTER_OUTSIDE] = add_time_filter,
+	[FILTER_HIDE_KERNEL] = add_hiding,     [FILTER_WHERE] = add_condition,
+	[FILTER_FOLD_RECURSION] = add_folding, [FILTER_OUTSIDE] = add_time_filter,
 };
 
 bool sieve_init(struct sieve *sieve, struct profile *profile, const struct selection *selection,

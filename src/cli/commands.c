@@ -246,10 +246,20 @@ static bool run_format(const struct export_format *format, struct invocation *in
 	return true;
 }
 
+/* Without --format, the output's suffix may tell. */
+static const struct export_format *choose_format(const struct invocation *invocation)
+{
+	if (invocation->format)
+		return export_format_find(invocation->format);
+	for (size_t i = 0; invocation->output && export_format_at(i); i++)
+		if (g_str_has_suffix(invocation->output, export_format_at(i)->suffix))
+			return export_format_at(i);
+	return NULL;
+}
+
 static bool run_export(struct invocation *invocation, GError **error)
 {
-	const struct export_format *format =
-		invocation->format ? export_format_find(invocation->format) : NULL;
+	const struct export_format *format = choose_format(invocation);
 	g_autoptr(GString) names = g_string_new(NULL);
 
 	/* Taking it silently would let names out that the user meant to keep in. */

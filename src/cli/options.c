@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/hints.h"
 
 #include <getopt.h>
 
@@ -123,6 +124,12 @@ static int option_code(const GArray *all, guint index)
 	return letter ? letter : FIRST_OPTION_CODE + (int)index;
 }
 
+static bool refuse_word(const char *complaint, const char *word, const char *hint, GError **error)
+{
+	return error_set(error, ERROR_USAGE, "%s %s%s%s", complaint, word, hint ? ": " : "",
+			 hint ? hint : "");
+}
+
 /* Stores every option and operand, and lists the options that were given in `given`. */
 static bool read_words(struct invocation *invocation, const GArray *all, int argc, char **argv,
 		       GPtrArray *given, GError **error)
@@ -143,10 +150,14 @@ static bool read_words(struct invocation *invocation, const GArray *all, int arg
 	for (int code, word = 1;
 	     (code = getopt_long(argc, argv, letters->str, long_options, NULL)) != -1;
 	     word = optind) {
-		if (code == ':' || code == '?')
-			return error_set(error, ERROR_USAGE,
-					 code == ':' ? "%s needs an argument" : "unknown option %s",
-					 argv[word]);
+		if (code == ':')
+			return error_set(error, ERROR_USAGE, "%s needs an argument", argv[word]);
+		if (code == '?')
+			return refuse_word("unknown option", argv[word], hint_for_word(argv[word]),
+					   error);
+		if (code == 1 && word == 1 && hint_for_word(optarg) &&
+		    !g_file_test(optarg, G_FILE_TEST_EXISTS))
+			return refuse_word("unknown command", optarg, hint_for_word(optarg), error);
 		if (code == 1)
 			g_ptr_array_add(invocation->operands, optarg);
 		for (guint i = 0; i < all->len; i++) {
@@ -180,13 +191,17 @@ static bool take_input(struct invocation *invocation, GError **error)
 	GPtrArray *operands = invocation->operands;
 	unsigned leading = invocation->command->leading_operands;
 
-	if (operands->len > leading + !invocation->input)
-		return error_set(
-			error, ERROR_USAGE,
-			invocation->command->name[0] ? "'%s' is one word too many"
-						     : "'%s' is not a command",
-			(char *)operands
-				->pdata[invocation->command->name[0] ? operands->len - 1 : 0]);
+	if (operands->len > leading + !invocation->input) {
+		const char *first = operands->pdata[0], *last = operands->pdata[operands->len - 1];
+
+		if (!invocation->command->name[0] && !g_file_test(first, G_FILE_TEST_EXISTS))
+			return refuse_word("unknown command", first, NULL, error);
+		return refuse_word("one word too many,", last,
+				   invocation->command->name[0]
+					   ? NULL
+					   : "compare with perfdive --base OLD NEW",
+				   error);
+	}
 	if (operands->len > leading)
 		invocation->input = g_ptr_array_remove_index(operands, leading);
 	return true;

@@ -23,7 +23,7 @@ void write_view_summary(const struct view *view, struct output *output)
 	if (view->filtered)
 		output_printf(output, " of %s", text_count(view->whole.samples).text);
 	if (event->unit == UNIT_NANOSECONDS)
-		output_printf(output, " samples, %s", text_duration(view->total.period).text);
+		output_printf(output, " samples worth %s", text_duration(view->total.period).text);
 	else
 		output_printf(output, " samples, %s events", text_count(view->total.period).text);
 }

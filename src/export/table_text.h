@@ -8,7 +8,7 @@
 /* The table's rows as an array that can be reordered. The caller frees it. */
 const struct table_row **table_row_pointers(const struct table *table);
 
-/* "cpu-clock, 12,420 of 20,000 samples, 3.10 s" */
+/* "cpu-clock, 12,420 of 20,000 samples worth 3.10 s" */
 void write_view_summary(const struct view *view, struct output *output);
 
 /* A heading line, then the rows. `marks`, if not NULL, has a character to put before each. */

@@ -6,7 +6,7 @@
 
 enum {
 	RECORD_HEADER_SIZE = 8,
-	MAX_ATTRS = 32768,
+	MAX_ATTRS = 10000, /* with those derived from them, the rows' 16 bits can count them */
 };
 
 struct recording_state {

@@ -126,9 +126,15 @@ static void look_up_run(void *context, const struct location_run *run)
 static uint32_t intern_real(struct naming *naming, uint32_t object, const struct symbol *symbol)
 {
 	bool bounded = symbol->name || symbol->size;
-	uint32_t *id = function_map_entry(
-		&naming->names->state->real,
-		(struct function_key){ NULL, bounded ? symbol->start + 1 : 0, object });
+	struct function_key key = { NULL, bounded ? symbol->start + 1 : 0, object };
+
+	/* A JIT compiles one function many times, and its map has no code to tell the copies by. */
+	if (symbol->name && model_object(naming->profile->model, object)->kind == OBJECT_MEMORY)
+		key = (struct function_key){ g_string_chunk_insert_const(
+						     naming->names->state->strings, symbol->name),
+					     0, object };
+
+	uint32_t *id = function_map_entry(&naming->names->state->real, key);
 
 	if (*id == NO_ID) {
 		struct function *function =

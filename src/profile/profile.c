@@ -3,11 +3,6 @@
 #include "symbols/head_start.h"
 #include "symbols/jitdump.h"
 
-/* The event column has 16 bits, and each attr can bring four derived events. */
-enum {
-	MAX_EVENTS = 10000
-};
-
 static char *copy_string(GStringChunk *strings, const char *text)
 {
 	return text ? g_string_chunk_insert(strings, text) : NULL;
@@ -61,13 +56,6 @@ static bool wants_inlines(const struct profile *profile)
 static struct profile *load(struct recording *recording, const struct load_options *options,
 			    struct text_lines **kallsyms, struct progress *progress, GError **error)
 {
-	if (recording->attr_count > MAX_EVENTS) {
-		error_set(error, ERROR_IO, "%s: has %u events, and the limit is %d",
-			  recording->path, recording->attr_count, MAX_EVENTS);
-		recording_free(recording);
-		return NULL;
-	}
-
 	OWNED(profile) *profile = g_new0(struct profile, 1);
 
 	profile->recording = recording;

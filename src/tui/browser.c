@@ -257,6 +257,13 @@ bool browser_run(const struct browser_options *options, GPtrArray *notices, GErr
 		collect_damage(browser->app->session.profile, notices);
 		collect_damage(browser->app->session.base_profile, notices);
 	}
+
+	const struct profile *profile = succeeded ? browser->app->session.profile : NULL;
+
+	if (strcmp(options->path, "-") == 0 && (!succeeded || (profile && !profile->samples.count)))
+		g_ptr_array_add(notices,
+				g_strdup("the browser covers what the pipe's writer prints; "
+					 "to see perf's errors, give it 2>FILE"));
 	dismiss(browser);
 	return succeeded;
 }

@@ -129,6 +129,7 @@ static const struct {
 	[ACTION_FOCUS] = { command_filter_function, NEEDS_PROFILE },
 	[ACTION_IGNORE] = { command_filter_function, NEEDS_PROFILE },
 	[ACTION_HIDE] = { command_filter_function, NEEDS_PROFILE },
+	[ACTION_HIDE_KERNEL] = { command_toggle_filter, NEEDS_PROFILE },
 	[ACTION_FOLD_RECURSION] = { command_toggle_filter, NEEDS_PROFILE },
 	[ACTION_INLINES] = { command_toggle_inlines, NEEDS_PROFILE },
 	[ACTION_PREVIOUS_EVENT] = { command_switch_event, NEEDS_PROFILE },

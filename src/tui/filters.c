@@ -113,7 +113,9 @@ void command_zoom_object(struct app *app, enum action action G_GNUC_UNUSED)
 
 void command_toggle_filter(struct app *app, enum action action)
 {
-	enum filter_kind kind = action == ACTION_KERNEL ? FILTER_KERNEL : FILTER_FOLD_RECURSION;
+	enum filter_kind kind = action == ACTION_KERNEL        ? FILTER_KERNEL
+				: action == ACTION_HIDE_KERNEL ? FILTER_HIDE_KERNEL
+							       : FILTER_FOLD_RECURSION;
 
 	if (!remove_filter(app, kind))
 		add_filter(app, kind, NULL);

@@ -47,6 +47,7 @@ static const struct action_info actions[ACTION_COUNT] = {
 	[ACTION_FOCUS] = { GROUP_FILTERS, "focus", "f", "Keep the stacks that have the function" },
 	[ACTION_IGNORE] = { GROUP_FILTERS, "ignore", "x", "Drop the stacks that have the function" },
 	[ACTION_HIDE] = { GROUP_FILTERS, "hide", "z", "Hide the function and keep its cost" },
+	[ACTION_HIDE_KERNEL] = { GROUP_FILTERS, "hide-kernel", "U", "Hide the kernel's frames, or show them" },
 	[ACTION_FOLD_RECURSION] = { GROUP_FILTERS, "fold-recursion", "R", "Fold recursion, or unfold it" },
 	[ACTION_INLINES] = { GROUP_FILTERS, "inlines", "I", "Inlined frames off or on" },
 	[ACTION_PREVIOUS_EVENT] = { GROUP_FILTERS, "previous-event", "{", "Previous event" },

@@ -38,6 +38,8 @@ static void filters_choose_samples(void **state)
 	assert_folded(*state, "outside ,50%", "a,b:aaaK=2 new:abac=4");
 	assert_folded(*state, "time 50%,", "a,b:aaaK=2 new:abac=4");
 	assert_folded(*state, "time ,0.5us time 0,1", "a,b:abcbcbcd=1");
+	assert_folded(*state, "tid 8 hide-kernel", "a,b:aaa=2");
+	assert_folded(*state, "focus [kernel.kallsyms]", "a,b:aaaK=2");
 	assert_folded(*state, "where dso=d", "a,b:abcbcbcd=1");
 }
 

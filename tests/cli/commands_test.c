@@ -115,6 +115,7 @@ static void every_command_runs(void **state)
 		      "perfdive extract -o one.data --tid 7 && perfdive export -f folded one.data",
 		      "sh;[a];[b] 300\n");
 	assert_prints(state, "perfdive export -f svg --base old.data | grep -c -m1 '<svg'", "1\n");
+	assert_prints(state, "perfdive export -o x.svg && grep -c -m1 '<svg' x.svg", "1\n");
 	assert_prints(state, "perfdive --version", "perfdive " PERFDIVE_VERSION "\n");
 	assert_prints(state,
 		      "for c in '' info report dump objects annotate diff export extract; "
@@ -128,10 +129,16 @@ static void usage_errors_exit_with_two(void **state)
 		     "unknown option --colour; see perfdive report --help");
 	assert_fails(state, "--sort", 2, "--sort needs an argument; see perfdive --help");
 	assert_fails(state, "info --tid 7", 2, "info takes no --tid; see perfdive info --help");
-	assert_fails(state, "reprot perf.data", 2,
-		     "'reprot' is not a command; see perfdive --help");
-	assert_fails(state, "report a b", 2,
-		     "'b' is one word too many; see perfdive report --help");
+	assert_fails(state, "reprot perf.data", 2, "unknown command reprot; see perfdive --help");
+	assert_fails(state, "report a b", 2, "one word too many, b; see perfdive report --help");
+	assert_fails(state, "old.data perf.data", 2,
+		     "one word too many, perf.data: compare with perfdive --base OLD NEW; "
+		     "see perfdive --help");
+	assert_fails(state, "report --comms=sh", 2,
+		     "unknown option --comms=sh: it is --comm here; see perfdive report --help");
+	assert_fails(state, "script", 2,
+		     "unknown command script: try perfdive export --format script; "
+		     "see perfdive --help");
 	assert_fails(state, "report -j 0", 2,
 		     "--jobs takes a number from 1 to 256; see perfdive report --help");
 	assert_fails(state, "info -f csv", 2, "--format is 'csv', not one of text, json");

@@ -10,6 +10,10 @@
 #include "export/objects.h"
 #include "export/report.h"
 
+enum {
+	MOST_RECORDS = 20000
+};
+
 static void report(struct view *view, const char *keys, enum output_style style,
 		   struct output *output)
 {
@@ -118,6 +122,10 @@ size_t fuzz_use_recording(struct recording *recording, const struct symbol_optio
 		report_by_every_key, report_the_last_events, browse, describe, dump, annotate,
 	};
 	struct load_options options = { *symbols, .jobs = 1, .inlines = true };
+
+	/* A few compressed bytes can hold a million records, which only take long. */
+	if (recording && recording->record_count > MOST_RECORDS)
+		g_clear_pointer(&recording, recording_free);
 
 	/* Reading this machine's kallsyms would take most of the time. */
 	if (recording)

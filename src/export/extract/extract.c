@@ -167,7 +167,8 @@ static bool changes_stacks(const struct selection *selection)
 	for (guint i = 0; i < selection->filters->len; i++) {
 		enum filter_kind kind = selection_filter(selection, i)->kind;
 
-		if (kind == FILTER_HIDE || kind == FILTER_FOLD_RECURSION)
+		if (kind == FILTER_HIDE || kind == FILTER_HIDE_KERNEL ||
+		    kind == FILTER_FOLD_RECURSION)
 			return true;
 	}
 	return false;

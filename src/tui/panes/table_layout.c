@@ -27,6 +27,7 @@ static void measure_row(struct table_layout *layout, const struct table *table,
 		int cells = cells_of(row->values[i]->label);
 
 		layout->keys[i] = MAX(layout->keys[i], cells + COLUMN_GAP);
+		layout->function_keys |= (uint32_t)(row->values[i]->function != NULL) << i;
 	}
 }
 
@@ -64,13 +65,14 @@ static int sum_of(const int *widths, size_t count)
 	return sum;
 }
 
-/* The first of the widest keys is usually the function, so the others give way before it. */
-static void shrink_keys(int *keys, int room)
+/* The others give way to the widest key, which is that of a function if there is one. */
+static void shrink_keys(int *keys, uint32_t function_keys, int room)
 {
-	size_t widest = 0;
+	size_t widest = function_keys ? (size_t)__builtin_ctz(function_keys) : 0;
 
 	for (size_t i = 0; i < MAX_TABLE_KEYS; i++)
-		widest = keys[i] > keys[widest] ? i : widest;
+		if (keys[i] > keys[widest] && (!function_keys || (function_keys >> i & 1)))
+			widest = i;
 	if (sum_of(keys, MAX_TABLE_KEYS) <= room)
 		return;
 	for (size_t i = 0; i < MAX_TABLE_KEYS; i++)
@@ -108,7 +110,7 @@ struct table_layout table_layout_fit(struct table_layout wanted, int width, size
 	if (with_bar && spare - layout.when >= NARROW_BAR)
 		layout.bar = MIN(spare - layout.when, WIDE_BAR);
 	room -= layout.when + layout.bar;
-	shrink_keys(layout.keys, room);
+	shrink_keys(layout.keys, layout.function_keys, room);
 
 	/* Rows that were not measured may have longer names. */
 	layout.keys[0] += CLAMP(room - sum_of(layout.keys, MAX_TABLE_KEYS), 0, layout.keys[0] / 2);

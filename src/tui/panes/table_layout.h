@@ -14,6 +14,7 @@ enum {
 /* Widths include the gap: before a number, and after anything else. */
 struct table_layout {
 	int numbers[MAX_NUMBER_COLUMNS];
+	uint32_t function_keys; /* a mask */
 	uint32_t minor_numbers; /* a mask of those to leave out first */
 	bool incomplete;        /* some were */
 	int bar;
