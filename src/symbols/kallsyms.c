@@ -49,8 +49,10 @@ static bool is_landmark(const char *name)
 
 static void add_symbol(struct symbol_table *table, const struct line *line)
 {
-	/* The kernel lists the best of a function's names first, and uses that one itself. */
-	if (table->count && table->entries[table->count - 1].start == line->address)
+	/* The kernel lists the best of a function's names first, but a 32-bit entry before the
+	 * native. */
+	if (table->count && table->entries[table->count - 1].start == line->address &&
+	    !g_str_has_prefix(table->entries[table->count - 1].name, "__ia32_"))
 		return;
 	symbol_table_add(table, (struct symbol_entry){
 					.start = line->address,

@@ -66,6 +66,17 @@ static void kallsyms_of_another_boot_is_aligned(void **state G_GNUC_UNUSED)
 	assert_string_equal(subject_name(subject, MODULE + 0x40), "second");
 }
 
+static void a_system_call_goes_by_its_native_name(void **state G_GNUC_UNUSED)
+{
+	OWNED(subject) *subject = subject_of_kernel(SOME_ID);
+
+	sandbox_write("calls", "ffffffff81000000 T _text\n"
+			       "ffffffff81000100 T __ia32_sys_getppid\n"
+			       "ffffffff81000100 T __x64_sys_getppid\n");
+	subject->options.kallsyms = (char *)"calls";
+	assert_string_equal(subject_name(subject, KERNEL + 0x100), "__x64_sys_getppid");
+}
+
 static void kallsyms_reads_the_same_after_an_editor(void **state G_GNUC_UNUSED)
 {
 	OWNED(subject) *subject = subject_of_kernel(SOME_ID);
@@ -224,6 +235,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(kallsyms_of_another_boot_is_aligned),
+		cmocka_unit_test(a_system_call_goes_by_its_native_name),
 		cmocka_unit_test(kallsyms_reads_the_same_after_an_editor),
 		cmocka_unit_test(kallsyms_is_found_in_the_cache_and_beside_kcore),
 		cmocka_unit_test(the_running_kernel_does_not_name_another),
