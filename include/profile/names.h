@@ -18,6 +18,8 @@ struct function {
 	const struct object *object;
 	uint32_t object_id;
 	uint32_t id;
+	uint32_t
+		shown_as; /* in tables and trees: its own id, or that of a JIT's first copy of it */
 	uint64_t start, size; /* in the object's offsets; size 0 if unknown or only inlined */
 	uint64_t address;     /* `start` as the ELF file counts it */
 	bool inlined;         /* only ever seen inlined */

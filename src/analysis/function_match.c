@@ -43,7 +43,10 @@ static void match_range(void *context, size_t begin, size_t end, unsigned worker
 			 matches_new(matching->regex,
 				     function_full_name(matching->profile, function))) ||
 			(matching->with_address &&
-			 matches_new(matching->regex, name_with_address(function)));
+			 matches_new(
+				 matching->regex,
+				 name_with_address(
+					 matching->profile->names->functions[function->shown_as])));
 	}
 }
 
@@ -95,7 +98,8 @@ char *filter_argument_for_function(const struct profile *profile, const struct f
 	for (uint32_t id = 0; id < profile->names->function_count; id++) {
 		const struct function *other = profile->names->functions[id];
 
-		if (other != function && strcmp(other->name, function->name) == 0) {
+		if (other->shown_as != function->shown_as &&
+		    strcmp(other->name, function->name) == 0) {
 			g_autofree char *other_full = function_full_name(profile, other);
 
 			name_is_shared = true;

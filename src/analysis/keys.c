@@ -20,7 +20,7 @@ static const struct function *frame_function(const struct key_reader *reader, ui
 
 static uint64_t code_function(struct key_reader *reader, uint32_t frame)
 {
-	return frame_function(reader, frame)->id;
+	return frame_function(reader, frame)->shown_as;
 }
 
 static void word_function(struct key_reader *reader, uint64_t code, struct key_value *value)
@@ -125,12 +125,12 @@ static const struct function *branch_end(const struct key_reader *reader, uint32
 
 static uint64_t code_source(struct key_reader *reader, uint32_t row)
 {
-	return branch_end(reader, row, 1)->id;
+	return branch_end(reader, row, 1)->shown_as;
 }
 
 static uint64_t code_target(struct key_reader *reader, uint32_t row)
 {
-	return branch_end(reader, row, 0)->id;
+	return branch_end(reader, row, 0)->shown_as;
 }
 
 static uint64_t code_source_object(struct key_reader *reader, uint32_t row)

@@ -78,7 +78,8 @@ static uint32_t function_of_frame(void *context, uint32_t frame)
 	uint32_t function =
 		frame == NO_ID ? HIDDEN_FUNCTION : renaming->names->frame_functions[frame];
 
-	return renaming->aliases ? renaming->aliases[function] : function;
+	return renaming->aliases ? renaming->aliases[function]
+				 : renaming->names->functions[function]->shown_as;
 }
 
 static void project(struct paths *paths, const struct view *view, const uint32_t *aliases,

@@ -297,7 +297,7 @@ uint64_t *timeline_functions(struct view *view, struct time_axis axis,
 			const struct function *function = functions[first + lane];
 
 			if (function && names_own(names, function))
-				lanes_of_function[function->id] |= (uint64_t)1 << lane;
+				lanes_of_function[function->shown_as] |= (uint64_t)1 << lane;
 		}
 		parallel_ranges(view->profile->options.jobs, paths->sequences->count,
 				STACKS_PER_JOB, mark_paths,

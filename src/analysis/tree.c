@@ -173,7 +173,7 @@ struct tree *tree_new(struct view *view, struct view *base, enum tree_direction 
 	plant(tree, root,
 	      !root     ? NO_ID
 	      : by_name ? namesakes_intern(&tree->namesakes, root)
-			: root->id);
+			: root->shown_as);
 	return tree;
 }
 

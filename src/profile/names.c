@@ -88,6 +88,7 @@ static struct function *add_function(struct names *names, const struct profile *
 		.object = model_object(profile->model, object),
 		.object_id = object,
 		.id = names->state->functions->len,
+		.shown_as = names->state->functions->len,
 	};
 	g_ptr_array_add(names->state->functions, function);
 	return function;
@@ -123,16 +124,19 @@ static void look_up_run(void *context, const struct location_run *run)
 			       &(struct run_answers){ naming->answers + at, naming->levels[at] });
 }
 
+static void join_copies(struct names_state *state, struct function *function)
+{
+	const char *name = g_string_chunk_insert_const(state->strings, function->symbol);
+	uint32_t *first = function_map_entry(&state->declared,
+					     (struct function_key){ name, 0, function->object_id });
+
+	function->shown_as = *first = MIN(*first, function->id);
+}
+
 static uint32_t intern_real(struct naming *naming, uint32_t object, const struct symbol *symbol)
 {
 	bool bounded = symbol->name || symbol->size;
 	struct function_key key = { NULL, bounded ? symbol->start + 1 : 0, object };
-
-	/* A JIT compiles one function many times, and its map has no code to tell the copies by. */
-	if (symbol->name && model_object(naming->profile->model, object)->kind == OBJECT_MEMORY)
-		key = (struct function_key){ g_string_chunk_insert_const(
-						     naming->names->state->strings, symbol->name),
-					     0, object };
 
 	uint32_t *id = function_map_entry(&naming->names->state->real, key);
 
@@ -146,6 +150,8 @@ static uint32_t intern_real(struct naming *naming, uint32_t object, const struct
 			function->address = symbol->address;
 		}
 		*id = function->id;
+		if (symbol->name && function->object->kind == OBJECT_MEMORY)
+			join_copies(naming->names->state, function);
 	}
 	return *id;
 }

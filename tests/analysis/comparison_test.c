@@ -1,7 +1,9 @@
-/* Tables of several views: events side by side, and two files. */
+/* What a table joins in one row: several events, two files, copies of a function. */
 #include "analysis/columns.h"
+#include "analysis/tree.h"
 #include "export/report.h"
 #include "support/letters.h"
+#include "support/workshop.h"
 
 static char *ratio_for(const char *const *events, const char *words)
 {
@@ -95,11 +97,36 @@ static void a_cost_can_grow_while_its_share_stays(void **state G_GNUC_UNUSED)
 	assert_non_null(strstr(text, "Shrank: nothing"));
 }
 
+static void a_jits_copies_of_a_function_share_a_row(void **state G_GNUC_UNUSED)
+{
+	OWNED(workshop) *workshop = workshop_new();
+	OWNED(builder) *builder = builder_new();
+
+	g_free(workshop_run(workshop,
+			    "mkdir \"$OUT/tmp\"; printf '1000 10 f\\n1010 10 g\\n1020 10 f\\n' "
+			    ">\"$OUT/tmp/perf-5000002.map\""));
+	builder_mmap(builder, 1, 5000002, 0x1000, 0x1000, 0, "//anon");
+	for (uint64_t i = 0; i < 3; i++)
+		builder_sample(builder, 2, 5000002, 1, 1, WORDS(0x1000 + 0x10 * i));
+
+	struct load_options options = { .symbols.symfs = workshop->path, .jobs = 1 };
+	OWNED(profile) *profile = profile_load(builder_open(builder), &options, NULL, NULL);
+	OWNED(view) *view = letters_view(profile, "");
+	OWNED(table) *table = table_new(&view, 1, DEFAULT_KEYS, NULL);
+	OWNED(tree) *tree = tree_new(view, NULL, TREE_CALLERS, table->rows->function);
+
+	assert_int_equal(table->row_count, 2);
+	assert_int_equal(table->rows->costs->self.samples, 2);
+	assert_int_equal(tree_root(tree)->total.samples, 2);
+	assert_int_equal(names_function_at(profile->names, 2)->start, 0x1020);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_ratio_needs_events_of_the_same_side_and_core),
 		cmocka_unit_test(namesakes_stay_in_their_objects_even_if_one_was_renamed),
+		cmocka_unit_test(a_jits_copies_of_a_function_share_a_row),
 		cmocka_unit_test(a_cost_can_grow_while_its_share_stays),
 	};
 
