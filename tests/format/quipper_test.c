@@ -164,6 +164,8 @@ static void stripped_names_leave_their_prefixes(G_GNUC_UNUSED void **state)
 	builder_mmap(builder, 1, RECORD_UNKNOWN, 0, 1, 0, "[kernel.kallsyms]_text");
 	builder_mmap(builder, 1, 7, 0, 1, 0, "/usr/lib/deep/secret");
 	builder_raw_sample(builder, 2, 7, 7, WORDS(1), (struct bytes)BYTES_OF("12345678secret"));
+	builder_raw_record(builder, RECORD_AUXTRACE_INFO, 0,
+			   (struct bytes)BYTES_OF("\1\0\0\0\0\0\0\0@/secret"));
 
 	OWNED(recording) *recording = builder_open(builder);
 	SCOPED(trip) named = travel(recording, false);
@@ -180,6 +182,7 @@ static void stripped_names_leave_their_prefixes(G_GNUC_UNUSED void **state)
 	assert_int_equal(entry->id.size, 20);
 	assert_record_has(stripped.back, 1, "filename=[kernel.kallsyms]_text");
 	assert_int_equal(stripped.back->sample_count, 1);
+	assert_true(nth_record(stripped.back, 4).size < nth_record(named.back, 4).size);
 }
 
 static void a_part_that_is_merged_without_end_is_malformed(G_GNUC_UNUSED void **state)

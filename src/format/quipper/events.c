@@ -193,8 +193,10 @@ static void transfer_auxtrace_info(struct transfer *transfer, void *part, struct
 	Quipper__AuxtraceInfo *message = part;
 
 	COPY(transfer, message, type, body->tagged.tag);
-	transfer_words(transfer, &message->unparsed_binary_blob_priv_data,
-		       &message->n_unparsed_binary_blob_priv_data, &body->tagged.words);
+	/* Intel PT's settings end with the address filter, which has paths in it. */
+	if (!transfer->strip_names)
+		transfer_words(transfer, &message->unparsed_binary_blob_priv_data,
+			       &message->n_unparsed_binary_blob_priv_data, &body->tagged.words);
 }
 
 static void transfer_auxtrace(struct transfer *transfer, void *part, struct record_body *body)
