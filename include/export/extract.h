@@ -7,3 +7,6 @@
 #include "export/formats.h"
 
 export_fn extract_write;
+
+/* The same as an opened recording, which need not fit in memory. */
+MUST_CHECK struct recording *extract_open(const struct export_request *request, GError **error);

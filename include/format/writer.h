@@ -13,6 +13,7 @@ struct writer_options {
 	uint32_t attr_count;
 	bool swapped; /* that of any recording whose records or features are copied */
 	bool compress;
+	bool keeps_file; /* for writer_take; the output must be in memory, and is only scratch */
 };
 
 /* Nothing may have been written to the output yet. */
@@ -37,3 +38,6 @@ MUST_CHECK bool writer_add_record(struct writer *writer, const struct record_bod
 
 /* Writes the rest. The caller still has to finish the output. */
 MUST_CHECK bool writer_finish(struct writer *writer, GError **error);
+
+/* The finished file, which may be larger than memory. Once only, and with `keeps_file`. */
+MUST_CHECK GBytes *writer_take(struct writer *writer, GError **error);

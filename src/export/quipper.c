@@ -32,14 +32,10 @@ bool quipper_write(const struct export_request *request, struct output *output, 
 				      error);
 
 	struct export_request plain = *request;
-	OWNED(output) *extract = output_new_memory();
 
 	plain.compress = plain.embed_symbols = false;
-	if (!extract_write(&plain, extract, error))
-		return false;
 
-	OWNED(recording) *chosen = recording_open_bytes("the selection", extract->buffer->str,
-							extract->buffer->len, error);
+	OWNED(recording) *chosen = extract_open(&plain, error);
 
 	return chosen && quipper_encode(chosen, &options, output, request->notices, error);
 }

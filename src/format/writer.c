@@ -118,6 +118,12 @@ static void start_compressing(struct writer *writer)
 	ZSTD_initCStream(writer->compressor, COMPRESSION_LEVEL);
 }
 
+static void hold(struct writer *writer, struct bytes bytes)
+{
+	if (!writer->failure && !spool_append(&writer->held, bytes, &writer->failure))
+		writer->output->failure = ENOSPC;
+}
+
 struct writer *writer_new(struct output *output, const struct writer_options *options)
 {
 	struct writer *writer = g_new0(struct writer, 1);
@@ -127,7 +133,7 @@ struct writer *writer_new(struct output *output, const struct writer_options *op
 	writer->scratch = g_string_new(NULL);
 	writer->batch = g_string_new(NULL);
 	writer->auxtrace_index = g_string_new(NULL);
-	writer->holds_back = output->fd >= 0 && !output->temporary;
+	writer->holds_back = options->keeps_file || (output->fd >= 0 && !output->temporary);
 	for (uint32_t i = 0; i < options->attr_count; i++)
 		writer->attr_size = MAX(writer->attr_size, attr_trimmed_size(&options->attrs[i]));
 	describe_events(writer);
@@ -137,7 +143,9 @@ struct writer *writer_new(struct output *output, const struct writer_options *op
 	struct bytes head = compose_head(writer);
 
 	writer->data_offset = head.size;
-	if (!writer->holds_back)
+	if (options->keeps_file)
+		hold(writer, head);
+	else if (!writer->holds_back)
 		output_bytes(output, head.data, head.size);
 	return writer;
 }
@@ -195,10 +203,10 @@ void writer_copy_features(struct writer *writer, const struct recording *recordi
 static void emit(struct writer *writer, struct bytes bytes)
 {
 	writer->data_size += bytes.size;
-	if (!writer->holds_back)
+	if (writer->holds_back)
+		hold(writer, bytes);
+	else
 		output_bytes(writer->output, bytes.data, bytes.size);
-	else if (!writer->failure && !spool_append(&writer->held, bytes, &writer->failure))
-		writer->output->failure = ENOSPC;
 }
 
 static void emit_compressed(struct writer *writer, struct bytes bytes)
@@ -296,6 +304,10 @@ static void put_head(struct writer *writer)
 	struct bytes head = compose_head(writer);
 	struct cursor held = { .at = writer->held.data, .left = writer->held.size };
 
+	if (writer->options.keeps_file) {
+		memcpy(writer->held.data, head.data, head.size);
+		return;
+	}
 	output_flush(output);
 	if (writer->holds_back)
 		output_bytes(output, head.data, head.size);
@@ -322,4 +334,11 @@ bool writer_finish(struct writer *writer, GError **error)
 	put_head(writer);
 	put_features(writer);
 	return true;
+}
+
+GBytes *writer_take(struct writer *writer, GError **error)
+{
+	struct bytes features = bytes_of_buffer(writer->output->buffer);
+
+	return spool_append(&writer->held, features, error) ? spool_take(&writer->held) : NULL;
 }

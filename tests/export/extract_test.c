@@ -1,3 +1,4 @@
+#include "export/extract.h"
 #include "export/extract/callchains.h"
 #include "format/simpleperf.h"
 #include "format/tracepoint.h"
@@ -214,6 +215,19 @@ static void any_selection_resolves_as_in_the_original(G_GNUC_UNUSED void **state
 	}
 }
 
+static void an_opened_extract_is_the_written_one(G_GNUC_UNUSED void **state)
+{
+	OWNED(profile) *profile = random_history(1);
+	OWNED(view) *view = letters_view(profile, "--pid 2");
+	g_autoptr(GString) file =
+		exported("perf", profile, "--pid 2", (struct export_request){ 0 });
+	OWNED(recording) *opened = extract_open(&(struct export_request){ .view = view }, NULL);
+	const struct block *block = &opened->blocks[0];
+
+	assert_int_equal(opened->size, file->len);
+	assert_memory_equal(block->bytes - block->position, file->str, file->len);
+}
+
 static void an_older_file_does_not_get_the_newer_ones_build_id(G_GNUC_UNUSED void **state)
 {
 	OWNED(builder) *builder = builder_new();
@@ -405,6 +419,7 @@ int main(void)
 		cmocka_unit_test(nothing_tells_of_other_processes),
 		cmocka_unit_test(tracing_data_loses_the_command_names),
 		cmocka_unit_test(any_selection_resolves_as_in_the_original),
+		cmocka_unit_test(an_opened_extract_is_the_written_one),
 		cmocka_unit_test(an_older_file_does_not_get_the_newer_ones_build_id),
 		cmocka_unit_test(group_counters_keep_their_increases),
 		cmocka_unit_test(unwinding_replaces_stack_copies_by_callchains),

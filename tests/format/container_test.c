@@ -420,8 +420,10 @@ static void *copy_to_fifo(void *recording)
 {
 	const struct recording *source = recording;
 	OWNED(output) *output = output_new("fifo", 0, NULL);
-	struct writer_options options = { source->attrs, source->attr_count, source->swapped,
-					  true };
+	struct writer_options options = { .attrs = source->attrs,
+					  .attr_count = source->attr_count,
+					  .swapped = source->swapped,
+					  .compress = true };
 	OWNED(writer) *writer = writer_new(output, &options);
 
 	writer_copy_features(writer, source);

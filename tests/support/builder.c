@@ -318,8 +318,10 @@ static void write_pipe(struct builder *builder, struct pen pen)
 
 static void write_file(struct builder *builder, struct output *output)
 {
-	struct writer_options options = { builder_attr_at(builder, 0), builder->attrs->len,
-					  builder->swapped, builder->compress };
+	struct writer_options options = { .attrs = builder_attr_at(builder, 0),
+					  .attr_count = builder->attrs->len,
+					  .swapped = builder->swapped,
+					  .compress = builder->compress };
 	OWNED(writer) *writer = writer_new(output, &options);
 	struct bytes records = bytes_of_buffer(builder->records);
 

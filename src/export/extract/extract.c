@@ -31,7 +31,7 @@ static bool writes_any_field(const struct extract *extract, uint64_t fields)
 }
 
 static void extract_init(struct extract *extract, const struct export_request *request,
-			 struct output *output)
+			 struct output *output, bool keeps_file)
 {
 	const struct profile *profile = request->view->profile;
 	const struct recording *recording = profile->recording;
@@ -61,6 +61,7 @@ static void extract_init(struct extract *extract, const struct export_request *r
 						     .attr_count = recording->attr_count,
 						     .swapped = recording->swapped,
 						     .compress = request->compress,
+						     .keeps_file = keeps_file,
 					     });
 }
 
@@ -195,20 +196,40 @@ static void add_notices(const struct extract *extract)
 		export_notice(request, "unwinding still needs the binaries: add --unwind");
 }
 
-bool extract_write(const struct export_request *request, struct output *output, GError **error)
+static bool write_all(struct extract *extract, const struct output *output, GError **error)
 {
-	const struct recording *recording = request->view->profile->recording;
-	SCOPED(extract) extract;
+	const struct export_request *request = extract->request;
+	const struct recording *recording = extract->profile->recording;
 
-	extract_init(&extract, request, output);
 	progress_begin(request->progress, "writing", recording->block_count);
 	for (size_t i = 0; i < recording->block_count && !output->failure; i++) {
 		if (progress_cancelled(request->progress))
 			return error_set(error, ERROR_CANCELLED, "cancelled");
-		write_block(&extract, &recording->blocks[i]);
+		write_block(extract, &recording->blocks[i]);
 		progress_add(request->progress, 1);
 	}
-	features_write(request, &extract.scope, extract.writer);
-	add_notices(&extract);
-	return writer_finish(extract.writer, error);
+	features_write(request, &extract->scope, extract->writer);
+	add_notices(extract);
+	return writer_finish(extract->writer, error);
+}
+
+bool extract_write(const struct export_request *request, struct output *output, GError **error)
+{
+	SCOPED(extract) extract;
+
+	extract_init(&extract, request, output, false);
+	return write_all(&extract, output, error);
+}
+
+struct recording *extract_open(const struct export_request *request, GError **error)
+{
+	OWNED(output) *scratch = output_new_memory();
+	SCOPED(extract) extract;
+
+	extract_init(&extract, request, scratch, true);
+
+	g_autoptr(GBytes) file =
+		write_all(&extract, scratch, error) ? writer_take(extract.writer, error) : NULL;
+
+	return file ? recording_open_shared("the selection", file, error) : NULL;
 }
