@@ -115,45 +115,63 @@ uint64_t view_row_period(const struct view *view, uint32_t row)
 }
 
 /* Each filter is one branch-free pass that compacts the list of rows in place. */
-#define KEEP_ROWS(view, condition) \
+#define KEEP_ROWS(rows, count, condition) \
 	do { \
-		uint32_t *rows = (view)->rows, kept = 0; \
-		for (uint32_t at = 0, count = (view)->row_count; at < count; at++) { \
-			uint32_t row = rows[kept] = rows[at]; \
+		size_t kept = 0; \
+		for (size_t at = 0; at < (count); at++) { \
+			uint32_t row = (rows)[kept] = (rows)[at]; \
 			kept += (condition); \
 		} \
-		(view)->row_count = kept; \
+		(count) = kept; \
 	} while (0)
 
-static void choose_rows(struct view *view)
+/* Says how many of the rows from `begin` to `end` it put in `rows`, which needs room for one more.
+ */
+static size_t choose_among(const struct view *view, uint32_t begin, uint32_t end,
+			   uint32_t *restrict rows)
 {
 	const struct samples samples = view->profile->samples;
 	const struct sieve sieve = view->state->sieve;
 	const bool *takes_event = view->takes_event;
 	uint64_t from_ns = sieve.range.from_ns, length = sieve.range.to_ns - from_ns;
-	uint32_t *all = view->rows = big_realloc(NULL, view->whole.samples + 1, sizeof *all),
-		 taken = 0;
+	size_t count = 0;
 
-	for (uint32_t row = 0; row < samples.count; row++) {
-		all[taken] = row;
-		taken += takes_event[samples.event[row]];
+	for (uint32_t row = begin; row < end; row++) {
+		rows[count] = row;
+		count += takes_event[samples.event[row]];
 	}
-	view->row_count = taken;
 	if (view->state->clips_waits)
-		KEEP_ROWS(view, is_wait(view, row) ? view_row_period(view, row) > 0
-						   : samples.time_ns[row] - from_ns < length);
+		KEEP_ROWS(rows, count,
+			  is_wait(view, row) ? view_row_period(view, row) > 0
+					     : samples.time_ns[row] - from_ns < length);
 	else if (sieve.has_time_filter)
-		KEEP_ROWS(view, samples.time_ns[row] - from_ns < length);
+		KEEP_ROWS(rows, count, samples.time_ns[row] - from_ns < length);
 	if (sieve.gap.to_ns)
-		KEEP_ROWS(view, is_wait(view, row) || !in_gap(&sieve, samples.time_ns[row]));
+		KEEP_ROWS(rows, count, is_wait(view, row) || !in_gap(&sieve, samples.time_ns[row]));
 	if (sieve.drops_thread)
-		KEEP_ROWS(view, !sieve.drops_thread[samples.thread[row]]);
+		KEEP_ROWS(rows, count, !sieve.drops_thread[samples.thread[row]]);
 	if (sieve.drops_cpu)
-		KEEP_ROWS(view, !sieve.drops_cpu[samples.cpu[row]]);
+		KEEP_ROWS(rows, count, !sieve.drops_cpu[samples.cpu[row]]);
 	if (sieve.drops_stack)
-		KEEP_ROWS(view, !sieve.drops_stack[samples.stack[row]]);
+		KEEP_ROWS(rows, count, !sieve.drops_stack[samples.stack[row]]);
 	if (sieve.conditions->len)
-		KEEP_ROWS(view, sieve_meets_conditions(&sieve, row));
+		KEEP_ROWS(rows, count, sieve_meets_conditions(&sieve, row));
+	return count;
+}
+
+/* In batches that stay in the cache through all the filters. */
+static void choose_rows(struct view *view)
+{
+	enum {
+		ROWS_PER_BATCH = 4096
+	};
+	uint32_t total = view->profile->samples.count;
+
+	view->rows = big_realloc(NULL, view->whole.samples + 1, sizeof *view->rows);
+	for (uint32_t begin = 0, size; (size = MIN(total - begin, ROWS_PER_BATCH)) > 0;
+	     begin += size)
+		view->row_count += (uint32_t)choose_among(view, begin, begin + size,
+							  view->rows + view->row_count);
 	big_renew(view->rows, view->row_count);
 }
 
