@@ -101,8 +101,9 @@ uint32_t recording_find_attr(const struct recording *recording, uint64_t id)
 	return found == NO_ID ? NO_ID : g_array_index(state->id_owners, uint32_t, found);
 }
 
-static struct record record_in(const struct recording *recording, const struct block *block,
-			       size_t offset)
+/* A call would return it in pieces, and copying those whole stalls the processor. */
+static inline __attribute__((always_inline)) struct record
+record_in(const struct recording *recording, const struct block *block, size_t offset)
 {
 	struct bytes rest = { block->bytes + offset, block->size - offset };
 	struct frame frame = frame_read(rest, recording->swapped);

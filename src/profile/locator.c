@@ -68,23 +68,3 @@ uint32_t locator_locate_anew(struct locator *locator, struct era *era, uint64_t 
 	}
 	return id;
 }
-
-size_t locator_locate_known(struct locator *locator, uint32_t space, struct words addresses,
-			    uint64_t first_lead, uint64_t lead, uint32_t *ids)
-{
-	struct known_page *known = locator->known;
-	uint32_t era = locator_era(locator, space)->number;
-	size_t count = 0;
-
-	addresses.swapped = false;
-	for (uint64_t less = first_lead; count < addresses.count; count++, less = lead) {
-		uint64_t address = words_get(addresses, count) - less,
-			 page = address >> CODE_PAGE_BITS;
-		const struct known_page *slot = known_page_slot(known, era, page);
-
-		if (slot->page != page || slot->era != era)
-			break;
-		ids[count] = slot->first_id + (uint32_t)address % CODE_PAGE_SIZE;
-	}
-	return count;
-}

@@ -45,13 +45,6 @@ void locator_fini(struct locator *locator);
 const struct mapping *locator_find_mapping(struct locator *locator, uint32_t space,
 					   uint64_t address);
 
-/*
- * Locates addresses in host order, the first less `first_lead` and the others less `lead`, for as
- * long as they lie in known pages, which markers never do. Says how many it did.
- */
-size_t locator_locate_known(struct locator *locator, uint32_t space, struct words addresses,
-			    uint64_t first_lead, uint64_t lead, uint32_t *ids);
-
 void locator_begin_era(struct locator *locator, struct era *era, uint32_t space);
 uint32_t locator_locate_anew(struct locator *locator, struct era *era, uint64_t address);
 
@@ -93,4 +86,29 @@ static inline uint32_t locator_locate(struct locator *locator, struct era *era, 
 
 	return G_LIKELY(page) ? page->first_id + (uint32_t)address % CODE_PAGE_SIZE
 			      : locator_locate_anew(locator, era, address);
+}
+
+/*
+ * Locates addresses in host order, the first less `first_lead` and the others less `lead`, for as
+ * long as they lie in known pages, which markers never do. Says how many it did.
+ */
+static inline size_t locator_locate_known(struct locator *locator, uint32_t space,
+					  struct words addresses, uint64_t first_lead,
+					  uint64_t lead, uint32_t *ids)
+{
+	struct known_page *known = locator->known;
+	uint32_t era = locator_era(locator, space)->number;
+	size_t count = 0;
+
+	addresses.swapped = false;
+	for (uint64_t less = first_lead; count < addresses.count; count++, less = lead) {
+		uint64_t address = words_get(addresses, count) - less,
+			 page = address >> CODE_PAGE_BITS;
+		const struct known_page *slot = known_page_slot(known, era, page);
+
+		if (slot->page != page || slot->era != era)
+			break;
+		ids[count] = slot->first_id + (uint32_t)address % CODE_PAGE_SIZE;
+	}
+	return count;
 }

@@ -35,7 +35,7 @@ static struct worker *get_worker(struct pass *pass, unsigned index)
 }
 
 static void resolve_sample(struct pass *pass, struct worker *worker, struct sequence_adder *adder,
-			   struct record record, uint32_t row)
+			   struct record *record, uint32_t row)
 {
 	struct profile *profile = pass->profile;
 	struct samples *samples = &profile->samples;
@@ -44,21 +44,21 @@ static void resolve_sample(struct pass *pass, struct worker *worker, struct sequ
 
 	for (size_t line = 0; line < 4; line++)
 		__builtin_prefetch(
-			(const void *)((uintptr_t)record.bytes + READ_AHEAD + 64 * line));
-	if (G_UNLIKELY(!profile_decode_sample(profile, &record, &sample))) {
+			(const void *)((uintptr_t)record->bytes + READ_AHEAD + 64 * line));
+	if (G_UNLIKELY(!profile_decode_sample(profile, record, &sample))) {
 		samples->event[row] = UNREADABLE_ROW;
 		worker->unreadable++;
 		return;
 	}
 
 	const struct origin *origin = &sample.origin;
-	uint64_t moment = model_moment(profile->model, origin->time_ns, record.position);
+	uint64_t moment = model_moment(profile->model, origin->time_ns, record->position);
 	const struct cached_thread *thread =
 		thread_cache_find(&worker->threads, &pass->threads, origin, moment);
 
 	samples->time_ns[row] = origin->time_ns < FIRST_FAKE_TIME ? origin->time_ns : 0;
 	samples->period[row] = sample.period;
-	samples->position[row] = record.position;
+	samples->position[row] = record->position;
 	samples->thread[row] = thread->id;
 	samples->event[row] = (uint16_t)origin->attr;
 	samples->cpu[row] = (uint16_t)MIN(origin->cpu, UNKNOWN_CPU);
@@ -67,7 +67,7 @@ static void resolve_sample(struct pass *pass, struct worker *worker, struct sequ
 		return;
 	}
 	walker->locations = sequence_begin(adder, MAX_STACK_DEPTH);
-	walker_walk_sample(walker, &sample, record.misc, thread->space, moment);
+	walker_walk_sample(walker, &sample, record->misc, thread->space, moment);
 	worker->unwind_ends[walker->end]++;
 	sequence_end(adder, walker->count, &samples->stack[row]);
 }
@@ -105,7 +105,7 @@ static void resolve_block(void *context, size_t index, unsigned worker_index)
 	     row < end && block_next_record(profile->recording, block, &record);) {
 		prefetch_next_dump(block, &record);
 		if (record.type == PERF_RECORD_SAMPLE)
-			resolve_sample(pass, worker, adder, record, row++);
+			resolve_sample(pass, worker, adder, &record, row++);
 	}
 	for (; row < end; row++, worker->unreadable++) /* the file changed since it was opened */
 		profile->samples.event[row] = UNREADABLE_ROW;

@@ -173,13 +173,21 @@ void sequence_flush(struct sequence_adder *adder)
 		pending->slot = (uint32_t)((hash & UINT32_MAX) * adder->slot_count >> 32);
 		__builtin_prefetch((const void *)&adder->slots[pending->slot]);
 	}
+	uintptr_t room = (uintptr_t)adder->free_words;
+
+	/* Fetches the likely twin, or else the place where the sequence will be stored. */
 	for (size_t i = 0; i < adder->batch_count; i++) {
-		uint64_t slot = atomic_load_explicit(&adder->slots[adder->batch[i].slot],
-						     memory_order_relaxed);
-		uintptr_t address = (uintptr_t)slot_sequence(slot);
+		const struct pending *pending = &adder->batch[i];
+		uint64_t slot =
+			atomic_load_explicit(&adder->slots[pending->slot], memory_order_relaxed);
+		bool is_known = (slot & TAG_MASK) == pending->tag;
+		uintptr_t address = is_known ? (uintptr_t)slot_sequence(slot) : room;
+		size_t size = (pending->length + 1) * sizeof(uint32_t);
 
 		__builtin_prefetch((const void *)address);
-		__builtin_prefetch((const void *)(address + 64));
+		__builtin_prefetch((const void *)(address + size / 2));
+		__builtin_prefetch((const void *)(address + size - 1));
+		room += is_known ? 0 : size;
 	}
 	for (size_t i = 0; i < adder->batch_count; i++)
 		*adder->batch[i].id = intern(adder, &adder->batch[i]);
