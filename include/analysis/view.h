@@ -14,10 +14,11 @@ struct time_range {
 
 /* The view's stacks as function ids, leaf first, after inlining, hiding and folding. */
 struct paths {
-	struct sequences *sequences; /* never empty ones */
+	struct sequences *sequences; /* never empty ones; equal ones only if edited */
 	struct cost *costs;          /* by path; zero for those that only other views have */
 	uint32_t *of_stack;          /* valid for the stacks that the view has */
-	bool shared;                 /* the names own the sequences and `of_stack` */
+	bool shared; /* the names own `of_stack`, and unless edited, the sequences */
+	bool edited;
 };
 
 struct view {

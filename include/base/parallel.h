@@ -18,3 +18,9 @@ typedef void parallel_range_fn(void *context, size_t begin, size_t end, unsigned
 /* The same for items too small to hand out singly: they go in ranges of `stride`. */
 void parallel_ranges(unsigned jobs, size_t item_count, size_t stride, parallel_range_fn *run,
 		     void *context);
+
+/*
+ * For a thread whose loops last only milliseconds: its helpers keep off its processor. After a
+ * pause, the scheduler may otherwise queue them behind it until the next tick.
+ */
+void parallel_mark_urgent(void);

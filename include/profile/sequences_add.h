@@ -9,6 +9,9 @@
 
 struct sequences *sequences_new(void);
 
+/* Starts with the same sequences under the same ids. `owner` must outlive it. */
+struct sequences *sequences_borrow(const struct sequences *owner);
+
 /* There may be at most `max_additions`. */
 void sequences_open(struct sequences *sequences, size_t max_additions, unsigned workers);
 struct sequence_adder *sequences_adder(struct sequences *sequences, unsigned worker);
@@ -19,6 +22,9 @@ uint32_t *sequence_begin(struct sequence_adder *adder, size_t capacity);
 /* By the next flush, *id holds a provisional id. */
 void sequence_end(struct sequence_adder *adder, size_t length, uint32_t *id);
 void sequence_flush(struct sequence_adder *adder);
+
+/* In the place of sequence_end: stores the sequence without interning it or giving it an id. */
+const struct sequence *sequence_keep(struct sequence_adder *adder, size_t length);
 
 /* Turns the provisional ids, all of them, into final ones by first appearance. NO_ID stays. */
 void sequences_seal(struct sequences *sequences, uint32_t *ids, size_t count);

@@ -8,21 +8,34 @@ struct tally {
 	uint32_t last_stack, last_unnamed_stack;
 };
 
-static void tally_stack(struct tally *tallies, const struct view *view, uint32_t id)
+/* By location: its object's id, doubled, plus one if it has no name. */
+static uint32_t *classify_locations(const struct profile *profile)
 {
-	const struct profile *profile = view->profile;
-	const struct sequence *stack = sequences_get(profile->stacks, id);
+	uint32_t *kinds = big_new(uint32_t, profile->location_count);
+
+	for (uint32_t id = 0; id < profile->location_count; id++)
+		kinds[id] = 2 * profile->locations[id].object +
+			    !names_function_at(profile->names, id)->symbol;
+	return kinds;
+}
+
+static void tally_stack(struct tally *tallies, const uint32_t *kinds, const struct view *view,
+			uint32_t id)
+{
+	const struct sequence *stack = sequences_get(view->profile->stacks, id);
 	struct cost cost = view->stack_costs[id];
 
-	for (uint32_t i = 0; i < stack->length; i++) {
-		const struct function *function =
-			names_function_at(profile->names, stack->items[i]);
-		struct tally *tally = &tallies[profile->locations[stack->items[i]].object];
+	for (uint32_t i = 0, before = NO_ID; i < stack->length; i++) {
+		uint32_t kind = kinds[stack->items[i]];
+		struct tally *tally = &tallies[kind / 2];
 
+		if (kind == before)
+			continue;
+		before = kind;
 		cost_add_once(&tally->row.total, &tally->last_stack, id, cost);
 		if (i == 0)
 			cost_add(&tally->row.self, cost);
-		if (function->symbol)
+		if (kind % 2 == 0)
 			continue;
 		cost_add_once(&tally->row.unnamed_total, &tally->last_unnamed_stack, id, cost);
 		if (i == 0)
@@ -51,11 +64,12 @@ struct object_list *object_list_new(struct view *view)
 {
 	const struct model *model = view->profile->model;
 	g_autofree struct tally *tallies = g_new0(struct tally, model->objects->len);
+	g_autofree uint32_t *kinds = classify_locations(view->profile);
 	struct object_list *list = g_new0(struct object_list, 1);
 
 	for (uint32_t stack = 0; stack < view->stack_count; stack++)
 		if (view->stack_costs[stack].samples)
-			tally_stack(tallies, view, stack);
+			tally_stack(tallies, kinds, view, stack);
 	list->view = view;
 	list->rows = g_new(struct object_row, model->objects->len);
 	for (uint32_t id = 0; id < model->objects->len; id++) {

@@ -16,6 +16,7 @@ void expansion_init(struct expansion *expansion, const struct view *view, frame_
 	expansion->ids = big_new(uint32_t, names->first_frame[location_count]);
 	expansion->only = big_new(uint32_t, location_count);
 	expansion->widest = 0;
+
 	expansion->hidden = id_of(context, NO_ID);
 	for (uint32_t location = 0; location < location_count; location++) {
 		for (uint32_t frame = sieve_first_frame(sieve, location);
@@ -26,6 +27,7 @@ void expansion_init(struct expansion *expansion, const struct view *view, frame_
 		expansion->first[location + 1] = count;
 		expansion->only[location] =
 			count == expansion->first[location] + 1 ? expansion->ids[count - 1] : NO_ID;
+
 		expansion->widest = MAX(expansion->widest, count - expansion->first[location]);
 	}
 }
@@ -118,20 +120,69 @@ void paths_init(struct paths *paths, const struct view *view, const uint32_t *al
 void paths_fini(struct paths *paths)
 {
 	g_free(paths->costs);
-	if (!paths->shared) {
+	if (!paths->shared || paths->edited)
 		g_clear_pointer(&paths->sequences, sequences_free);
+	if (!paths->shared)
 		g_free(paths->of_stack);
+}
+
+static bool changes_stacks(const struct sieve *sieve)
+{
+	return sieve->hides_function || sieve->fold_recursion;
+}
+
+static void edit_paths(void *context, size_t begin, size_t end, unsigned worker)
+{
+	const struct view_state *state = context;
+	const bool *hides = state->sieve.hides_function;
+	struct sequences *sequences = state->paths.sequences;
+	struct sequence_adder *adder = sequences_adder(sequences, worker);
+
+	for (size_t id = begin; id < end; id++) {
+		if (!state->paths.costs[id].samples)
+			continue;
+
+		const struct sequence *path = sequences_get(sequences, (uint32_t)id);
+		uint32_t *edited = sequence_begin(adder, path->length);
+		size_t length = 0;
+
+		for (const uint32_t *item = path->items, *last = item + path->length; item < last;
+		     item++) {
+			edited[length] = *item;
+			length += !(hides && hides[*item]);
+		}
+		if (state->sieve.fold_recursion)
+			length = recursion_fold(edited, length);
+		if (length == path->length)
+			continue;
+		if (length == 0)
+			edited[length++] = HIDDEN_FUNCTION;
+		sequences->by_id[id] = sequence_keep(adder, length);
 	}
 }
 
-/* NULL where the view changes the stacks, or has ones that a derived event brought later. */
+/* Changing the shared paths where needed is quicker than interning all again. */
+static void hide_and_fold(struct view *view)
+{
+	struct paths *paths = &view->state->paths;
+	unsigned jobs = view->profile->options.jobs;
+
+	paths->sequences = sequences_borrow(paths->sequences);
+	paths->edited = true;
+	sequences_open(paths->sequences, 0, jobs);
+	parallel_ranges(jobs, paths->sequences->count, STACKS_PER_JOB, edit_paths, view->state);
+	sequences_seal(paths->sequences, NULL, 0);
+}
+
+/* NULL where the view has stacks that a derived event brought later, or could not make them. */
 static struct shared_paths *shared_paths_for(const struct view *view)
 {
 	const struct sieve *sieve = &view->state->sieve;
 	struct shared_paths *shared = &view->profile->names->paths[sieve->no_inline];
-	bool outgrown = shared->sequences && shared->stack_count < view->stack_count;
+	bool serves = shared->sequences ? shared->stack_count >= view->stack_count
+					: !changes_stacks(sieve);
 
-	return sieve->hides_function || sieve->fold_recursion || outgrown ? NULL : shared;
+	return serves ? shared : NULL;
 }
 
 bool view_paths_are_ready(const struct view *view)
@@ -154,7 +205,10 @@ const struct paths *view_paths(struct view *view)
 		*shared = (struct shared_paths){ paths->sequences, paths->of_stack,
 						 view->stack_count };
 	if (shared)
-		*paths = (struct paths){ shared->sequences, NULL, shared->of_stack, true };
+		*paths =
+			(struct paths){ shared->sequences, NULL, shared->of_stack, .shared = true };
 	add_up_paths(paths, view);
+	if (shared && changes_stacks(&view->state->sieve))
+		hide_and_fold(view);
 	return paths;
 }

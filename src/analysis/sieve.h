@@ -36,3 +36,8 @@ static inline uint32_t sieve_first_frame(const struct sieve *sieve, uint32_t loc
 
 	return sieve->no_inline ? first_frame[location + 1] - 1 : first_frame[location];
 }
+
+static inline bool sieve_leaves_out(const struct sieve *sieve, uint64_t time_ns)
+{
+	return time_ns >= sieve->gap.from_ns && time_ns < sieve->gap.to_ns;
+}

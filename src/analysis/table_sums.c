@@ -129,9 +129,12 @@ static uint32_t *read_groups(struct reading *reading)
 	return groups;
 }
 
-struct part_sum {
-	struct row_cost cost;
-	size_t last_entry; /* plus one: so that a stack counts once however often it has the part */
+/* Every frame of every stack reaches one of these, so they are as small as can be. */
+struct part_total {
+	uint64_t period;
+	uint32_t samples;
+	uint32_t last_entry; /* plus one: so that a stack counts once however often it has the part
+			      */
 };
 
 struct summing {
@@ -141,7 +144,8 @@ struct summing {
 	const struct group_entry *entries; /* NULL: one group, and the source's own costs */
 	pthread_mutex_t lock;
 	struct scratch {
-		struct part_sum *sums;
+		struct part_total *totals;
+		struct cost *selves;
 		uint32_t *touched;
 	} * scratch; /* by worker */
 };
@@ -161,32 +165,35 @@ static void hand_in(struct summing *summing, struct scratch scratch, size_t touc
 {
 	pthread_mutex_lock(&summing->lock);
 	for (size_t i = 0; i < touched_count; i++) {
-		struct part_sum *sum = &scratch.sums[scratch.touched[i]];
+		uint32_t part = scratch.touched[i];
+		struct part_total total = scratch.totals[part];
 		struct row_cost *cost =
-			row_costs(summing->table,
-				  (struct row_identity){ group, scratch.touched[i] }) +
+			row_costs(summing->table, (struct row_identity){ group, part }) +
 			summing->view_index;
 
-		cost_add(&cost->self, sum->cost.self);
-		cost_add(&cost->total, sum->cost.total);
-		*sum = (struct part_sum){ 0 };
+		cost_add(&cost->self, scratch.selves[part]);
+		cost_add(&cost->total, (struct cost){ total.period, total.samples });
+		scratch.selves[part] = (struct cost){ 0 };
+		scratch.totals[part] = (struct part_total){ 0 };
 	}
 	pthread_mutex_unlock(&summing->lock);
 }
 
 static inline size_t add_stack(struct scratch scratch, size_t touched_count, const uint32_t *parts,
-			       size_t count, size_t entry, struct cost cost)
+			       size_t count, uint32_t entry, struct cost cost)
 {
 	for (size_t i = 0; i < count; i++) {
-		struct part_sum *sum = &scratch.sums[parts[i]];
+		struct part_total *total = &scratch.totals[parts[i]];
 
-		if (G_UNLIKELY(!sum->last_entry))
+		if (G_UNLIKELY(!total->last_entry))
 			scratch.touched[touched_count++] = parts[i];
-		if (G_LIKELY(sum->last_entry != entry + 1))
-			cost_add(&sum->cost.total, cost);
-		sum->last_entry = entry + 1;
+		if (G_UNLIKELY(total->last_entry == entry + 1))
+			continue;
+		total->period += cost.period;
+		total->samples += (uint32_t)cost.samples;
+		total->last_entry = entry + 1;
 	}
-	cost_add(&scratch.sums[parts[0]].cost.self, cost);
+	cost_add(&scratch.selves[parts[0]], cost);
 	return touched_count;
 }
 
@@ -203,8 +210,9 @@ static void sum_entries(void *context, size_t begin, size_t end, unsigned worker
 	const struct expansion expansion = source->expansion;
 	size_t part_count = summing->table->state->parts.count, touched_count = 0;
 
-	if (!summing->scratch[worker].sums)
-		summing->scratch[worker] = (struct scratch){ big_new(struct part_sum, part_count),
+	if (!summing->scratch[worker].totals)
+		summing->scratch[worker] = (struct scratch){ big_new(struct part_total, part_count),
+							     big_new(struct cost, part_count),
 							     big_new(uint32_t, part_count + 1) };
 
 	const struct scratch scratch = summing->scratch[worker];
@@ -219,8 +227,8 @@ static void sum_entries(void *context, size_t begin, size_t end, unsigned worker
 			size_t count = expansion_apply(
 				&expansion, sequences_get(source->sequences, entry.stack), parts);
 
-			touched_count =
-				add_stack(scratch, touched_count, parts, count, i, entry.cost);
+			touched_count = add_stack(scratch, touched_count, parts, count, (uint32_t)i,
+						  entry.cost);
 		}
 		if (i + 1 == end ||
 		    (summing->entries && summing->entries[i + 1].group != entry.group)) {
@@ -252,7 +260,8 @@ static void sum_stacks(struct table *table, size_t view_index, struct reading *r
 	parallel_ranges(jobs, count, MAX(STACKS_PER_JOB, count / jobs / 8 + 1), sum_entries,
 			&summing);
 	for (unsigned i = 0; i < jobs; i++) {
-		g_free(scratch[i].sums);
+		g_free(scratch[i].totals);
+		g_free(scratch[i].selves);
 		g_free(scratch[i].touched);
 	}
 }

@@ -27,12 +27,16 @@ static void add_up_threads(struct thread_costs *costs, const struct view *view)
 	const struct profile *profile = view->profile;
 	struct thread_cost *threads = costs->threads =
 		big_new(struct thread_cost, profile->task_count);
+	const uint32_t *thread_of = profile->samples.thread;
 
-	for (uint32_t i = 0; i < view->row_count; i++) {
-		uint32_t row = view->rows[i],
-			 task = profile->threads[profile->samples.thread[row]].task;
+	/* By runs of one thread's rows, whose sum stays in a register. */
+	for (const uint32_t *row = view->rows, *end = row + view->row_count; row < end;) {
+		uint32_t thread = thread_of[*row];
+		struct cost run = { 0 };
 
-		cost_add(&threads[task].cost, (struct cost){ chosen_period(view, row), 1 });
+		for (; row < end && thread_of[*row] == thread; row++)
+			cost_add(&run, (struct cost){ chosen_period(view, *row), 1 });
+		cost_add(&threads[profile->threads[thread].task].cost, run);
 	}
 	for (uint32_t task = 0; task < profile->task_count; task++)
 		if (threads[task].cost.samples)

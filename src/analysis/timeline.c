@@ -5,7 +5,6 @@
 
 enum {
 	FUNCTIONS_PER_PASS = 64, /* the bits of a mask */
-	ROWS_PER_JOB = 1 << 16,
 	ROWS_PER_BATCH = 256,
 	BYTE_VALUES = 256,
 };
@@ -62,6 +61,25 @@ static inline uint32_t ruler_bucket(const struct ruler *ruler, uint64_t time_ns)
 	return bucket - (time_ns < ruler->starts[bucket]) + (time_ns >= ruler->starts[bucket + 1]);
 }
 
+/* Neighbouring rows are mostly close in time, so a sweep remembers the bucket that it is in. */
+struct span {
+	uint64_t start_ns, length;
+	uint32_t bucket;
+};
+
+static inline uint32_t span_bucket(struct span *span, const struct ruler *ruler, uint64_t time_ns)
+{
+	if (G_UNLIKELY(time_ns - span->start_ns >= span->length)) {
+		uint32_t bucket = ruler_bucket(ruler, time_ns);
+
+		if (bucket == NO_ID)
+			return NO_ID;
+		*span = (struct span){ ruler->starts[bucket],
+				       ruler->starts[bucket + 1] - ruler->starts[bucket], bucket };
+	}
+	return span->bucket;
+}
+
 uint32_t time_axis_bucket(struct time_axis axis, uint64_t time_ns)
 {
 	SCOPED(ruler) ruler = ruler_new(axis);
@@ -82,23 +100,22 @@ static void add_interval(const struct ruler *ruler, uint64_t *lane, uint64_t fro
 	}
 }
 
-static inline void add_row(const struct ruler *ruler, uint64_t *lane, const struct view *view,
-			   uint32_t row, uint32_t bucket)
+static inline bool is_derived_wait(const struct profile *profile, uint32_t row)
 {
-	const struct profile *profile = view->profile;
+	return row >= profile->recorded_rows &&
+	       profile->events[profile->samples.event[row]].waiting;
+}
 
-	if (G_UNLIKELY(row >= profile->recorded_rows &&
-		       profile->events[profile->samples.event[row]].waiting)) {
-		struct time_range gap = view->state->sieve.gap;
-		uint64_t start_ns = profile->samples.time_ns[row];
-		uint64_t from_ns = MAX(start_ns, view->range.from_ns);
-		uint64_t to_ns = MIN(start_ns + profile->samples.period[row], view->range.to_ns);
+static void add_wait(const struct ruler *ruler, uint64_t *lane, const struct view *view,
+		     uint32_t row)
+{
+	const struct samples *samples = &view->profile->samples;
+	struct time_range gap = view->state->sieve.gap;
+	uint64_t from_ns = MAX(samples->time_ns[row], view->range.from_ns);
+	uint64_t to_ns = MIN(samples->time_ns[row] + samples->period[row], view->range.to_ns);
 
-		add_interval(ruler, lane, from_ns, MIN(to_ns, gap.from_ns));
-		add_interval(ruler, lane, MAX(from_ns, gap.to_ns), to_ns);
-	} else if (bucket != NO_ID) {
-		lane[bucket] += profile->samples.period[row];
-	}
+	add_interval(ruler, lane, from_ns, MIN(to_ns, gap.from_ns));
+	add_interval(ruler, lane, MAX(from_ns, gap.to_ns), to_ns);
 }
 
 /* By sampled thread: the index of its task in `tasks`, or NO_ID. */
@@ -123,8 +140,8 @@ struct sweep {
 	uint64_t *lanes;
 
 	const uint32_t *lane_of_thread;
-	const uint32_t *path_of_stack;
-	const uint64_t *lanes_of_path; /* a mask */
+	const uint64_t *lanes_of_stack; /* a mask */
+	struct byte_sums *byte_sums;    /* by worker and bucket */
 };
 
 static uint64_t *worker_lanes(const struct sweep *sweep, unsigned worker)
@@ -146,19 +163,25 @@ static void run_sweep(struct sweep *sweep, parallel_range_fn *visit, uint64_t *r
 
 static void sweep_tasks(void *context, size_t begin, size_t end, unsigned worker)
 {
-	const struct sweep *sweep = context;
-	const struct samples *samples = &sweep->view->profile->samples;
-	const struct ruler ruler = sweep->ruler;
-	uint64_t *lanes = worker_lanes(sweep, worker);
+	const struct sweep sweep = *(const struct sweep *)context;
+	const struct profile *profile = sweep.view->profile;
+	const struct samples samples = profile->samples;
+	const uint32_t *rows = sweep.view->rows;
+	uint64_t *lanes = worker_lanes(&sweep, worker);
+	struct span span = { 0 };
 
 	/* The last lane takes the other tasks for now. */
 	for (size_t i = begin; i < end; i++) {
-		uint32_t row = sweep->view->rows[i];
-		size_t lane =
-			MIN(sweep->lane_of_thread[samples->thread[row]], sweep->lane_count - 1);
+		uint32_t row = rows[i];
+		uint32_t bucket = span_bucket(&span, &sweep.ruler, samples.time_ns[row]);
+		uint64_t *lane = lanes + MIN(sweep.lane_of_thread[samples.thread[row]],
+					     sweep.lane_count - 1) *
+						 sweep.ruler.buckets;
 
-		add_row(&ruler, lanes + lane * ruler.buckets, sweep->view, row,
-			ruler_bucket(&ruler, samples->time_ns[row]));
+		if (G_UNLIKELY(is_derived_wait(profile, row)))
+			add_wait(&sweep.ruler, lane, sweep.view, row);
+		else if (bucket != NO_ID)
+			lane[bucket] += samples.period[row];
 	}
 }
 
@@ -227,86 +250,103 @@ static void mark_paths(void *context, size_t begin, size_t end, unsigned worker 
 }
 
 /*
- * Walking each row's mask bit by bit would mispredict a branch per row. Instead there is a lane for
+ * Walking each row's mask bit by bit would mispredict a branch per row. Instead there is a sum for
  * each value of each of the mask's bytes, and those are added up into the functions' lanes at the
  * end.
  */
+struct byte_sums {
+	uint64_t of[sizeof(uint64_t)][BYTE_VALUES];
+};
+
+static inline void add_to_bytes(struct byte_sums *sums, uint64_t mask, uint64_t period)
+{
+#pragma GCC unroll 8
+	for (size_t byte = 0; byte < sizeof mask; byte++)
+		sums->of[byte][(uint8_t)(mask >> 8 * byte)] += period;
+}
+
 static void sweep_functions(void *context, size_t begin, size_t end, unsigned worker)
 {
-	const struct sweep *sweep = context;
-	const struct profile *profile = sweep->view->profile;
+	const struct sweep sweep = *(const struct sweep *)context;
+	const struct profile *profile = sweep.view->profile;
 	const struct samples samples = profile->samples;
-	const struct ruler ruler = sweep->ruler;
-	uint64_t *lanes = worker_lanes(sweep, worker), masks[ROWS_PER_BATCH];
-	size_t buckets = ruler.buckets, lane_count = sweep->lane_count;
+	struct byte_sums *sums = sweep.byte_sums + (size_t)worker * sweep.ruler.buckets;
+	uint64_t *lanes = worker_lanes(&sweep, worker), masks[ROWS_PER_BATCH];
+	struct span span = { 0 };
 
 	for (; begin < end; begin += ROWS_PER_BATCH) {
-		const uint32_t *rows = sweep->view->rows + begin;
+		const uint32_t *rows = sweep.view->rows + begin;
 		size_t count = MIN(end - begin, ROWS_PER_BATCH);
 
 		/* In a loop of their own, so that their cache misses overlap. */
 		for (size_t i = 0; i < count; i++)
-			masks[i] =
-				sweep->lanes_of_path[sweep->path_of_stack[samples.stack[rows[i]]]];
+			masks[i] = sweep.lanes_of_stack[samples.stack[rows[i]]];
 		for (size_t i = 0; i < count; i++) {
-			uint32_t bucket = ruler_bucket(&ruler, samples.time_ns[rows[i]]);
-			uint64_t period = samples.period[rows[i]], mask = masks[i];
+			uint32_t bucket =
+				span_bucket(&span, &sweep.ruler, samples.time_ns[rows[i]]);
 
-			if (rows[i] < profile->recorded_rows && bucket != NO_ID)
-				for (size_t first = 0; first < lane_count;
-				     first += BYTE_VALUES, mask >>= 8)
-					lanes[(first + mask % BYTE_VALUES) * buckets + bucket] +=
-						period;
-			else
-				for (size_t first = 0; first < lane_count;
-				     first += BYTE_VALUES, mask >>= 8)
-					add_row(&ruler,
-						lanes + (first + mask % BYTE_VALUES) * buckets,
-						sweep->view, rows[i], bucket);
+			if (G_UNLIKELY(is_derived_wait(profile, rows[i])))
+				for (uint64_t mask = masks[i]; mask; mask &= mask - 1)
+					add_wait(&sweep.ruler,
+						 lanes + (size_t)__builtin_ctzll(mask) *
+								 sweep.ruler.buckets,
+						 sweep.view, rows[i]);
+			else if (bucket != NO_ID)
+				add_to_bytes(&sums[bucket], masks[i], samples.period[rows[i]]);
 		}
 	}
 }
 
-static void gather_bytes(const uint64_t *byte_lanes, size_t buckets, uint64_t *lanes, size_t count)
+static void gather_bytes(const struct sweep *sweep, uint64_t *lanes)
 {
+	size_t buckets = sweep->ruler.buckets;
+
+	for (size_t i = 0; i < sweep->view->profile->options.jobs * buckets; i++)
+		for (size_t lane = 0; lane < sweep->lane_count; lane++)
+			for (size_t value = 0; value < BYTE_VALUES; value++)
+				lanes[lane * buckets + i % buckets] +=
+					(value >> lane % 8 & 1) *
+					sweep->byte_sums[i].of[lane / 8][value];
+}
+
+/* For each of the view's stacks, a mask of the functions that it has. */
+static uint64_t *mark_stacks(struct view *view, const struct function *const *functions,
+			     size_t count)
+{
+	const struct names *names = view->profile->names;
+	const struct paths *paths = view_paths(view);
+	g_autofree uint64_t *lanes_of_function = big_new(uint64_t, names->function_count);
+	g_autofree uint64_t *lanes_of_path = big_new(uint64_t, paths->sequences->count);
+	uint64_t *lanes_of_stack = big_realloc(NULL, view->stack_count, sizeof *lanes_of_stack);
+
 	for (size_t lane = 0; lane < count; lane++)
-		for (size_t value = 0; value < BYTE_VALUES; value++)
-			for (size_t bucket = 0; (value >> lane % 8 & 1) && bucket < buckets;
-			     bucket++)
-				lanes[lane * buckets + bucket] +=
-					byte_lanes[(lane / 8 * BYTE_VALUES + value) * buckets +
-						   bucket];
+		if (functions[lane] && names_own(names, functions[lane]))
+			lanes_of_function[functions[lane]->shown_as] |= (uint64_t)1 << lane;
+	parallel_ranges(view->profile->options.jobs, paths->sequences->count, STACKS_PER_JOB,
+			mark_paths, &(struct marking){ paths, lanes_of_function, lanes_of_path });
+	for (uint32_t id = 0; id < view->stack_count; id++)
+		lanes_of_stack[id] =
+			paths->of_stack[id] == NO_ID ? 0 : lanes_of_path[paths->of_stack[id]];
+	return lanes_of_stack;
 }
 
 uint64_t *timeline_functions(struct view *view, struct time_axis axis,
 			     const struct function *const *functions, size_t count)
 {
-	const struct names *names = view->profile->names;
-	const struct paths *paths = view_paths(view);
 	SCOPED(ruler) ruler = ruler_new(axis);
-	g_autofree uint64_t *lanes_of_path = big_new(uint64_t, paths->sequences->count);
 	uint64_t *lanes = big_new(uint64_t, count * axis.buckets);
 
 	for (size_t first = 0; first < count; first += FUNCTIONS_PER_PASS) {
-		g_autofree uint64_t *lanes_of_function = big_new(uint64_t, names->function_count);
 		size_t lane_count = MIN(count - first, FUNCTIONS_PER_PASS);
-		size_t byte_lane_count = (lane_count + 7) / 8 * BYTE_VALUES;
-		g_autofree uint64_t *byte_lanes = big_new(uint64_t, byte_lane_count * axis.buckets);
+		g_autofree uint64_t *lanes_of_stack =
+			mark_stacks(view, functions + first, lane_count);
+		g_autofree struct byte_sums *sums = big_new(
+			struct byte_sums, (size_t)view->profile->options.jobs * axis.buckets);
+		struct sweep sweep = { view, ruler, lane_count, .lanes_of_stack = lanes_of_stack,
+				       .byte_sums = sums };
 
-		for (size_t lane = 0; lane < lane_count; lane++) {
-			const struct function *function = functions[first + lane];
-
-			if (function && names_own(names, function))
-				lanes_of_function[function->shown_as] |= (uint64_t)1 << lane;
-		}
-		parallel_ranges(view->profile->options.jobs, paths->sequences->count,
-				STACKS_PER_JOB, mark_paths,
-				&(struct marking){ paths, lanes_of_function, lanes_of_path });
-		run_sweep(&(struct sweep){ view, ruler, byte_lane_count,
-					   .path_of_stack = paths->of_stack,
-					   .lanes_of_path = lanes_of_path },
-			  sweep_functions, byte_lanes);
-		gather_bytes(byte_lanes, axis.buckets, lanes + first * axis.buckets, lane_count);
+		run_sweep(&sweep, sweep_functions, lanes + first * axis.buckets);
+		gather_bytes(&sweep, lanes + first * axis.buckets);
 	}
 	return lanes;
 }

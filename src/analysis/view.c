@@ -87,109 +87,6 @@ static void take_events(struct view *view)
 			cost_add(&view->whole, profile->events[i].total);
 }
 
-static bool is_wait(const struct view *view, uint32_t row)
-{
-	return view->profile->events[view->profile->samples.event[row]].waiting;
-}
-
-static bool in_gap(const struct sieve *sieve, uint64_t time_ns)
-{
-	return time_ns >= sieve->gap.from_ns && time_ns < sieve->gap.to_ns;
-}
-
-uint64_t view_row_period(const struct view *view, uint32_t row)
-{
-	const struct samples *samples = &view->profile->samples;
-
-	if (!view->state->clips_waits || !is_wait(view, row))
-		return samples->period[row];
-
-	uint64_t from_ns = MAX(samples->time_ns[row], view->range.from_ns);
-	uint64_t to_ns = MIN(samples->time_ns[row] + samples->period[row], view->range.to_ns);
-	struct time_range gap = view->state->sieve.gap;
-
-	if (to_ns <= from_ns)
-		return 0;
-	return to_ns - from_ns -
-	       (CLAMP(gap.to_ns, from_ns, to_ns) - CLAMP(gap.from_ns, from_ns, to_ns));
-}
-
-/* Each filter is one branch-free pass that compacts the list of rows in place. */
-#define KEEP_ROWS(rows, count, condition) \
-	do { \
-		size_t kept = 0; \
-		for (size_t at = 0; at < (count); at++) { \
-			uint32_t row = (rows)[kept] = (rows)[at]; \
-			kept += (condition); \
-		} \
-		(count) = kept; \
-	} while (0)
-
-/* Says how many of the rows from `begin` to `end` it put in `rows`, which needs room for one more.
- */
-static size_t choose_among(const struct view *view, uint32_t begin, uint32_t end,
-			   uint32_t *restrict rows)
-{
-	const struct samples samples = view->profile->samples;
-	const struct sieve sieve = view->state->sieve;
-	const bool *takes_event = view->takes_event;
-	uint64_t from_ns = sieve.range.from_ns, length = sieve.range.to_ns - from_ns;
-	size_t count = 0;
-
-	for (uint32_t row = begin; row < end; row++) {
-		rows[count] = row;
-		count += takes_event[samples.event[row]];
-	}
-	if (view->state->clips_waits)
-		KEEP_ROWS(rows, count,
-			  is_wait(view, row) ? view_row_period(view, row) > 0
-					     : samples.time_ns[row] - from_ns < length);
-	else if (sieve.has_time_filter)
-		KEEP_ROWS(rows, count, samples.time_ns[row] - from_ns < length);
-	if (sieve.gap.to_ns)
-		KEEP_ROWS(rows, count, is_wait(view, row) || !in_gap(&sieve, samples.time_ns[row]));
-	if (sieve.drops_thread)
-		KEEP_ROWS(rows, count, !sieve.drops_thread[samples.thread[row]]);
-	if (sieve.drops_cpu)
-		KEEP_ROWS(rows, count, !sieve.drops_cpu[samples.cpu[row]]);
-	if (sieve.drops_stack)
-		KEEP_ROWS(rows, count, !sieve.drops_stack[samples.stack[row]]);
-	if (sieve.conditions->len)
-		KEEP_ROWS(rows, count, sieve_meets_conditions(&sieve, row));
-	return count;
-}
-
-/* In batches that stay in the cache through all the filters. */
-static void choose_rows(struct view *view)
-{
-	enum {
-		ROWS_PER_BATCH = 4096
-	};
-	uint32_t total = view->profile->samples.count;
-
-	view->rows = big_realloc(NULL, view->whole.samples + 1, sizeof *view->rows);
-	for (uint32_t begin = 0, size; (size = MIN(total - begin, ROWS_PER_BATCH)) > 0;
-	     begin += size)
-		view->row_count += (uint32_t)choose_among(view, begin, begin + size,
-							  view->rows + view->row_count);
-	big_renew(view->rows, view->row_count);
-}
-
-static void add_up_stacks(struct view *view)
-{
-	const uint32_t *stacks = view->profile->samples.stack;
-	struct cost *costs = view->stack_costs = big_new(struct cost, view->stack_count);
-	uint64_t total = 0;
-
-	for (uint32_t i = 0; i < view->row_count; i++) {
-		uint64_t period = chosen_period(view, view->rows[i]);
-
-		cost_add(&costs[stacks[view->rows[i]]], (struct cost){ period, 1 });
-		total += period;
-	}
-	view->total = (struct cost){ total, view->row_count };
-}
-
 struct view *view_new(struct profile *profile, const struct selection *selection, GError **error)
 {
 	OWNED(view) *view = g_new0(struct view, 1);
@@ -209,8 +106,7 @@ struct view *view_new(struct profile *profile, const struct selection *selection
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		state->clips_waits |= state->sieve.has_time_filter && view->takes_event[i] &&
 				      profile->events[i].waiting;
-	choose_rows(view);
-	add_up_stacks(view);
+	view_choose_rows(view);
 	return g_steal_pointer(&view);
 }
 
@@ -252,8 +148,9 @@ bool view_keeps_origin(const struct view *view, const struct origin *origin, uin
 	 */
 	uint64_t time_ns = CLAMP(origin->time_ns, profile->first_ns, profile->last_ns);
 
-	if (sieve->has_time_filter && (time_ns < view->range.from_ns ||
-				       time_ns >= view->range.to_ns || in_gap(sieve, time_ns)))
+	if (sieve->has_time_filter &&
+	    (time_ns < view->range.from_ns || time_ns >= view->range.to_ns ||
+	     sieve_leaves_out(sieve, time_ns)))
 		return false;
 	if (sieve->drops_cpu && sieve->drops_cpu[MIN(origin->cpu, UNKNOWN_CPU)])
 		return false;

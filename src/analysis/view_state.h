@@ -3,12 +3,19 @@
 
 #include "analysis/sieve.h"
 
+enum {
+	ROWS_PER_JOB = 1 << 16
+};
+
 struct view_state {
 	struct sieve sieve;
 	bool clips_waits; /* some chosen rows weigh less than their period */
 	uint32_t location_count;
 	struct paths paths;
 };
+
+/* Fills in the rows, the stacks' costs and the total, once the sieve is ready. */
+void view_choose_rows(struct view *view);
 
 /* For each location, the ids of what its visible frames stand for, innermost first. */
 struct expansion {

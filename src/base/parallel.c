@@ -2,7 +2,9 @@
 
 #include <glib.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 struct team {
 	parallel_fn *run;
@@ -18,6 +20,13 @@ static void work(struct team *team, unsigned worker)
 		team->run(team->context, item, worker);
 }
 
+static _Thread_local bool is_urgent;
+
+void parallel_mark_urgent(void)
+{
+	is_urgent = true;
+}
+
 static void *join_team(void *argument)
 {
 	struct team *team = argument;
@@ -26,16 +35,32 @@ static void *join_team(void *argument)
 	return NULL;
 }
 
+static void keep_off_this_processor(pthread_attr_t *attributes)
+{
+	cpu_set_t others;
+
+	if (sched_getaffinity(0, sizeof others, &others) != 0 || CPU_COUNT(&others) < 2)
+		return;
+	CPU_CLR((size_t)sched_getcpu(), &others);
+	pthread_attr_setaffinity_np(attributes, sizeof others, &others);
+}
+
 void parallel_for(unsigned jobs, size_t item_count, parallel_fn *run, void *context)
 {
 	struct team team = { run, context, item_count, .next_worker = 1 };
 	size_t wanted = MIN(jobs, item_count), started = 0;
 	g_autofree pthread_t *threads = g_new(pthread_t, wanted + 1);
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	if (is_urgent && wanted > 1)
+		keep_off_this_processor(&attributes);
 
 	/* Where the system refuses a thread, those that exist do its share. */
 	while (started + 1 < wanted &&
-	       pthread_create(&threads[started], NULL, join_team, &team) == 0)
+	       pthread_create(&threads[started], &attributes, join_team, &team) == 0)
 		started++;
+	pthread_attr_destroy(&attributes);
 	work(&team, 0);
 	while (started > 0)
 		pthread_join(threads[--started], NULL);

@@ -56,6 +56,15 @@ struct sequences *sequences_new(void)
 	return sequences;
 }
 
+struct sequences *sequences_borrow(const struct sequences *owner)
+{
+	struct sequences *sequences = sequences_new();
+
+	sequences->by_id = g_memdup2(owner->by_id, owner->count * sizeof(void *));
+	sequences->count = owner->count;
+	return sequences;
+}
+
 void sequences_open(struct sequences *sequences, size_t max_additions, unsigned workers)
 {
 	struct sequence_store *store = sequences->store;
@@ -140,6 +149,21 @@ static struct sequence *draft(struct sequence_adder *adder, const struct pending
 	return sequence;
 }
 
+static void claim_draft(struct sequence_adder *adder, size_t length)
+{
+	adder->free_words += length + 1;
+	adder->free_count -= length + 1;
+}
+
+const struct sequence *sequence_keep(struct sequence_adder *adder, size_t length)
+{
+	const struct sequence *sequence = draft(
+		adder, &(struct pending){ .start = adder->item_count, .length = (uint32_t)length });
+
+	claim_draft(adder, length);
+	return sequence;
+}
+
 static uint32_t intern(struct sequence_adder *adder, const struct pending *pending)
 {
 	for (uint32_t at = pending->slot;; at = at + 1 < adder->slot_count ? at + 1 : 0) {
@@ -148,8 +172,7 @@ static uint32_t intern(struct sequence_adder *adder, const struct pending *pendi
 		if (!slot && atomic_compare_exchange_strong(
 				     &adder->slots[at], &slot,
 				     pending->tag | (uintptr_t)draft(adder, pending))) {
-			adder->free_words += pending->length + 1;
-			adder->free_count -= pending->length + 1;
+			claim_draft(adder, pending->length);
 			return at;
 		}
 

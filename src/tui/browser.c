@@ -6,6 +6,7 @@
 #include "tui/browser.h"
 
 #include "base/fatal.h"
+#include "base/parallel.h"
 #include "tui/app.h"
 #include "tui/terminal.h"
 #include "tui/widgets.h"
@@ -44,6 +45,7 @@ static void take_turn(void *context)
 	struct app *app = browser->app;
 	guint used = 0;
 
+	parallel_mark_urgent();
 	app_resize(app, browser->canvas->width, browser->canvas->height);
 	/* Better names can wait for a lull; a first table cannot. */
 	if (!browser->batch->len || !app->session.view)

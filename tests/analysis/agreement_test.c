@@ -10,10 +10,14 @@
 #include <jansson.h>
 
 enum {
-	SAMPLE_COUNT = 600,
 	FIRST_NS = 1000,
 	LETTERS = 6,
 	THREADS = 4
+};
+
+struct trial {
+	uint32_t sample_count;
+	int deepest, rounds;
 };
 
 struct plain_sample {
@@ -34,18 +38,18 @@ struct expectation {
 	uint64_t self_by_thread[THREADS][LETTERS];
 };
 
-static struct profile *make_profile(GRand *random, struct plain_sample *samples)
+static struct profile *make_profile(GRand *random, struct trial trial, struct plain_sample *samples)
 {
 	OWNED(builder) *builder = builder_new();
 
 	letters_exec(builder, 1, 10, "p");
-	for (uint32_t i = 0; i < SAMPLE_COUNT; i++) {
+	for (uint32_t i = 0; i < trial.sample_count; i++) {
 		struct plain_sample *sample = &samples[i];
 
 		*sample = (struct plain_sample){ g_rand_int(random) % 100 + 1,
 						 g_rand_int(random) % THREADS,
 						 g_rand_int(random) % 2, "" };
-		for (int depth = g_rand_int_range(random, 1, sizeof sample->stack); depth-- > 0;)
+		for (int depth = g_rand_int_range(random, 1, trial.deepest + 1); depth-- > 0;)
 			sample->stack[depth] = (char)('a' + g_rand_int(random) % LETTERS);
 		builder->cpu = sample->cpu;
 		letters_sample(builder, FIRST_NS + i, 10, 10 + sample->tid, sample->period,
@@ -65,9 +69,9 @@ static char maybe_letter(GRand *random, GString *words, const char *format_start
 	return letter;
 }
 
-static struct plain_selection choose(GRand *random, GString *words)
+static struct plain_selection choose(GRand *random, uint32_t count, GString *words)
 {
-	struct plain_selection plain = { NO_ID, NO_ID, 0, SAMPLE_COUNT, 0, 0, 0, 0 };
+	struct plain_selection plain = { NO_ID, NO_ID, 0, count, 0, 0, 0, 0 };
 
 	if (g_rand_int(random) % 3 == 0)
 		g_string_append_printf(words, " tid %u",
@@ -75,8 +79,8 @@ static struct plain_selection choose(GRand *random, GString *words)
 	if (g_rand_int(random) % 3 == 0)
 		g_string_append_printf(words, " cpu %u", plain.cpu = g_rand_int(random) % 2);
 	if (g_rand_boolean(random)) {
-		plain.from = g_rand_int(random) % 300;
-		plain.to = plain.from + g_rand_int(random) % 400;
+		plain.from = g_rand_int(random) % (count / 2);
+		plain.to = plain.from + g_rand_int(random) % (count / 3 * 2);
 		g_string_append_printf(words, " time %uns,%uns", plain.from, plain.to);
 	}
 	plain.focus = maybe_letter(random, words, "focus ^.", ".$");
@@ -88,11 +92,12 @@ static struct plain_selection choose(GRand *random, GString *words)
 	return plain;
 }
 
-static struct expectation expect(const struct plain_sample *samples, struct plain_selection plain)
+static struct expectation expect(const struct plain_sample *samples, uint32_t count,
+				 struct plain_selection plain)
 {
 	struct expectation expected = { 0 };
 
-	for (uint32_t i = plain.from; i < MIN(plain.to, SAMPLE_COUNT); i++) {
+	for (uint32_t i = plain.from; i < MIN(plain.to, count); i++) {
 		const struct plain_sample *sample = &samples[i];
 		size_t length = strlen(sample->stack);
 
@@ -252,15 +257,50 @@ static void check_exports(struct view *view, const struct expectation *expected)
 	assert_int_equal(folded_sum, expected->total.period);
 }
 
-static void all_analyses_agree(void **state G_GNUC_UNUSED)
+/* The view's own paths may be edits of shared ones; paths_init always starts from the stacks. */
+static void check_paths(struct view *view)
+{
+	const struct paths *paths = view_paths(view);
+	SCOPED(paths) fresh = { 0 };
+
+	paths_init(&fresh, view, NULL);
+	for (uint32_t id = 0; id < view->stack_count; id++) {
+		if (!view->stack_costs[id].samples)
+			continue;
+
+		const struct sequence *path = sequences_get(paths->sequences, paths->of_stack[id]);
+
+		assert_memory_equal(path, sequences_get(fresh.sequences, fresh.of_stack[id]),
+				    (path->length + 1) * sizeof(uint32_t));
+	}
+}
+
+static void check_buckets(const struct view *view)
+{
+	const struct samples *samples = &view->profile->samples;
+	struct time_axis axis = { view->range, 9 };
+	g_autofree uint64_t *lane = timeline_tasks(view, axis, NULL, 0);
+	uint32_t i = 0;
+
+	for (uint32_t bucket = 0; bucket < axis.buckets; bucket++) {
+		uint64_t end_ns = time_axis_start(axis, bucket + 1), sum = 0;
+
+		for (; i < view->row_count && samples->time_ns[view->rows[i]] < end_ns; i++)
+			sum += samples->period[view->rows[i]];
+		assert_int_equal(lane[bucket], sum);
+	}
+}
+
+static void run_trial(struct trial trial)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(11);
-	g_autofree struct plain_sample *samples = g_new(struct plain_sample, SAMPLE_COUNT);
-	OWNED(profile) *profile = make_profile(random, samples);
+	g_autofree struct plain_sample *samples = g_new(struct plain_sample, trial.sample_count);
+	OWNED(profile) *profile = make_profile(random, trial, samples);
 
-	for (int round = 0; round < 120; round++) {
+	for (int round = 0; round < trial.rounds; round++) {
 		g_autoptr(GString) words = g_string_new(NULL);
-		struct expectation expected = expect(samples, choose(random, words));
+		struct expectation expected = expect(samples, trial.sample_count,
+						     choose(random, trial.sample_count, words));
 		OWNED(view) *view = letters_view(profile, words->str);
 
 		assert_int_equal(view->total.period, expected.total.period);
@@ -268,12 +308,26 @@ static void all_analyses_agree(void **state G_GNUC_UNUSED)
 		check_trees(view, NULL, expected.total.period, 0);
 		check_threads(view, &expected);
 		check_exports(view, &expected);
+		check_paths(view);
+		check_buckets(view);
 	}
+}
+
+static void all_analyses_agree(void **state G_GNUC_UNUSED)
+{
+	run_trial((struct trial){ .sample_count = 600, .deepest = 11, .rounds = 120 });
+}
+
+static void so_they_do_where_threads_share_the_rows(void **state G_GNUC_UNUSED)
+{
+	run_trial((struct trial){ .sample_count = 300000, .deepest = 4, .rounds = 8 });
 }
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(all_analyses_agree) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(all_analyses_agree),
+					    cmocka_unit_test(
+						    so_they_do_where_threads_share_the_rows) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
