@@ -1,4 +1,5 @@
 #include "bench/bench.h"
+#include "bench/measure.h"
 #include "support/terminal.h"
 
 #include <stdio.h>
@@ -11,6 +12,9 @@ enum {
 
 /* Shows once the profile is loaded. */
 #define TABLE_TEXT "Called by"
+
+/* Shows while a key takes long. */
+#define WORKING_TEXT "Esc stops"
 
 struct action {
 	const char *name;
@@ -62,6 +66,13 @@ static void report(struct bench *bench, const char *path, const char *name, doub
 			   goal_ms);
 }
 
+static bool is_working(const struct pty *pty)
+{
+	g_autofree char *text = pty_text(pty);
+
+	return strstr(text, WORKING_TEXT);
+}
+
 /* Slow work may show nothing for a while, so the wait for silence starts with the first output. */
 static double time_keys(struct pty *pty, const char *keys)
 {
@@ -69,7 +80,7 @@ static double time_keys(struct pty *pty, const char *keys)
 	struct pty_timing timing = { 0 };
 
 	pty_send(pty, keys);
-	for (int waits = 0; !timing.last_us && waits < patience; waits++)
+	for (int waits = 0; (!timing.last_us || is_working(pty)) && waits < patience; waits++)
 		timing = pty_settle(pty, QUIET_MS);
 	return (double)timing.last_us / 1000;
 }
@@ -91,6 +102,7 @@ void time_browser(struct bench *bench, const char *path)
 	const char *const words[] = { bench->program, path, NULL };
 
 	printf("  browser, in ms:");
+	warm_file(path);
 	time_start_and_quit(bench, words);
 
 	OWNED(pty) *pty = pty_start(words, NULL, WIDTH, HEIGHT);

@@ -80,6 +80,8 @@ static struct measurement run_line(struct trial trial, const char *line, const c
 		}
 	}
 
+	warm_file(path);
+
 	struct measurement result = measure(words, limit_seconds);
 
 	unlink(SCRATCH);

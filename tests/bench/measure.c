@@ -1,5 +1,6 @@
 #include "bench/measure.h"
 
+#include <fcntl.h>
 #include <glib.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,15 +11,27 @@
 #include <unistd.h>
 
 enum {
-	MAX_RUNS = 5,
+	MAX_RUNS = 7,
 	SAMPLING_MS = 4,
 };
 
-#define ENOUGH_SECONDS 0.4
+#define ENOUGH_SECONDS 1.0
 
 double seconds_now(void)
 {
 	return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+void warm_file(const char *path)
+{
+	static char buffer[1 << 20];
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	/* Writing back a new file would compete with what is timed. */
+	fsync(fd);
+	while (read(fd, buffer, sizeof buffer) > 0)
+		continue;
+	close(fd);
 }
 
 static uint64_t status_bytes(const char *status, const char *key)

@@ -20,3 +20,6 @@ struct measurement {
 struct measurement measure(char **words, double limit_seconds);
 
 double seconds_now(void);
+
+/* Brings a file into the page cache. */
+void warm_file(const char *path);
