@@ -90,6 +90,7 @@ void binary_need_debug_info(struct binary *binary)
 
 void debug_info_free(struct debug_info *info)
 {
+	g_clear_pointer(&info->spare, debug_reader_free);
 	dwarf_file_free(info->main);
 	g_clear_pointer(&info->shared, dwarf_file_free);
 	g_clear_pointer(&info->shared_elf, elf_file_free);

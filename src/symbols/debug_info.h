@@ -11,6 +11,8 @@ struct debug_info {
 	const struct elf_file *elf;
 	struct elf_file *shared_elf; /* from dwz; NULL if there is none */
 	struct dwarf_file *main, *shared;
+	struct debug_reader
+		*spare;       /* with lines, between searches for one address; under the lock */
 	uint64_t lowest_code; /* linkers give the code they discard addresses below this */
 };
 

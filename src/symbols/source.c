@@ -36,11 +36,31 @@ struct search {
 	pthread_mutex_t report_lock;
 };
 
+/* One line at a time is asked for often, and a reader remembers the line tables that it parsed. */
+static bool keeps_reader(const struct search *search)
+{
+	return search->query->count == 1 && search->parts & DWARF_LINES;
+}
+
+static struct debug_reader *swap_spare_reader(struct binary *binary, struct debug_reader *reader)
+{
+	pthread_mutex_lock(&binary->lock);
+
+	struct debug_reader *spare = binary->debug_info->spare;
+
+	binary->debug_info->spare = reader;
+	binary_unlock(binary);
+	return spare;
+}
+
 static bool worker_start(struct worker *worker, const struct search *search, unsigned jobs)
 {
 	if (worker->reader)
 		return true;
-	worker->reader = debug_reader_new(search->binary, search->parts, jobs);
+	if (keeps_reader(search))
+		worker->reader = swap_spare_reader(search->binary, NULL);
+	if (!worker->reader)
+		worker->reader = debug_reader_new(search->binary, search->parts, jobs);
 	if (!worker->reader)
 		return false;
 	worker->names = die_names_new(search->binary->symbolizer);
@@ -49,11 +69,13 @@ static bool worker_start(struct worker *worker, const struct search *search, uns
 	return true;
 }
 
-static void worker_fini(struct worker *worker)
+static void worker_fini(struct worker *worker, const struct search *search)
 {
 	if (!worker->reader)
 		return;
-	debug_reader_free(worker->reader);
+	if (keeps_reader(search))
+		worker->reader = swap_spare_reader(search->binary, worker->reader);
+	g_clear_pointer(&worker->reader, debug_reader_free);
 	die_names_free(worker->names);
 	g_hash_table_unref(worker->paths);
 	g_array_unref(worker->frames);
@@ -263,7 +285,7 @@ void source_find(struct binary *binary, const struct source_query *query)
 	parallel_for(MIN(query->jobs, 1 + search.units->len / UNITS_PER_THREAD), search.units->len,
 		     search_unit, &search);
 	for (unsigned i = 0; i < query->jobs; i++)
-		worker_fini(&search.workers[i]);
+		worker_fini(&search.workers[i], &search);
 	g_free(search.workers);
 	g_free(search.offset_indexes);
 	g_free(search.addresses);

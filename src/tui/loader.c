@@ -9,6 +9,12 @@ static void load(void *context)
 						   &loader->progress, &loader->error);
 }
 
+static void ignore_frames(void *context G_GNUC_UNUSED, size_t index G_GNUC_UNUSED,
+			  const struct source_frame *frames G_GNUC_UNUSED,
+			  size_t count G_GNUC_UNUSED)
+{
+}
+
 static void find_names(void *context)
 {
 	struct loader *loader = context;
@@ -22,6 +28,11 @@ static void find_names(void *context)
 				profile->model, &loader->options.symbols, &loader->progress);
 		loader->names[i] = names_new(profile, symbolizer, true, &loader->progress);
 	}
+	/* So that the line table which the status line most likely needs is read here. */
+	if (!progress_cancelled(&loader->progress))
+		symbolizer_find_source(loader->names[MAIN_FILE]->symbolizer, loader->typical.object,
+				       &loader->typical.offset, 1, SOURCE_INLINES_AND_LINES, 1,
+				       ignore_frames, NULL);
 }
 
 static void start(struct loader *loader, void (*work)(void *context))
@@ -31,11 +42,22 @@ static void start(struct loader *loader, void (*work)(void *context))
 	job_start(&loader->job, work, loader, loader->wake_fd);
 }
 
+static struct location typical_location(const struct profile *profile)
+{
+	const struct samples *samples = &profile->samples;
+
+	if (!samples->count)
+		return (struct location){ .object = UNKNOWN_OBJECT };
+	return profile->locations[sequences_get(profile->stacks, samples->stack[samples->count / 2])
+					  ->items[0]];
+}
+
 static void start_naming(struct loader *loader, const struct session *session, bool search_again)
 {
 	loader->named[MAIN_FILE] = session->profile;
 	loader->named[BASE_FILE] = session->base_profile;
 	loader->search_again = search_again;
+	loader->typical = typical_location(session->profile);
 	start(loader, find_names);
 }
 

@@ -24,6 +24,7 @@ struct loader {
 	/* Only the job may touch these while it runs. */
 	struct profile *named[FILE_COUNT]; /* whose names it makes */
 	bool search_again;                 /* with a new symbolizer */
+	struct location typical;           /* of a sample in the main file */
 	struct profile *profiles[FILE_COUNT];
 	struct names *names[FILE_COUNT];
 	struct symbolizer *symbolizers[FILE_COUNT];
