@@ -51,14 +51,16 @@ struct loss {
 
 struct model {
 	const struct recording *recording;
-	bool timed;      /* moments are timestamps */
-	GArray *objects; /* struct object, by id */
-	GArray *losses;  /* struct loss */
+	bool timed;         /* moments are timestamps */
+	GArray *objects;    /* struct object, by id */
+	GArray *losses;     /* struct loss */
+	uint32_t tid_count; /* of those that records name */
 	uint64_t lost, filtered, throttles, unreadable_records;
 	struct model_history *history;
 };
 
-struct model *model_new(const struct recording *recording);
+/* Without `with_maps` every address space stays empty, which saves most of the work. */
+struct model *model_new(const struct recording *recording, bool with_maps);
 
 /* Adds code that a JIT announced outside the recording, to the process of that moment. */
 void model_add_code(struct model *model, uint32_t pid, const struct mapping *mapping);

@@ -12,7 +12,7 @@ static bool has_timestamps(const struct recording *recording)
 	return trailers;
 }
 
-struct model *model_new(const struct recording *recording)
+struct model *model_new(const struct recording *recording, bool with_maps)
 {
 	struct model *model = g_new0(struct model, 1);
 	struct model_history *history = model->history = g_new0(struct model_history, 1);
@@ -32,8 +32,9 @@ struct model *model_new(const struct recording *recording)
 	id_history_add(&history->threads, 0, 0,
 		       (struct id_state){
 			       .name = g_string_chunk_insert_const(history->names, "swapper") });
-	model_replay(model);
+	model_replay(model, with_maps);
 	object_table_assign_build_ids(&history->objects);
+	model->tid_count = history->threads.ids.count;
 	id_history_seal(&history->threads);
 	id_history_seal(&history->processes);
 	return model;

@@ -261,7 +261,7 @@ static void map_listed_code(struct replay *replay)
 	}
 }
 
-void model_replay(struct model *model)
+void model_replay(struct model *model, bool with_maps)
 {
 	const struct recording *recording = model->recording;
 	const GArray *positions = recording->side_records;
@@ -276,6 +276,11 @@ void model_replay(struct model *model)
 
 		if (record.type >= G_N_ELEMENTS(appliers) || !appliers[record.type])
 			continue;
+		if (!with_maps && appliers[record.type] == apply_mmap) {
+			model->unreadable_records +=
+				!record_decode(recording, &record, &replay.body);
+			continue;
+		}
 
 		uint64_t time_ns = record_origin(recording, &record).time_ns;
 

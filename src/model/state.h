@@ -14,4 +14,4 @@ struct model_history {
 };
 
 /* Applies the recording's records that are not samples, in the order in which they happened. */
-void model_replay(struct model *model);
+void model_replay(struct model *model, bool with_maps);

@@ -66,7 +66,7 @@ static struct profile *load(struct recording *recording, const struct load_optio
 	profile->stacks = sequences_new();
 
 	progress_begin(progress, "ordering threads and maps", 0);
-	profile->model = model_new(recording);
+	profile->model = model_new(recording, !options->no_stacks);
 	if (!options->no_stacks)
 		jitdump_add_code(profile->model, &options->symbols);
 	model_seal(profile->model);

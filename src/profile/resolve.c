@@ -30,6 +30,7 @@ static struct worker *get_worker(struct pass *pass, unsigned index)
 		struct worker *worker = pass->workers[index] = g_new0(struct worker, 1);
 
 		walker_init(&worker->walker, pass->profile, pass->locations);
+		thread_cache_init(&worker->threads, pass->profile->model);
 	}
 	return pass->workers[index];
 }
@@ -123,6 +124,7 @@ static void retire_worker(struct profile *profile, struct worker *worker)
 	for (size_t end = 0; end < UNWIND_END_COUNT; end++)
 		profile->unwind_ends[end] += worker->unwind_ends[end];
 	walker_fini(&worker->walker);
+	thread_cache_fini(&worker->threads);
 	g_free(worker);
 }
 

@@ -1,5 +1,23 @@
 #include "profile/tasks.h"
 
+enum {
+	FEWEST_CACHED_THREADS = 1 << 10,
+	MOST_CACHED_THREADS = 1 << 16,
+};
+
+void thread_cache_init(struct thread_cache *cache, const struct model *model)
+{
+	uint32_t wanted = CLAMP(model->tid_count, FEWEST_CACHED_THREADS, MOST_CACHED_THREADS);
+
+	cache->mask = (1U << g_bit_storage(wanted - 1)) - 1;
+	cache->entries = big_new(struct cached_thread, cache->mask + 1);
+}
+
+void thread_cache_fini(struct thread_cache *cache)
+{
+	g_free(cache->entries);
+}
+
 void thread_round_init(struct thread_round *round, const struct model *model)
 {
 	pthread_mutex_init(&round->lock, NULL);

@@ -19,8 +19,12 @@ struct thread_cache {
 		uint32_t pid, tid;
 		uint32_t id, space;
 		bool filled;
-	} entries[1024];
+	} * entries;
+	uint32_t mask;
 };
+
+void thread_cache_init(struct thread_cache *cache, const struct model *model);
+void thread_cache_fini(struct thread_cache *cache);
 
 void thread_round_init(struct thread_round *round, const struct model *model);
 void thread_round_fini(struct thread_round *round);
@@ -34,7 +38,7 @@ static inline const struct cached_thread *thread_cache_find(struct thread_cache 
 							    const struct origin *origin,
 							    uint64_t moment)
 {
-	struct cached_thread *entry = &cache->entries[origin->tid % G_N_ELEMENTS(cache->entries)];
+	struct cached_thread *entry = &cache->entries[origin->tid & cache->mask];
 
 	if (G_UNLIKELY(!entry->filled || entry->tid != origin->tid || entry->pid != origin->pid ||
 		       moment < entry->first_moment || moment > entry->last_moment)) {

@@ -10,7 +10,7 @@ struct modelled {
 static struct modelled modelled_new(struct builder *builder)
 {
 	struct recording *recording = builder_open(builder);
-	struct model *model = model_new(recording);
+	struct model *model = model_new(recording, true);
 
 	model_seal(model);
 	return (struct modelled){ recording, model };

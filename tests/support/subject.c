@@ -92,7 +92,7 @@ void subject_load(struct subject *subject)
 		return;
 	if (!subject->recording)
 		subject->recording = builder_open(subject->builder);
-	subject->model = model_new(subject->recording);
+	subject->model = model_new(subject->recording, true);
 	jitdump_add_code(subject->model, &subject->options);
 	model_seal(subject->model);
 	subject->symbolizer = symbolizer_new(subject->model, &subject->options, &subject->progress);

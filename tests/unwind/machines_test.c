@@ -141,7 +141,7 @@ static void capture_init(struct capture *capture, const struct variant *variant)
 	builder_exec(builder, 1, PID, "capture");
 	read_output(capture, builder);
 	capture->recording = builder_open(builder);
-	capture->model = model_new(capture->recording);
+	capture->model = model_new(capture->recording, true);
 	model_seal(capture->model);
 	capture->symbolizer = symbolizer_new(
 		capture->model, &(struct symbol_options){ .symfs = (char *)"/" }, NULL);

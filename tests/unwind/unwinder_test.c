@@ -41,7 +41,7 @@ static void expect(struct task_setup setup, struct words registers, struct words
 		   const char *expected)
 {
 	OWNED(recording) *recording = record(setup);
-	OWNED(model) *model = model_new(recording);
+	OWNED(model) *model = model_new(recording, true);
 
 	model_seal(model);
 
