@@ -11,8 +11,14 @@ static void resize(struct index *index, size_t slot_count)
 	index->slots = big_new(uint32_t, slot_count);
 	index->mask = (uint32_t)(slot_count - 1);
 	index->keys = big_realloc(index->keys, slot_count / 2, index->key_size);
-	for (uint32_t id = 0; id < index->count; id++)
-		*index_probe(index, index_key(index, id), index->key_size) = id + 1;
+	/* The keys are distinct, which saves the cache misses of comparing them. */
+	for (uint32_t id = 0; id < index->count; id++) {
+		uint32_t at = (uint32_t)XXH3_64bits(index_key(index, id), index->key_size);
+
+		while (index->slots[at & index->mask])
+			at++;
+		index->slots[at & index->mask] = id + 1;
+	}
 }
 
 void index_init(struct index *index, size_t key_size)

@@ -76,6 +76,8 @@ static size_t refill(struct text_lines *lines)
 	} else if (size) {
 		memcpy(room, cursor_bytes(&lines->source, size).data, size);
 	}
+	for (char *at = room; (at = memchr(at, '\r', (size_t)(room + size - at)));)
+		*at = '\n';
 	lines->next = lines->buffer;
 	lines->end = room + size;
 	lines->taken += size;

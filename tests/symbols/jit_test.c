@@ -26,7 +26,7 @@ static void a_perf_map_names_generated_code(void **state G_GNUC_UNUSED)
 	sandbox_write(MAP_NAME, "\xef\xbb\xbf"
 				"40000 100 JS:*old file.js:1\r\n"
 				"not a line\n\n"
-				"0x40010 0x10 newer\r\n"
+				"0x40010 0x10 newer\r"
 				"40200 10 unfinished");
 	subject_add_debug_dir(subject, ".");
 	assert_string_equal(subject_name(subject, CODE), "JS:*old file.js:1");
