@@ -77,7 +77,9 @@ size_t text_width(const char *printable)
 {
 	size_t width = 0;
 
-	for (const char *at = printable; *at; at = g_utf8_next_char(at)) {
+	while ((unsigned char)printable[width] - 1U < 0x7f) /* most text is all ASCII */
+		width++;
+	for (const char *at = printable + width; *at; at = g_utf8_next_char(at)) {
 		gunichar c = g_utf8_get_char(at);
 
 		width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
