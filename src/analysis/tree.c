@@ -1,52 +1,8 @@
-#include "analysis/tree.h"
-
-#include "analysis/namesakes.h"
+/* Planting a tree: finding the paths through its root. */
+#include "analysis/tree_state.h"
 #include "base/parallel.h"
 
-#include <stdlib.h>
 #include <wchar.h>
-
-enum {
-	NEW_SIDE,
-	BASE_SIDE,
-	SIDE_COUNT
-};
-
-enum {
-	PREFETCH_DISTANCE = 16
-};
-
-/* One path's way through the tree, as far as its levels have been built. */
-struct walk {
-	const uint32_t *next; /* its function on the level below; only read while some remain */
-	uint32_t remaining : 31;
-	uint32_t side : 1;
-	uint32_t path;
-};
-
-struct node {
-	struct tree_node public;
-	struct walk *walks; /* of all paths through it; building its children reorders them */
-	size_t walk_count;
-	struct node **children; /* NULL until built */
-	size_t child_count;
-};
-
-struct tree {
-	struct view *view;
-	const struct paths *paths[SIDE_COUNT];
-	const struct function *const *functions; /* by the ids in the paths */
-	ptrdiff_t step;                          /* from a function to its child, within a path */
-	struct walk *walks;
-	uint32_t *child_of_function; /* scratch: plus one, and zero between uses */
-	uint32_t *destinations;      /* scratch, like the next, with room for all walks */
-	struct walk *unsorted;
-	GPtrArray *nodes;
-
-	/* Only between files, where functions go by name. */
-	struct namesakes namesakes;
-	struct paths renamed[SIDE_COUNT];
-};
 
 static void node_free(void *node)
 {
@@ -54,8 +10,8 @@ static void node_free(void *node)
 	g_free(node);
 }
 
-static struct node *add_node(struct tree *tree, const struct node *parent,
-			     const struct function *function)
+struct node *tree_add_node(struct tree *tree, const struct node *parent,
+			   const struct function *function)
 {
 	struct node *node = g_new0(struct node, 1);
 
@@ -67,76 +23,99 @@ static struct node *add_node(struct tree *tree, const struct node *parent,
 	return node;
 }
 
-static inline void count_walk(const struct tree *tree, struct tree_node *node, struct walk walk)
+void node_add_tally(struct node *node, const struct tally *tally)
 {
-	struct cost cost = tree->paths[walk.side]->costs[walk.path];
+	cost_add(&node->public.total, tally->total[NEW_SIDE]);
+	cost_add(&node->public.self, tally->self[NEW_SIDE]);
+	cost_add(&node->public.base_total, tally->total[BASE_SIDE]);
+	cost_add(&node->public.base_self, tally->self[BASE_SIDE]);
+	node->public.has_children |= tally->goes_on;
+	node->walk_count += tally->count;
+}
 
-	cost_add(walk.side == NEW_SIDE ? &node->total : &node->base_total, cost);
-	if (!walk.remaining)
-		cost_add(walk.side == NEW_SIDE ? &node->self : &node->base_self, cost);
-	node->has_children |= walk.remaining > 0;
+/* Of a recursive root, the callees are those of its innermost call and the callers of its
+ * outermost. */
+static inline bool start_at_root(const struct tree *tree, const struct sequence *path,
+				 uint32_t root, struct walk *walk)
+{
+	bool callers = tree->step > 0;
+	const uint32_t *first = path->items, *last = first + path->length - 1;
+
+	if (root == NO_ID) {
+		walk->next = callers ? first : last;
+		walk->remaining = path->length;
+		return true;
+	}
+
+	const uint32_t *at =
+		(const uint32_t *)wmemchr((const wchar_t *)first, (wchar_t)root, path->length);
+
+	if (!at)
+		return false;
+	for (const wchar_t *outer;
+	     callers &&
+	     (outer = wmemchr((const wchar_t *)at + 1, (wchar_t)root, (size_t)(last - at)));)
+		at = (const uint32_t *)outer;
+	walk->remaining = (uint32_t)(callers ? last - at : at - first);
+	walk->next = walk->remaining ? at + tree->step : at;
+	return true;
 }
 
 struct start {
 	const struct tree *tree;
 	uint32_t side, root;
-	struct walk *walks; /* by path; `next` stays NULL where the path lacks the root */
+	struct walk *walks;    /* each piece's are at the start of its range */
+	struct tally *tallies; /* by piece */
 };
 
-/* Of a recursive root, the callees are those of its innermost call and the callers of its
- * outermost. */
 static void start_walks(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
-	const struct start *start = context;
-	bool callers = start->tree->step > 0;
-	const struct paths *paths = start->tree->paths[start->side];
+	const struct start start = *(const struct start *)context;
+	const struct paths *paths = start.tree->paths[start.side];
+	struct tally tally = { 0 };
 
 	for (size_t id = begin; id < end; id++) {
-		start->walks[id].next = NULL;
-		if (!paths->costs[id].samples)
-			continue;
+		struct walk walk = { .side = start.side, .path = (uint32_t)id };
 
-		const struct sequence *path = sequences_get(paths->sequences, (uint32_t)id);
-		const uint32_t *first = path->items, *last = first + path->length - 1;
-		struct walk walk = { callers ? first : last, path->length, start->side,
-				     (uint32_t)id };
-
-		if (start->root != NO_ID) {
-			const uint32_t *at = (const uint32_t *)wmemchr(
-				(const wchar_t *)first, (wchar_t)start->root, path->length);
-
-			for (const uint32_t *outer = last; at && callers && outer > at; outer--)
-				at = *outer == start->root ? outer : at;
-			walk.remaining = !at ? 0 : (uint32_t)(callers ? last - at : at - first);
-			walk.next = walk.remaining ? at + start->tree->step : at;
+		if (paths->costs[id].samples &&
+		    start_at_root(start.tree, sequences_get(paths->sequences, walk.path),
+				  start.root, &walk)) {
+			start.walks[begin + tally.count] = walk;
+			tally_walk(start.tree, &tally, walk);
 		}
-		start->walks[id] = walk;
+	}
+	start.tallies[begin / STACKS_PER_JOB] = tally;
+}
+
+static void plant_side(struct tree *tree, struct node *node, uint32_t side, uint32_t root_id)
+{
+	size_t path_count = tree->paths[side]->sequences->count;
+	g_autofree struct tally *tallies = g_new(struct tally, path_count / STACKS_PER_JOB + 1);
+
+	big_renew(tree->walks, node->walk_count + path_count);
+
+	struct start start = { tree, side, root_id, tree->walks + node->walk_count, tallies };
+
+	parallel_ranges(tree->view->profile->options.jobs, path_count, STACKS_PER_JOB, start_walks,
+			&start);
+	for (size_t begin = 0; begin < path_count; begin += STACKS_PER_JOB) {
+		const struct tally *tally = &tallies[begin / STACKS_PER_JOB];
+
+		memmove(tree->walks + node->walk_count, start.walks + begin,
+			tally->count * sizeof *tree->walks);
+		node_add_tally(node, tally);
 	}
 }
 
 static void plant(struct tree *tree, const struct function *root, uint32_t root_id)
 {
-	struct node *node = add_node(tree, NULL, root);
-	size_t count = 0;
+	struct node *node = tree_add_node(tree, NULL, root);
 
-	for (uint32_t side = 0; side < SIDE_COUNT && tree->paths[side]; side++) {
-		size_t path_count = tree->paths[side]->sequences->count;
-
-		big_renew(tree->walks, count + path_count);
-
-		struct start start = { tree, side, root_id, tree->walks + count };
-
-		parallel_ranges(tree->view->profile->options.jobs, path_count, STACKS_PER_JOB,
-				start_walks, &start);
-		for (size_t id = 0; id < path_count; id++)
-			if (start.walks[id].next)
-				count_walk(tree, &node->public,
-					   tree->walks[count++] = start.walks[id]);
-	}
-	node->walks = big_renew(tree->walks, count);
-	node->walk_count = count;
-	tree->destinations = big_realloc(NULL, count, sizeof *tree->destinations);
-	tree->unsorted = big_realloc(NULL, count, sizeof *tree->unsorted);
+	for (uint32_t side = 0; side < SIDE_COUNT && tree->paths[side]; side++)
+		plant_side(tree, node, side, root_id);
+	node->walks = big_renew(tree->walks, node->walk_count);
+	tree->destinations = big_realloc(NULL, node->walk_count, sizeof *tree->destinations);
+	tree->unsorted = big_realloc(NULL, node->walk_count, sizeof *tree->unsorted);
 }
 
 struct tree *tree_new(struct view *view, struct view *base, enum tree_direction direction,
@@ -169,7 +148,8 @@ struct tree *tree_new(struct view *view, struct view *base, enum tree_direction 
 	tree->functions = g_memdup2(by_name ? (void *)tree->namesakes.functions->pdata
 					    : (void *)names->functions,
 				    function_count * sizeof(void *));
-	tree->child_of_function = big_new(uint32_t, function_count);
+	tree->function_count = function_count;
+	tree->number_of_function = g_new0(uint32_t *, view->profile->options.jobs + 1);
 	plant(tree, root,
 	      !root     ? NO_ID
 	      : by_name ? namesakes_intern(&tree->namesakes, root)
@@ -183,7 +163,9 @@ void tree_free(struct tree *tree)
 	g_free(tree->walks);
 	g_free(tree->destinations);
 	g_free(tree->unsorted);
-	g_free(tree->child_of_function);
+	for (size_t share = 0; tree->number_of_function[share]; share++)
+		g_free(tree->number_of_function[share]);
+	g_free(tree->number_of_function);
 	g_free((void *)tree->functions);
 	namesakes_fini(&tree->namesakes);
 	for (size_t side = 0; side < SIDE_COUNT; side++)
@@ -194,92 +176,6 @@ void tree_free(struct tree *tree)
 const struct tree_node *tree_root(const struct tree *tree)
 {
 	return tree->nodes->pdata[0];
-}
-
-static int hotter_first(const void *left, const void *right)
-{
-	const struct tree_node *a = *(const struct tree_node *const *)left,
-			       *b = *(const struct tree_node *const *)right;
-	int order = COMPARE(b->total.period, a->total.period);
-
-	order = order ? order : COMPARE(b->base_total.period, a->base_total.period);
-	order = order ? order : strcmp(a->function->name, b->function->name);
-	return order ? order : COMPARE(a->id, b->id);
-}
-
-/* Takes every walk one step on, and says which child it reached: plus one, or 0 if it ended here.
- */
-static void step_walks(struct tree *tree, struct node *node, uint32_t *destinations)
-{
-	uint32_t first_child = tree->nodes->len;
-	g_autoptr(GArray) met = g_array_new(false, false, sizeof(uint32_t));
-
-	for (size_t i = 0; i < node->walk_count; i++) {
-		struct walk *walk = &node->walks[i];
-		const struct walk *ahead =
-			&node->walks[MIN(i + PREFETCH_DISTANCE, node->walk_count - 1)];
-
-		__builtin_prefetch(ahead->next);
-		__builtin_prefetch(&tree->paths[ahead->side]->costs[ahead->path]);
-		destinations[i] = 0;
-		if (!walk->remaining)
-			continue;
-
-		uint32_t function = *walk->next;
-
-		if (!tree->child_of_function[function]) {
-			add_node(tree, node, tree->functions[function]);
-			tree->child_of_function[function] = g_array_append_val(met, function)->len;
-		}
-		destinations[i] = tree->child_of_function[function];
-		if (--walk->remaining)
-			walk->next += tree->step;
-
-		struct node *child = tree->nodes->pdata[first_child + destinations[i] - 1];
-
-		count_walk(tree, &child->public, *walk);
-		child->walk_count++;
-	}
-	for (guint i = 0; i < met->len; i++)
-		tree->child_of_function[g_array_index(met, uint32_t, i)] = 0;
-	node->child_count = met->len;
-	node->children = g_new(struct node *, met->len + 1);
-	memcpy(node->children, tree->nodes->pdata + first_child, met->len * sizeof *node->children);
-}
-
-static void build_children(struct tree *tree, struct node *node)
-{
-	uint32_t *destinations = tree->destinations;
-	struct walk *ended = node->walks, *before = tree->unsorted;
-
-	step_walks(tree, node, destinations);
-	if (node->child_count == 1 && node->children[0]->walk_count == node->walk_count) {
-		node->children[0]->walks = node->walks;
-		return;
-	}
-	memcpy(before, node->walks, node->walk_count * sizeof *before);
-	for (size_t i = 0; i < node->child_count; i++) {
-		node->children[i]->walks = ended;
-		ended += node->children[i]->walk_count;
-		node->children[i]->walk_count = 0;
-	}
-	for (size_t i = 0; i < node->walk_count; i++) {
-		struct node *child = destinations[i] ? node->children[destinations[i] - 1] : NULL;
-
-		*(child ? &child->walks[child->walk_count++] : ended++) = before[i];
-	}
-	qsort(node->children, node->child_count, sizeof *node->children, hotter_first);
-}
-
-const struct tree_node *const *tree_children(struct tree *tree, const struct tree_node *node,
-					     size_t *count)
-{
-	struct node *own = tree->nodes->pdata[node->id];
-
-	if (!own->children && node->has_children)
-		build_children(tree, own);
-	*count = own->child_count;
-	return (const struct tree_node *const *)own->children;
 }
 
 GArray *tree_sample_rows(const struct tree *tree, const struct tree_node *node)

@@ -318,6 +318,11 @@ static void all_analyses_agree(void **state G_GNUC_UNUSED)
 	run_trial((struct trial){ .sample_count = 600, .deepest = 11, .rounds = 120 });
 }
 
+static void so_they_do_where_threads_share_the_stacks(void **state G_GNUC_UNUSED)
+{
+	run_trial((struct trial){ .sample_count = 40000, .deepest = 11, .rounds = 4 });
+}
+
 static void so_they_do_where_threads_share_the_rows(void **state G_GNUC_UNUSED)
 {
 	run_trial((struct trial){ .sample_count = 300000, .deepest = 4, .rounds = 8 });
@@ -325,9 +330,11 @@ static void so_they_do_where_threads_share_the_rows(void **state G_GNUC_UNUSED)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(all_analyses_agree),
-					    cmocka_unit_test(
-						    so_they_do_where_threads_share_the_rows) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(all_analyses_agree),
+		cmocka_unit_test(so_they_do_where_threads_share_the_stacks),
+		cmocka_unit_test(so_they_do_where_threads_share_the_rows)
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
