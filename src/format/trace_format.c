@@ -86,14 +86,17 @@ static void take_fields(struct trace_format *format, const struct tep_event *eve
 		format->names[i] = g_array_index(format->fields, struct trace_field, i).name;
 }
 
-/* Only lines of the shape that the kernel writes, and none of the expressions that it can have. */
+/*
+ * Only lines of the shape that the kernel writes, and none of the expressions that it can have: the
+ * library leaks on whatever it refuses.
+ */
 static char *without_expressions(const char *text)
 {
 	static const char shape[] =
 		"^name: [\\w.-]+\nID: \\d+\nformat:\n"
-		"((\tfield:\\w([\\w *]|\\(\\(\\w+\\)\\))*(\\[\\] \\w[\\w "
+		"((\tfield:\\w+[ *]([\\w *]|\\(\\(\\w+\\)\\))*(\\[\\] [\\w "
 		"*]*)?\\w(\\[[^][;\n]*\\])*;"
-		"\toffset:\\d{1,5};\tsize:\\d{1,5};(\tsigned:[01];)?)?\n)+(?=print fmt:)";
+		"\toffset:\\d{1,5};\tsize:\\d{1,5};(\tsigned:[01];)?\n)*\n){2}(?=print fmt:)";
 	g_autoptr(GRegex) fields = g_regex_new(shape, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GRegex) computed_length =
 		g_regex_new("\\[(?!\\d{0,5}\\])[^]]*\\]", G_REGEX_RAW, 0, NULL);
