@@ -80,6 +80,12 @@ uint32_t recording_find_attr(const struct recording *recording, uint64_t id);
 /* How many records of a type there are, compressed and split ones included. */
 uint64_t recording_type_count(const struct recording *recording, uint32_t type);
 
+static inline bool recording_has_switch_records(const struct recording *recording)
+{
+	return recording_type_count(recording, PERF_RECORD_SWITCH) ||
+	       recording_type_count(recording, PERF_RECORD_SWITCH_CPU_WIDE);
+}
+
 /* The last TIME_CONV record; NULL if there is none. */
 const struct time_conv_record *recording_time_conv(const struct recording *recording);
 

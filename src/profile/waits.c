@@ -127,8 +127,7 @@ static bool idle_task_was_sampled(const struct profile *profile)
 static bool collect_steps(struct steps *steps, const struct profile *profile, uint32_t switch_event)
 {
 	const struct samples *samples = &profile->samples;
-	bool has_records = recording_type_count(profile->recording, PERF_RECORD_SWITCH) ||
-			   recording_type_count(profile->recording, PERF_RECORD_SWITCH_CPU_WIDE);
+	bool has_records = recording_has_switch_records(profile->recording);
 	bool is_tracepoint = profile->recording->attrs[switch_event].type == PERF_TYPE_TRACEPOINT;
 	bool system_wide = is_tracepoint && idle_task_was_sampled(profile);
 	/* Early simpleperf has neither, and counts a wait up to the thread's next sample. */

@@ -2,6 +2,7 @@
 #include "analysis/keys.h"
 #include "analysis/timeline.h"
 #include "profile/tracer.h"
+#include "support/exported.h"
 #include "support/letters.h"
 
 #define AT(letter) letter_address(letter)
@@ -30,6 +31,16 @@ static void leave(struct builder *builder, uint64_t time_ns, const char *stack, 
 {
 	letters_sample(builder, time_ns - 1, 1, 1, 1, stack);
 	add_switch(builder, time_ns, PERF_RECORD_MISC_SWITCH_OUT | why);
+}
+
+static void assert_extracted_waits(struct profile *profile, const char *words, const char *expected)
+{
+	g_autoptr(GString) file = exported("perf", profile, words, (struct export_request){ 0 });
+	g_autoptr(GBytes) bytes = g_bytes_new(file->str, file->len);
+	OWNED(profile) *copy = profile_load(recording_open_shared("extract", bytes, NULL),
+					    &(struct load_options){ .jobs = 1 }, NULL, NULL);
+
+	assert_folded(copy, "event off-cpu", expected);
 }
 
 static void waits_go_to_the_stack_that_left(void **state G_GNUC_UNUSED)
@@ -62,6 +73,10 @@ static void waits_go_to_the_stack_that_left(void **state G_GNUC_UNUSED)
 	assert_folded(profile, "event wall time 300ns,520ns", "p:ab=100 p:ac=20");
 	assert_memory_equal(waits, ((uint64_t[]){ 100, 200, 100 }), 3 * sizeof *waits);
 	assert_memory_equal(lanes, ((uint64_t[]){ 150, 200, 100 }), 3 * sizeof *lanes);
+	assert_extracted_waits(profile, "outside 200ns,550ns", "p:ab=300");
+	assert_extracted_waits(profile, "time 0,200ns", "p:ab=300");
+	assert_extracted_waits(profile, "event off-cpu time 300ns,520ns", "p:ab=300 p:ac=100");
+	assert_extracted_waits(profile, "ignore ^.b.$", "p:ac=100");
 }
 
 static void a_wait_can_outlast_the_recording_but_not_its_thread(void **state G_GNUC_UNUSED)
@@ -121,6 +136,8 @@ static void the_tracepoint_alone_serves_only_if_every_task_was_recorded(void **s
 	assert_folded(whole_system, "event off-cpu:blocked", "p:a=101"); /* one wait is open */
 	assert_folded(whole_system, "event off-cpu:preempted", "q:b=80");
 	assert_folded(whole_system, "where next_pid=2", "p:a=2");
+	assert_extracted_waits(whole_system, "tid 2", "q:b=79");
+	assert_extracted_waits(whole_system, "time 0,10ns", "p:a=99");
 	assert_int_equal(profile_find_event(some_tasks, "off-cpu"), NO_ID);
 }
 

@@ -10,6 +10,7 @@ struct extract {
 	const struct export_request *request;
 	const struct profile *profile;
 	struct scope scope;
+	struct kept_waits waits;
 	struct counters counters;
 	struct attr *attrs; /* as written; they share their names and ids with the recording's */
 	struct writer *writer;
@@ -52,6 +53,7 @@ static void extract_init(struct extract *extract, const struct export_request *r
 					    : *attr;
 	}
 	scope_init(&extract->scope, request->view, request->unwind);
+	kept_waits_init(&extract->waits, &extract->scope);
 	counters_init(&extract->counters, &extract->scope);
 	extract->drops_foreign_bytes =
 		!extract->scope.whole &&
@@ -69,6 +71,7 @@ static void extract_fini(struct extract *extract)
 {
 	writer_free(extract->writer);
 	counters_fini(&extract->counters);
+	kept_waits_fini(&extract->waits);
 	scope_fini(&extract->scope);
 	tracer_free(extract->tracer);
 	g_array_unref(extract->callchain);
@@ -141,6 +144,7 @@ static void write_sample(struct extract *extract, const struct record *record)
 {
 	uint32_t row = first_row_at(extract, record->position);
 
+	kept_waits_write_switches(&extract->waits, extract->writer, row);
 	if (!extract->scope.whole && !scope_has_sample(&extract->scope, row))
 		return;
 	if (extract->request->unwind || extract->counters.field_at || extract->drops_foreign_bytes)
@@ -159,19 +163,16 @@ static void write_block(struct extract *extract, const struct block *block)
 		else if (extract->scope.whole)
 			writer_copy_record(extract->writer, &record);
 		else
-			side_record_write(&extract->scope, extract->writer, &record);
+			side_record_write(&extract->scope, &extract->waits, extract->writer,
+					  &record);
 	}
 }
 
 static bool changes_stacks(const struct selection *selection)
 {
-	for (guint i = 0; i < selection->filters->len; i++) {
-		enum filter_kind kind = selection_filter(selection, i)->kind;
-
-		if (kind == FILTER_HIDE || kind == FILTER_HIDE_KERNEL ||
-		    kind == FILTER_FOLD_RECURSION)
+	for (guint i = 0; i < selection->filters->len; i++)
+		if (filter_changes_stacks(selection_filter(selection, i)->kind))
 			return true;
-	}
 	return false;
 }
 
@@ -187,6 +188,11 @@ static void add_notices(const struct extract *extract)
 	     writes_any_field(extract, PERF_SAMPLE_AUX)))
 		export_notice(request,
 			      "the hardware trace cannot be selected from, and is left out");
+	if (extract->waits.cut_off)
+		export_notice(request,
+			      "%s waits began before the range and are left out; --event off-cpu "
+			      "or --event wall keeps them",
+			      text_count(extract->waits.cut_off).text);
 	if (extract->stacks_lacking_files)
 		export_notice(request,
 			      "%s stacks end at a missing binary, and the extract cannot be "

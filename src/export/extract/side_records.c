@@ -2,6 +2,7 @@
 
 struct side_record {
 	struct scope *scope;
+	const struct kept_waits *waits;
 	struct writer *writer;
 	uint64_t position, moment;
 	struct record_body body;
@@ -70,7 +71,15 @@ static bool keep_switch(struct side_record *side)
 {
 	if (side->body.type == PERF_RECORD_SWITCH_CPU_WIDE)
 		conceal(side, &side->body.thread.pid, &side->body.thread.tid);
-	return keep_own(side) &&
+	if (!keep_own(side))
+		return false;
+
+	bool out = side->body.misc & PERF_RECORD_MISC_SWITCH_OUT;
+
+	if (kept_waits_have_switch(side->waits, &side->body.origin, out))
+		return true;
+	/* Any other departure could pair up with a sample that is not its own. */
+	return !(out && side->waits->derived) &&
 	       view_keeps_origin(side->scope->view, &side->body.origin, side->position);
 }
 
@@ -158,11 +167,12 @@ static void add_inheritance(struct side_record *fork)
 				      g_array_index(process->inherited, struct inheritance, i));
 }
 
-void side_record_write(struct scope *scope, struct writer *writer, const struct record *record)
+void side_record_write(struct scope *scope, const struct kept_waits *waits, struct writer *writer,
+		       const struct record *record)
 {
-	struct side_record side = { .scope = scope,
-				    .writer = writer,
-				    .position = record->position };
+	struct side_record side = {
+		.scope = scope, .waits = waits, .writer = writer, .position = record->position
+	};
 
 	if (describes_machine(record->type))
 		writer_copy_record(writer, record);

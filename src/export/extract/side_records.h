@@ -1,8 +1,9 @@
 /* Which records other than samples go with a selection, and in what form. */
 #pragma once
 
-#include "export/extract/scope.h"
+#include "export/extract/waits.h"
 #include "format/writer.h"
 
 /* Writes the record, what stands in for it, or nothing. Adds to scope->paths. */
-void side_record_write(struct scope *scope, struct writer *writer, const struct record *record);
+void side_record_write(struct scope *scope, const struct kept_waits *waits, struct writer *writer,
+		       const struct record *record);
