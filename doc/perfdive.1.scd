@@ -43,7 +43,8 @@ it on their stack, where a recursive function counts once.
 
 *annotate* _SYMBOL_ [_FILE_]
 	A function's source and instructions with their shares. x86 and ARM code
-	is disassembled, x86 in Intel syntax; other code shows as bytes.
+	is disassembled, x86 in Intel syntax; other code shows as bytes. Hiding
+	a callee leaves its cost among the calls.
 
 *diff* _BASE_ [_FILE_]
 	What grew and what shrank, largest change of share first. Functions are
@@ -82,7 +83,8 @@ An option that only some commands take names them in parentheses.
 *--baseline* _WORDS_
 	Compare with this selection, written as selection options with or
 	without their dashes, such as *'time 0,2'*. It applies to the base if
-	there is one, and otherwise to _FILE_. (browser, diff, export)
+	there is one, and otherwise to _FILE_. What the selection hides or folds
+	is hidden or folded in the baseline too. (browser, diff, export)
 
 *--view* _NAME_
 	Start in *functions*, *tree*, *flame*, *threads*, *records* or *objects*.
@@ -156,6 +158,7 @@ parameters. A whole name with brackets or stars in it stands for itself.
 
 *--dso* _NAMES_
 	Keep samples that were executing these objects, given by name or path.
+	After *--hide* or *--hide-kernel*, the innermost frame that is left counts.
 
 *--kernel*
 	Keep samples that were executing the kernel.

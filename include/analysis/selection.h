@@ -13,7 +13,7 @@ enum filter_kind {
 	FILTER_TID,     /* likewise */
 	FILTER_COMM,    /* a list of names */
 	FILTER_CPU,     /* a list of numbers and ranges */
-	FILTER_DSO,     /* a list of names or paths, for the sampled instruction */
+	FILTER_DSO,     /* a list of names or paths, for the innermost frame not yet hidden */
 	FILTER_KERNEL,  /* no argument */
 	FILTER_TIME,    /* FROM,TO: seconds from the first sample or percentages; TO is excluded */
 	FILTER_OUTSIDE, /* the same, for a stretch to leave out */
@@ -64,6 +64,15 @@ MUST_CHECK bool selection_add(struct selection *selection, enum filter_kind kind
 
 /* Adds a line such as `--tid 7 --focus 'a b'`, dashes optional. On failure nothing is added. */
 MUST_CHECK bool selection_add_words(struct selection *selection, const char *line, GError **error);
+
+/* Whether it changes the stacks' frames, and drops no sample. */
+static inline bool filter_changes_stacks(enum filter_kind kind)
+{
+	return kind == FILTER_HIDE || kind == FILTER_HIDE_KERNEL || kind == FILTER_FOLD_RECURSION;
+}
+
+/* Appends the filters by which `model` changes stacks, so that the two selections compare. */
+void selection_change_stacks_like(struct selection *selection, const struct selection *model);
 
 /* Removes every filter of a kind; says whether there was one. */
 bool selection_remove(struct selection *selection, enum filter_kind kind);

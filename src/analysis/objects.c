@@ -1,5 +1,6 @@
 #include "analysis/objects.h"
 
+#include "analysis/view_state.h"
 #include "base/text.h"
 
 /* The last stack that counted towards each of a row's totals, so that each counts once. */
@@ -8,14 +9,18 @@ struct tally {
 	uint32_t last_stack, last_unnamed_stack;
 };
 
-/* By location: its object's id, doubled, plus one if it has no name. */
-static uint32_t *classify_locations(const struct profile *profile)
+/* By location: its object's id, doubled, plus one if it has no name. NO_ID if it is hidden. */
+static uint32_t *classify_locations(const struct view *view)
 {
+	const struct profile *profile = view->profile;
+	g_autofree bool *shown = sieve_shown_locations(&view->state->sieve);
 	uint32_t *kinds = big_new(uint32_t, profile->location_count);
 
 	for (uint32_t id = 0; id < profile->location_count; id++)
-		kinds[id] = 2 * profile->locations[id].object +
-			    !names_function_at(profile->names, id)->symbol;
+		kinds[id] = shown && !shown[id]
+				    ? NO_ID
+				    : 2 * profile->locations[id].object +
+					      !names_function_at(profile->names, id)->symbol;
 	return kinds;
 }
 
@@ -27,18 +32,21 @@ static void tally_stack(struct tally *tallies, const uint32_t *kinds, const stru
 
 	for (uint32_t i = 0, before = NO_ID; i < stack->length; i++) {
 		uint32_t kind = kinds[stack->items[i]];
-		struct tally *tally = &tallies[kind / 2];
 
-		if (kind == before)
+		if (kind == before || kind == NO_ID)
 			continue;
+
+		struct tally *tally = &tallies[kind / 2];
+		bool is_leaf = before == NO_ID;
+
 		before = kind;
 		cost_add_once(&tally->row.total, &tally->last_stack, id, cost);
-		if (i == 0)
+		if (is_leaf)
 			cost_add(&tally->row.self, cost);
 		if (kind % 2 == 0)
 			continue;
 		cost_add_once(&tally->row.unnamed_total, &tally->last_unnamed_stack, id, cost);
-		if (i == 0)
+		if (is_leaf)
 			cost_add(&tally->row.unnamed, cost);
 	}
 }
@@ -64,7 +72,7 @@ struct object_list *object_list_new(struct view *view)
 {
 	const struct model *model = view->profile->model;
 	g_autofree struct tally *tallies = g_new0(struct tally, model->objects->len);
-	g_autofree uint32_t *kinds = classify_locations(view->profile);
+	g_autofree uint32_t *kinds = classify_locations(view);
 	struct object_list *list = g_new0(struct object_list, 1);
 
 	for (uint32_t stack = 0; stack < view->stack_count; stack++)

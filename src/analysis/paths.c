@@ -42,6 +42,7 @@ void expansion_fini(struct expansion *expansion)
 struct projection {
 	const struct view *view;
 	const struct expansion *expansion;
+	const uint32_t *aliases; /* may be NULL */
 	struct paths *paths;
 	bool all_stacks; /* not only those that the view has */
 };
@@ -64,24 +65,20 @@ static void project_stacks(void *context, size_t begin, size_t end, unsigned wor
 
 		if (view->state->sieve.fold_recursion)
 			length = recursion_fold(path, length);
+		/* Only now, since a call to a namesake is no recursion. */
+		for (size_t i = 0; projection->aliases && i < length; i++)
+			path[i] = projection->aliases[path[i]];
 		sequence_end(adder, length, &projection->paths->of_stack[id]);
 	}
 	sequence_flush(adder);
 }
 
-struct renaming {
-	const struct names *names;
-	const uint32_t *aliases;
-};
-
 static uint32_t function_of_frame(void *context, uint32_t frame)
 {
-	const struct renaming *renaming = context;
-	uint32_t function =
-		frame == NO_ID ? HIDDEN_FUNCTION : renaming->names->frame_functions[frame];
+	const struct names *names = context;
 
-	return renaming->aliases ? renaming->aliases[function]
-				 : renaming->names->functions[function]->shown_as;
+	return frame == NO_ID ? HIDDEN_FUNCTION
+			      : names->functions[names->frame_functions[frame]]->shown_as;
 }
 
 static void project(struct paths *paths, const struct view *view, const uint32_t *aliases,
@@ -89,10 +86,9 @@ static void project(struct paths *paths, const struct view *view, const uint32_t
 {
 	unsigned jobs = view->profile->options.jobs;
 	SCOPED(expansion) expansion = { 0 };
-	struct projection projection = { view, &expansion, paths, all_stacks };
+	struct projection projection = { view, &expansion, aliases, paths, all_stacks };
 
-	expansion_init(&expansion, view, function_of_frame,
-		       &(struct renaming){ view->profile->names, aliases });
+	expansion_init(&expansion, view, function_of_frame, view->profile->names);
 	*paths = (struct paths){ .sequences = sequences_new() };
 	paths->of_stack = big_realloc(NULL, view->stack_count, sizeof *paths->of_stack);
 	sequences_open(paths->sequences,

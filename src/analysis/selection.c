@@ -184,6 +184,27 @@ bool selection_add_words(struct selection *selection, const char *line, GError *
 	return true;
 }
 
+static bool has_filter(const struct selection *selection, const struct filter *wanted)
+{
+	for (guint i = 0; i < selection->filters->len; i++)
+		if (selection_filter(selection, i)->kind == wanted->kind &&
+		    g_strcmp0(selection_filter(selection, i)->argument, wanted->argument) == 0)
+			return true;
+	return false;
+}
+
+void selection_change_stacks_like(struct selection *selection, const struct selection *model)
+{
+	for (guint i = 0; i < model->filters->len; i++) {
+		const struct filter *filter = selection_filter(model, i);
+
+		if (filter_changes_stacks(filter->kind) && !has_filter(selection, filter))
+			g_array_append_vals(
+				selection->filters,
+				&(struct filter){ filter->kind, g_strdup(filter->argument) }, 1);
+	}
+}
+
 bool selection_remove(struct selection *selection, enum filter_kind kind)
 {
 	guint before = selection->filters->len;

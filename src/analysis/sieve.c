@@ -145,33 +145,54 @@ static bool add_time_filter(const struct step *step, GError **error)
 	return true;
 }
 
+bool *sieve_shown_locations(const struct sieve *sieve)
+{
+	if (!sieve->hides_function)
+		return NULL;
+
+	const struct names *names = sieve->profile->names;
+	bool *shown = big_new(bool, names->location_count);
+
+	for (uint32_t id = 0; id < names->location_count; id++)
+		for (uint32_t frame = sieve_first_frame(sieve, id);
+		     frame < names->first_frame[id + 1]; frame++)
+			shown[id] |= !sieve->hides_function[names->frame_functions[frame]];
+	return shown;
+}
+
 struct stack_test {
 	struct sieve *sieve;
 	const bool *marked; /* by location */
-	bool leaf_only;
-	bool drop_marked; /* otherwise, drop the stacks that have no marked location */
+	const bool *shown;  /* likewise; NULL where hiding does not matter */
+	bool leaf_only;     /* the first location that is shown */
+	bool marks_hidden;  /* a stack of which nothing is shown counts as marked */
+	bool drop_marked;   /* otherwise, drop the stacks that have no marked location */
 };
+
+static inline bool is_marked(const struct stack_test *test, const struct sequence *stack)
+{
+	uint32_t leaf = 0;
+	bool found = false;
+
+	while (test->shown && leaf < stack->length && !test->shown[stack->items[leaf]])
+		leaf++;
+	if (test->leaf_only)
+		return leaf < stack->length && test->marked[stack->items[leaf]];
+	for (uint32_t i = 0; i < stack->length; i++)
+		found |= test->marked[stack->items[i]];
+	return found || (test->marks_hidden && leaf == stack->length);
+}
 
 static void test_stacks(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
-	const struct stack_test *test = context;
-	const bool *marked = test->marked;
-	bool *drops = test->sieve->drops_stack;
+	const struct stack_test test = *(const struct stack_test *)context;
+	const struct sequences *stacks = test.sieve->profile->stacks;
+	bool *drops = test.sieve->drops_stack;
 
-	for (size_t id = begin; id < end; id++) {
-		if (drops[id])
-			continue;
-
-		const struct sequence *stack =
-			sequences_get(test->sieve->profile->stacks, (uint32_t)id);
-		bool found = false;
-
-		for (uint32_t i = 0,
-			      length = test->leaf_only ? MIN(stack->length, 1) : stack->length;
-		     i < length; i++)
-			found |= marked[stack->items[i]];
-		drops[id] = found == test->drop_marked;
-	}
+	for (size_t id = begin; id < end; id++)
+		if (!drops[id])
+			drops[id] = is_marked(&test, sequences_get(stacks, (uint32_t)id)) ==
+				    test.drop_marked;
 }
 
 static void judge_stacks(struct stack_test test)
@@ -189,6 +210,7 @@ static bool add_object_filter(const struct step *step, GError **error G_GNUC_UNU
 	const struct profile *profile = step->sieve->profile;
 	const char *list = step->filter->argument;
 	g_autofree bool *marked = big_new(bool, profile->location_count);
+	g_autofree bool *shown = list ? sieve_shown_locations(step->sieve) : NULL;
 
 	for (uint32_t id = 0; id < profile->location_count; id++) {
 		const struct object *object =
@@ -202,7 +224,7 @@ static bool add_object_filter(const struct step *step, GError **error G_GNUC_UNU
 		else
 			marked[id] = object_in_kernel(object);
 	}
-	judge_stacks((struct stack_test){ step->sieve, marked, .leaf_only = true });
+	judge_stacks((struct stack_test){ step->sieve, marked, shown, .leaf_only = true });
 	return true;
 }
 
@@ -218,7 +240,10 @@ static bool add_function_filter(const struct step *step, GError **error G_GNUC_U
 		for (uint32_t frame = sieve_first_frame(sieve, id);
 		     frame < names->first_frame[id + 1]; frame++)
 			marked[id] |= matches[names->frame_functions[frame]];
-	judge_stacks((struct stack_test){ sieve, marked,
+
+	g_autofree bool *shown = matches[HIDDEN_FUNCTION] ? sieve_shown_locations(sieve) : NULL;
+
+	judge_stacks((struct stack_test){ sieve, marked, shown, .marks_hidden = shown != NULL,
 					  .drop_marked = step->filter->kind == FILTER_IGNORE });
 	return true;
 }

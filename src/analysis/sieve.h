@@ -29,6 +29,10 @@ bool sieve_drops_rows(const struct sieve *sieve);
 bool sieve_keeps_thread(const struct sieve *sieve, const struct thread *thread);
 bool sieve_meets_conditions(const struct sieve *sieve, uint32_t row);
 
+/* By location: whether any of its frames is left. NULL if nothing is hidden; the caller frees it.
+ */
+bool *sieve_shown_locations(const struct sieve *sieve);
+
 /* The innermost frame of a location that --no-inline leaves. */
 static inline uint32_t sieve_first_frame(const struct sieve *sieve, uint32_t location)
 {

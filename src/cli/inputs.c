@@ -68,6 +68,7 @@ static bool open_base(struct inputs *inputs, const struct invocation *invocation
 	selection_set_event(selection, NULL);
 	if (invocation->baseline && !selection_add_words(selection, invocation->baseline, error))
 		return false;
+	selection_change_stacks_like(selection, invocation->selection);
 	if (!selection->event && !view_choose_base_event(inputs->view, profile, selection, error))
 		return false;
 	inputs->base = view_new(profile, selection, error);

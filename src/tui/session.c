@@ -119,6 +119,7 @@ static struct selection *base_selection(const struct session *session, const str
 
 	selection_set_event(base, step->selection->event);
 	base->no_inline = step->selection->no_inline;
+	selection_change_stacks_like(base, step->selection);
 	if (step->baseline || session->base_profile || !filters->len)
 		return base;
 	while (last > 0 && g_array_index(filters, struct filter, last - 1).kind != FILTER_TIME)

@@ -103,6 +103,18 @@ void draw_findable(struct brush *brush, const struct app *app, enum style style,
 		highlight(start, text, from, to);
 }
 
+void draw_key_label(struct brush *brush, const struct app *app, enum style style, const char *label)
+{
+	bool is_path = *label == '/' || *label == '.';
+	const char *tail = label;
+
+	while (is_path && cells_of(tail) + (tail > label) > brush_room(brush) &&
+	       strchr(tail + 1, '/'))
+		tail = strchr(tail + 1, '/');
+	brush_text(brush, style, tail > label ? "…" : "");
+	draw_findable(brush, app, style, tail);
+}
+
 void draw_function(struct brush *brush, const struct app *app, enum style style,
 		   const struct function *function)
 {

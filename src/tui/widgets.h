@@ -34,6 +34,10 @@ void draw_function(struct brush *brush, const struct app *app, enum style style,
 /* For the status line: its full name, its object and where its source begins. */
 void draw_function_details(struct brush *brush, struct app *app, const struct function *function);
 
+/* A path that is too long loses its first directories. */
+void draw_key_label(struct brush *brush, const struct app *app, enum style style,
+		    const char *label);
+
 /* The stage, or else `idle_stage`, and a bar or a count. */
 void draw_progress(struct brush *brush, const struct progress *progress, const char *idle_stage);
 

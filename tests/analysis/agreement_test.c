@@ -101,19 +101,19 @@ static struct expectation expect(const struct plain_sample *samples, uint32_t co
 		const struct plain_sample *sample = &samples[i];
 		size_t length = strlen(sample->stack);
 
+		while (length > 0 && sample->stack[length - 1] == plain.hide)
+			length--;
 		if ((plain.tid != NO_ID && plain.tid != sample->tid) ||
 		    (plain.cpu != NO_ID && plain.cpu != sample->cpu) ||
 		    (plain.focus && !strchr(sample->stack, plain.focus)) ||
 		    (plain.ignore && strchr(sample->stack, plain.ignore)) ||
-		    (plain.leaf && sample->stack[length - 1] != plain.leaf))
+		    (plain.leaf && (!length || sample->stack[length - 1] != plain.leaf)))
 			continue;
 		cost_add(&expected.total, (struct cost){ sample->period, 1 });
 		expected.by_thread[sample->tid] += sample->period;
 		for (int letter = 0; letter < LETTERS; letter++)
 			if ('a' + letter != plain.hide && strchr(sample->stack, 'a' + letter))
 				expected.inclusive[letter] += sample->period;
-		while (length > 0 && sample->stack[length - 1] == plain.hide)
-			length--;
 		if (length > 0) {
 			expected.self[sample->stack[length - 1] - 'a'] += sample->period;
 			expected.self_by_thread[sample->tid][sample->stack[length - 1] - 'a'] +=

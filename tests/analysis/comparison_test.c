@@ -88,6 +88,19 @@ static void namesakes_stay_in_their_objects_even_if_one_was_renamed(void **state
 			    "\nwork,app-2,20,60,20,60,0\nwork,lib,10,30,10,30,0\n");
 }
 
+static void a_call_to_a_namesake_is_no_recursion(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = builder_new();
+
+	letters_exec(builder, 1, 1, "p");
+	builder_mmap(builder, 2, 1, letter_address('b') - 0x10, 0x1000, 0, "/another/a");
+	letters_sample(builder, 3, 1, 1, 1, "aabb");
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	assert_folded(profile, "fold-recursion", "p:aa=1");
+}
+
 static void a_cost_can_grow_while_its_share_stays(void **state G_GNUC_UNUSED)
 {
 	g_autofree char *text = compare((const char *[]){ "/no/app", NULL },
@@ -127,6 +140,7 @@ int main(void)
 		cmocka_unit_test(a_ratio_needs_events_of_the_same_side_and_core),
 		cmocka_unit_test(namesakes_stay_in_their_objects_even_if_one_was_renamed),
 		cmocka_unit_test(a_jits_copies_of_a_function_share_a_row),
+		cmocka_unit_test(a_call_to_a_namesake_is_no_recursion),
 		cmocka_unit_test(a_cost_can_grow_while_its_share_stays),
 	};
 

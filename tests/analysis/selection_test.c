@@ -1,4 +1,5 @@
 #include "analysis/change.h"
+#include "analysis/objects.h"
 #include "analysis/table.h"
 #include "analysis/tree.h"
 #include "support/letters.h"
@@ -51,6 +52,22 @@ static void folding_keeps_every_function_and_invents_no_call(void **state)
 static void a_stack_that_is_all_hidden_keeps_its_cost(void **state)
 {
 	assert_folded(*state, "comm new hide .", "new:hidden=4");
+	assert_folded(*state, "hide-kernel hide ^.a.$ focus [hidden]", "a,b:hidden=2");
+	assert_folded(*state, "pid 7 hide-kernel hide ^.[ad].$ ignore [hidden]",
+		      "a,b:bcbcbc=1 new:bc=4");
+}
+
+static void an_object_is_judged_by_the_frames_hidden_so_far(void **state)
+{
+	assert_folded(*state, "hide-kernel dso a", "a,b:aaa=2");
+	assert_folded(*state, "dso a hide-kernel", "");
+	assert_folded(*state, "hide-kernel kernel", "a,b:aaa=2");
+
+	OWNED(view) *view = letters_view(*state, "tid 8 hide-kernel");
+	OWNED(object_list) *objects = object_list_new(view);
+
+	assert_int_equal(objects->row_count, 1);
+	assert_int_equal(objects->rows->self.period, 2);
 }
 
 static void assert_refused(struct profile *profile, const char *words, const char *keys,
@@ -157,6 +174,7 @@ int main(void)
 		cmocka_unit_test(filters_choose_samples),
 		cmocka_unit_test(folding_keeps_every_function_and_invents_no_call),
 		cmocka_unit_test(a_stack_that_is_all_hidden_keeps_its_cost),
+		cmocka_unit_test(an_object_is_judged_by_the_frames_hidden_so_far),
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(a_selection_prints_as_the_words_that_make_it),
 		cmocka_unit_test(arguments_for_filters_mean_exactly_their_thing),

@@ -102,6 +102,9 @@ static void a_diff_tells_gains_from_regressions(void **state)
 	assert_prints(state, "perfdive diff --baseline 'tid 8' --tid 7 -f csv",
 		      "sym,dso,base,new,base_total,new_total,significant\n"
 		      "[b],b,0,300,0,300,0\n[c],c,100,0,100,0,0\n[a],a,0,0,100,300,0\n");
+	assert_prints(state,
+		      "perfdive diff --baseline 'tid 8' --tid 7 --hide '[bc]]' -f csv | tail -n +2",
+		      "[a],a,100,300,100,300,0\n");
 	assert_prints(state, "perfdive diff old.data -f json | head -n 1",
 		      "{\"base_period\": 200, \"new_period\": 400, \"rows\": [\n");
 }

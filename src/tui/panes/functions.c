@@ -232,8 +232,8 @@ static void draw_keys(const struct functions *self, const struct table_row *row,
 			draw_function(&cell, app, faint ? STYLE_DIM : style_of_function(function),
 				      function);
 		else
-			draw_findable(&cell, app, faint || is_aside ? STYLE_DIM : STYLE_NORMAL,
-				      row->values[i]->label);
+			draw_key_label(&cell, app, faint || is_aside ? STYLE_DIM : STYLE_NORMAL,
+				       row->values[i]->label);
 	}
 }
 
