@@ -80,6 +80,7 @@ bool view_keeps_origin(const struct view *view, const struct origin *origin, uin
 
 /* Arguments for filters that mean exactly this. The caller frees them. */
 char *filter_argument_for_function(const struct profile *profile, const struct function *function);
+char *filter_argument_for_name(const char *name); /* every function that has it */
 char *filter_argument_for_range(const struct profile *profile, struct time_range range);
 char *filter_argument_for_thread(const struct profile *profile, const struct task *task);
 char *filter_argument_for_process(const struct profile *profile, const struct task *task);

@@ -24,6 +24,10 @@ struct change change_between(struct cost base, struct cost base_total, struct co
 						  now_share * (1 - now_share) / now_size);
 		change.significant =
 			variance > 0 && fabs(change.share) > NOISE_LIMIT * sqrt(variance);
+	} else {
+		/* Against nothing at all, a count's standard error is its root. */
+		change.significant =
+			(double)(base.samples + now.samples) > NOISE_LIMIT * NOISE_LIMIT;
 	}
 	return change;
 }

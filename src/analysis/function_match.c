@@ -75,7 +75,7 @@ void match_functions(const struct profile *profile, const char *pattern, bool *m
 }
 
 /* Bytes that are not plain text go as escapes, so that the pattern can be shown and copied. */
-static char *exact_pattern(const char *name)
+char *filter_argument_for_name(const char *name)
 {
 	GString *pattern = g_string_new("^");
 
@@ -109,5 +109,7 @@ char *filter_argument_for_function(const struct profile *profile, const struct f
 
 	g_autofree char *unique = name_with_address(function);
 
-	return exact_pattern(!name_is_shared ? function->name : !full_is_shared ? full : unique);
+	return filter_argument_for_name(!name_is_shared   ? function->name
+					: !full_is_shared ? full
+							  : unique);
 }

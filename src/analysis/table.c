@@ -115,10 +115,12 @@ struct table *table_new(struct view *const *views, size_t view_count, const char
 		return NULL;
 	for (size_t i = 0; i < view_count; i++) {
 		/* An event beside the chosen one may lack a key, but another file must not. */
-		if (supplies_keys(table, views[i], by_name ? error : NULL))
+		if (supplies_keys(table, views[i], by_name ? error : NULL)) {
 			table_add_view(table, i);
-		else if (by_name)
+		} else if (by_name) {
+			g_prefix_error(error, "%s: ", views[i]->profile->recording->path);
 			return NULL;
+		}
 	}
 	make_rows(table);
 	return g_steal_pointer(&table);
@@ -151,10 +153,12 @@ void table_narrow(const struct table *table, const struct table_row *row,
 			continue; /* the function implies its object */
 
 		g_autofree char *argument =
-			is_function ? filter_argument_for_function(table->views[0]->profile,
-								   row->function)
-				    : g_strconcat(table->keys[i].name, "=", row->values[i]->label,
-						  NULL);
+			!is_function
+				? g_strconcat(table->keys[i].name, "=", row->values[i]->label, NULL)
+			: table->state->values[i].namesakes
+				? filter_argument_for_name(row->values[i]->label)
+				: filter_argument_for_function(table->views[0]->profile,
+							       row->function);
 
 		/* Only a name too long for a regex can fail, and then the row is not narrowed. */
 		if (!selection_add(selection, is_function ? FILTER_FOCUS : FILTER_WHERE, argument,

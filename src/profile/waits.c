@@ -254,6 +254,10 @@ void events_add_waits(struct profile *profile)
 	uint32_t members[3] = { find_sampled_event(profile, attr_counts_cpu_time) };
 	size_t count = derive_waits(profile, members + 1);
 
+	/* A program may have waited all the time. */
+	for (uint32_t i = 0; members[0] == NO_ID && i < profile->recording->attr_count; i++)
+		if (attr_counts_cpu_time(&profile->recording->attrs[i]))
+			members[0] = i;
 	if (count > 0)
 		events_add_union(profile, "off-cpu", members + 1, count);
 	if (count > 0 && members[0] != NO_ID)

@@ -103,7 +103,8 @@ static void add_files(const struct app *app, GPtrArray *words)
 	const struct symbol_options *symbols = &app->loader.options.symbols;
 
 	add_option(words, "-i", app->loader.paths[MAIN_FILE]);
-	add_option(words, "--base", app->session.base ? app->loader.paths[BASE_FILE] : NULL);
+	add_option(words, "--base",
+		   session_compares_files(&app->session) ? app->loader.paths[BASE_FILE] : NULL);
 	add_option(words, "--symfs", symbols->symfs);
 	add_option(words, "--kallsyms", symbols->kallsyms);
 	add_option(words, "--vmlinux", symbols->vmlinux);
@@ -115,7 +116,7 @@ static void add_files(const struct app *app, GPtrArray *words)
 
 static void add_baseline(const struct session *session, GPtrArray *words)
 {
-	if (!session->base || (session->base_profile && !session_step(session)->baseline))
+	if (!session->base || (session_compares_files(session) && !session_step(session)->baseline))
 		return;
 
 	g_autoptr(GPtrArray) inner = g_ptr_array_new_with_free_func(g_free);

@@ -131,7 +131,10 @@ void command_filter_function(struct app *app, enum action action)
 		return;
 	}
 
-	g_autofree char *pattern = filter_argument_for_function(app->session.profile, function);
+	g_autofree char *pattern =
+		session_compares_files(&app->session)
+			? filter_argument_for_name(function->name)
+			: filter_argument_for_function(app->session.profile, function);
 
 	add_filter(app,
 		   action == ACTION_FOCUS  ? FILTER_FOCUS
@@ -148,7 +151,12 @@ void command_toggle_inlines(struct app *app, enum action action G_GNUC_UNUSED)
 	app_advance(app, step);
 }
 
-/* Events without samples are passed over. */
+static bool can_show_event(const struct session *session, const struct event *event)
+{
+	return (event->total.samples || event->pending) &&
+	       (!session_compares_files(session) ||
+		profile_find_counterpart(session->base_profile, event) != NO_ID);
+}
 void command_switch_event(struct app *app, enum action action)
 {
 	const struct profile *profile = app->session.profile;
@@ -159,7 +167,7 @@ void command_switch_event(struct app *app, enum action action)
 			&profile->events[(current + (action == ACTION_NEXT_EVENT ? i : count - i)) %
 					 count];
 
-		if (event->total.samples || event->pending) {
+		if (can_show_event(&app->session, event)) {
 			struct step *step = session_draft(&app->session);
 
 			selection_set_event(step->selection, event->name);
@@ -167,7 +175,8 @@ void command_switch_event(struct app *app, enum action action)
 			return;
 		}
 	}
-	app_say(app, "No other event has samples.");
+	app_say(app, "No other event has samples%s.",
+		session_compares_files(&app->session) ? " in both files" : "");
 }
 
 static bool move_in_history(struct app *app, guint position)
@@ -203,10 +212,7 @@ void step_back(struct app *app)
 
 void command_baseline(struct app *app, enum action action G_GNUC_UNUSED)
 {
-	struct step *step = session_draft(&app->session);
-
-	g_clear_pointer(&step->baseline, selection_free);
-	step->baseline = selection_copy(step->selection);
+	struct step *step = session_draft_baseline(&app->session);
 	if (app_advance(app, step))
 		app_say(app, "This is the baseline now. Select something else, and %s compares.",
 			key_name(app->config->keymap.keys[ACTION_COMPARE][0]).text);

@@ -139,7 +139,7 @@ static void append_comparison(const struct app *app, GString *out)
 	bool chosen = session_step(session)->baseline != NULL;
 
 	g_string_append(out, out->len ? "  vs  " : "vs  ");
-	if (session->base_profile)
+	if (session_compares_files(session))
 		g_string_append_printf(out, "%s ", file_name(app->loader.paths[BASE_FILE]));
 	else if (!session->base->selection->filters->len)
 		g_string_append(out, "everything ");
@@ -149,6 +149,9 @@ static void append_comparison(const struct app *app, GString *out)
 					     : "the same without the last filter");
 	if (chosen)
 		frame_append_chain(session->base, out);
+	if (!session->base->total.samples)
+		g_string_append(out, g_str_has_suffix(out->str, " ") ? "(no such samples there)"
+								     : " (no such samples there)");
 }
 
 static void draw_chain(struct app *app, struct brush *brush)

@@ -154,7 +154,8 @@ static void install_views(struct session *session, struct view *view, struct vie
 static bool show_step(struct session *session, const struct step *step, GError **error)
 {
 	struct profile *profile = session->profile;
-	struct profile *base_profile = session->base_profile ? session->base_profile : profile;
+	struct profile *base_profile =
+		session->base_profile && !step->own_baseline ? session->base_profile : profile;
 	OWNED(selection) *timeless = selection_copy(step->selection);
 	OWNED(selection) *baseline = base_selection(session, step);
 
@@ -228,7 +229,19 @@ struct step *session_draft(const struct session *session)
 	struct step *draft = step_new(current->selection, current->keys);
 
 	draft->baseline = current->baseline ? selection_copy(current->baseline) : NULL;
+	draft->own_baseline = current->own_baseline;
 	draft->comparing = current->comparing;
+	return draft;
+}
+
+struct step *session_draft_baseline(const struct session *session)
+{
+	struct step *draft = session_draft(session);
+
+	g_clear_pointer(&draft->baseline, selection_free);
+	draft->baseline = selection_copy(draft->selection);
+	draft->own_baseline = true;
+	draft->comparing &= !session_compares_files(session);
 	return draft;
 }
 

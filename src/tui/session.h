@@ -15,6 +15,7 @@ enum {
 struct step {
 	struct selection *selection;
 	struct selection *baseline; /* may be NULL */
+	bool own_baseline; /* it was chosen on the screen, and so is not of the base file */
 	bool comparing;
 	char *keys;      /* that the table is grouped by */
 	int left_view;   /* the numbered view that taking this step left, or SAME_VIEW */
@@ -67,6 +68,14 @@ static inline const struct step *session_step(const struct session *session)
 {
 	return session->history->pdata[session->position];
 }
+
+static inline bool session_compares_files(const struct session *session)
+{
+	return session->base && session->base->profile != session->profile;
+}
+
+/* A draft whose baseline is a copy of the current selection. */
+struct step *session_draft_baseline(const struct session *session);
 
 /* A copy of the current step, to change and then pass to session_advance. */
 struct step *session_draft(const struct session *session);

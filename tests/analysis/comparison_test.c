@@ -1,4 +1,5 @@
 /* What a table joins in one row: several events, two files, copies of a function. */
+#include "analysis/change.h"
 #include "analysis/columns.h"
 #include "analysis/tree.h"
 #include "export/report.h"
@@ -88,6 +89,27 @@ static void namesakes_stay_in_their_objects_even_if_one_was_renamed(void **state
 			    "\nwork,app-2,20,60,20,60,0\nwork,lib,10,30,10,30,0\n");
 }
 
+static void between_files_a_row_narrows_by_name(void **state G_GNUC_UNUSED)
+{
+	OWNED(profile) *old = load_objects((const char *[]){ "/no/lib", "/no/old", NULL }, 10);
+	OWNED(profile) *new = load_objects((const char *[]){ "/no/lib", "/no/new", NULL }, 30);
+	OWNED(view) *base = letters_view(old, "");
+	OWNED(view) *view = letters_view(new, "");
+	OWNED(table) *table = table_new((struct view *[]){ view, base }, 2, "sym", NULL);
+	OWNED(selection) *selection = selection_new();
+
+	table_narrow(table, table->rows, selection);
+	assert_string_equal(selection_filter(selection, 0)->argument, "^work$");
+}
+
+static void much_against_nothing_is_no_noise(void **state G_GNUC_UNUSED)
+{
+	const struct cost none = { 0 }, few = { 2, 2 }, many = { 100, 100 };
+
+	assert_true(change_between(none, none, many, many).significant);
+	assert_false(change_between(none, none, few, many).significant);
+}
+
 static void a_call_to_a_namesake_is_no_recursion(void **state G_GNUC_UNUSED)
 {
 	OWNED(builder) *builder = builder_new();
@@ -140,6 +162,8 @@ int main(void)
 		cmocka_unit_test(a_ratio_needs_events_of_the_same_side_and_core),
 		cmocka_unit_test(namesakes_stay_in_their_objects_even_if_one_was_renamed),
 		cmocka_unit_test(a_jits_copies_of_a_function_share_a_row),
+		cmocka_unit_test(between_files_a_row_narrows_by_name),
+		cmocka_unit_test(much_against_nothing_is_no_noise),
 		cmocka_unit_test(a_call_to_a_namesake_is_no_recursion),
 		cmocka_unit_test(a_cost_can_grow_while_its_share_stays),
 	};

@@ -41,6 +41,8 @@ static void assert_extracted_waits(struct profile *profile, const char *words, c
 					    &(struct load_options){ .jobs = 1 }, NULL, NULL);
 
 	assert_folded(copy, "event off-cpu", expected);
+	assert_int_equal(profile_find_event(copy, "wall") == NO_ID,
+			 profile_find_event(profile, "wall") == NO_ID);
 }
 
 static void waits_go_to_the_stack_that_left(void **state G_GNUC_UNUSED)

@@ -101,6 +101,33 @@ static void the_command_reproduces_the_screen(void **state G_GNUC_UNUSED)
 	assert_copies(again, "y", screen->app->requests.copy);
 }
 
+static void a_baseline_from_the_screen_is_not_of_the_base_file(void **state G_GNUC_UNUSED)
+{
+	OWNED(screen) *screen = screen_start(
+		(struct browser_options){ .path = "shop.data", .base_path = "shop.data" });
+	const struct session *session = &screen->app->session;
+
+	app_catch_up(screen->app, true);
+	assert_ptr_equal(session->base->profile, session->base_profile);
+	screen_type(screen, "'&' 'tid 99999' Enter");
+	assert_screen_has(screen, "(no such samples");
+	screen_type(screen, "u 4 j B j = Y");
+	assert_ptr_equal(session->base->profile, session->profile);
+	assert_true(session->base->filtered);
+	assert_null(strstr(screen->app->requests.copy, "--base "));
+}
+
+static void the_cursor_comes_back_to_a_grouped_row(void **state G_GNUC_UNUSED)
+{
+	OWNED(screen) *screen = screen_open("shop.data");
+
+	screen_type(screen, "p tid Enter j j Enter");
+	assert_screen_has(screen, "Functions ─");
+	screen_type(screen, "u");
+	assert_screen_has(screen, "By tid");
+	assert_int_equal(app_focus(screen->app)->cursor, 2);
+}
+
 static void a_hostile_name_is_spelled_out_in_the_command(void **state G_GNUC_UNUSED)
 {
 	OWNED(screen) *screen = screen_open("shop.data");
@@ -227,6 +254,8 @@ int main(void)
 		cmocka_unit_test(keys_sort_by_name_or_number),
 		cmocka_unit_test(the_prompt_edits_like_a_shell),
 		cmocka_unit_test(the_command_reproduces_the_screen),
+		cmocka_unit_test(a_baseline_from_the_screen_is_not_of_the_base_file),
+		cmocka_unit_test(the_cursor_comes_back_to_a_grouped_row),
 		cmocka_unit_test(a_hostile_name_is_spelled_out_in_the_command),
 		cmocka_unit_test(every_format_can_be_written),
 		cmocka_unit_test(a_pane_is_written_whole),

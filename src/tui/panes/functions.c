@@ -23,7 +23,8 @@ struct functions {
 	GHashTable *sparklines; /* uint64_t[sparkline_cells], by function */
 	int sparkline_cells;
 
-	GString *cursor_labels; /* of the row it was on */
+	GHashTable *cursor_labels; /* by grouping: those of the row it was on */
+	char *keys;                /* of the rows */
 };
 
 static const struct table_row *row_at(const struct functions *self, size_t row)
@@ -48,7 +49,7 @@ static void append_label(struct pane *pane, size_t row, GString *out)
 static bool has_cursor_labels(struct functions *self, size_t row, GString *scratch)
 {
 	append_label(&self->pane, row, g_string_truncate(scratch, 0));
-	return g_string_equal(scratch, self->cursor_labels);
+	return g_strcmp0(scratch->str, g_hash_table_lookup(self->cursor_labels, self->keys)) == 0;
 }
 
 /* A function can have several rows, so its other labels break the tie. */
@@ -99,6 +100,8 @@ static void rebuild(struct pane *pane)
 		pane_set_title(pane, "Functions");
 	else
 		pane_set_title(pane, "By %s", keys);
+	g_free(self->keys);
+	self->keys = g_strdup(keys);
 	self->table = session_table(pane->session, &error);
 	if (!self->table) {
 		pane_set_excuse(pane, error->message);
@@ -124,8 +127,15 @@ static void release(struct pane *pane)
 {
 	struct functions *self = (struct functions *)pane;
 
-	if (pane->row_count)
-		append_label(pane, pane->cursor, g_string_truncate(self->cursor_labels, 0));
+	if (pane->row_count) {
+		GString *labels = g_string_new(NULL);
+
+		/* A cursor that was never moved stays on top. The mark does that for functions. */
+		if (pane->cursor > 0 || row_at(self, 0)->function)
+			append_label(pane, pane->cursor, labels);
+		g_hash_table_insert(self->cursor_labels, g_strdup(self->keys),
+				    g_string_free(labels, false));
+	}
 	g_clear_pointer(&self->columns, g_array_unref);
 	g_clear_pointer(&self->rows, g_free);
 	g_hash_table_remove_all(self->sparklines);
@@ -135,7 +145,8 @@ static void fini(struct pane *pane)
 {
 	struct functions *self = (struct functions *)pane;
 
-	g_string_free(self->cursor_labels, true);
+	g_hash_table_unref(self->cursor_labels);
+	g_free(self->keys);
 	g_free(self->ordered_shape);
 	g_hash_table_unref(self->sparklines);
 }
@@ -327,7 +338,7 @@ static void reorder(struct functions *self, struct table_order order)
 {
 	self->order = order;
 	app_forget_cursor(self->pane.app);
-	g_string_truncate(self->cursor_labels, 0);
+	g_hash_table_remove(self->cursor_labels, self->keys);
 }
 
 static bool act(struct pane *pane, enum action action)
@@ -406,7 +417,7 @@ struct page *functions_page_new(struct app *app)
 {
 	struct functions *self = pane_new(sizeof *self, &ops, app, NULL);
 
-	self->cursor_labels = g_string_new(NULL);
+	self->cursor_labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	self->sparklines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	calls_add_followers(&self->pane);
 	return page_new(&self->pane, PAGE_TIMELINE);

@@ -186,7 +186,8 @@ static void draw_status(struct pane *pane, struct brush *brush)
 /* Among several rows, the cursor says which one is meant: thread against thread takes two keys. */
 static void compare_row(struct pane *pane, enum action action)
 {
-	struct step *step = session_draft(pane->session);
+	struct step *step = action == ACTION_COMPARE ? session_draft(pane->session)
+						     : session_draft_baseline(pane->session);
 
 	if (action == ACTION_COMPARE) {
 		step->comparing = true;
@@ -195,8 +196,7 @@ static void compare_row(struct pane *pane, enum action action)
 		app_forget_cursor(pane->app);
 		return;
 	}
-	g_clear_pointer(&step->baseline, selection_free);
-	step->baseline = selection_copy(step->selection);
+
 	narrow(pane, step->baseline);
 	if (app_advance(pane->app, step))
 		app_say(pane->app, "This row is the baseline now. Move to another, and compare.");
