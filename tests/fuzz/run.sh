@@ -45,5 +45,5 @@ for FUZZ_TARGET in "$@"; do
 		echo "$FUZZ_TARGET: a finding is in $home; once mended, keep it as testdata/findings/$FUZZ_TARGET.WHAT"
 		exit 1
 	}
-	echo "$FUZZ_TARGET: $(tail -n 1 "$home/log"), no finding"
+	echo "$FUZZ_TARGET: $(grep ^Done "$home/log"), no finding"
 done

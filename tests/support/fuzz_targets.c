@@ -124,7 +124,11 @@ static size_t run_simpleperf(const char *directory, struct bytes input)
 		return 0;
 	g_string_append_len(builder_feature(builder, FEATURE_FILE + input.data[0] % 7).out,
 			    (const char *)input.data + 1, (gssize)input.size - 1);
-	return use(builder_open(builder), directory, input);
+
+	/* One of the features holds records, for which the file may be refused. */
+	g_autoptr(GBytes) file = builder_bytes(builder);
+
+	return use(recording_open_shared("input", file, NULL), directory, input);
 }
 
 static void append_words(GString *out, struct words words, size_t width)
