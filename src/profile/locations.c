@@ -25,13 +25,16 @@ struct location_round {
 
 /* Which of WORD_BITS provisional ids are in use, and the final id of the first that is. */
 struct id_word {
-	_Atomic uint32_t used;
+	uint32_t used;
 	uint32_t first_final;
 };
 
 struct renumbering {
 	const struct sequence **stacks;
 	struct id_word *words;
+	size_t word_count;
+	uint32_t *
+		*marks; /* by worker: sharing one set would have them fight over its cache lines */
 };
 
 struct location_round *location_round_new(void)
@@ -65,21 +68,32 @@ static uint32_t intern_page(struct location_round *round, struct page_key key)
 	return number == NO_ID ? 0 : number;
 }
 
-static void mark_used(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+static void mark_used(void *context, size_t begin, size_t end, unsigned worker)
 {
 	const struct renumbering renumbering = *(const struct renumbering *)context;
+
+	if (!renumbering.marks[worker])
+		renumbering.marks[worker] = big_new(uint32_t, renumbering.word_count);
+
+	uint32_t *marks = renumbering.marks[worker];
 
 	for (size_t id = begin; id < end; id++) {
 		const struct sequence *stack = renumbering.stacks[id];
 
 		for (const uint32_t *item = stack->items, *last = item + stack->length; item < last;
-		     item++) {
-			_Atomic uint32_t *used = &renumbering.words[*item / WORD_BITS].used;
-			uint32_t bit = 1U << *item % WORD_BITS;
+		     item++)
+			if (G_UNLIKELY(!(marks[*item / WORD_BITS] >> *item % WORD_BITS & 1)))
+				marks[*item / WORD_BITS] |= 1U << *item % WORD_BITS;
+	}
+}
 
-			if (G_UNLIKELY(!(atomic_load_explicit(used, memory_order_relaxed) & bit)))
-				atomic_fetch_or_explicit(used, bit, memory_order_relaxed);
-		}
+static void join_marks(const struct renumbering *renumbering, unsigned jobs)
+{
+	for (unsigned worker = 0; worker < jobs; worker++) {
+		g_autofree uint32_t *marks = renumbering->marks[worker];
+
+		for (size_t i = 0; marks && i < renumbering->word_count; i++)
+			renumbering->words[i].used |= marks[i];
 	}
 }
 
@@ -93,11 +107,11 @@ static inline __attribute__((always_inline)) void renumber(void *context, size_t
 
 		for (uint32_t *item = stack->items, *last = item + stack->length; item < last;
 		     item++) {
-			struct id_word *word = &renumbering.words[*item / WORD_BITS];
-			uint32_t used = atomic_load_explicit(&word->used, memory_order_relaxed);
+			struct id_word word = renumbering.words[*item / WORD_BITS];
 
-			*item = word->first_final + (uint32_t)__builtin_popcount(
-							    used & ((1U << *item % WORD_BITS) - 1));
+			*item = word.first_final +
+				(uint32_t)__builtin_popcount(word.used &
+							     ((1U << *item % WORD_BITS) - 1));
 		}
 	}
 }
@@ -156,14 +170,18 @@ static void append_locations(struct profile *profile, const struct index *pages,
 void location_round_finish(struct location_round *round, struct profile *profile,
 			   uint32_t first_stack)
 {
-	g_autofree struct id_word *words =
-		big_new(struct id_word, (size_t)round->pages.count * WORDS_PER_PAGE);
-	struct renumbering renumbering = { profile->stacks->by_id + first_stack, words };
+	unsigned jobs = profile->options.jobs;
+	size_t word_count = (size_t)round->pages.count * WORDS_PER_PAGE;
+	g_autofree struct id_word *words = big_new(struct id_word, word_count);
+	g_autofree uint32_t **marks = g_new0(uint32_t *, jobs);
+	struct renumbering renumbering = { profile->stacks->by_id + first_stack, words, word_count,
+					   marks };
 	size_t count = profile->stacks->count - first_stack;
 
-	parallel_ranges(profile->options.jobs, count, STACKS_PER_JOB, mark_used, &renumbering);
+	parallel_ranges(jobs, count, STACKS_PER_JOB, mark_used, &renumbering);
+	join_marks(&renumbering, jobs);
 	append_locations(profile, &round->pages, words);
-	parallel_ranges(profile->options.jobs, count, STACKS_PER_JOB, RENUMBER, &renumbering);
+	parallel_ranges(jobs, count, STACKS_PER_JOB, RENUMBER, &renumbering);
 }
 
 static size_t slot_count(const struct location_cache *cache)

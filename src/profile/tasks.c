@@ -31,8 +31,10 @@ void thread_round_fini(struct thread_round *round)
 	index_fini(&round->threads);
 }
 
-void thread_round_look_up(struct thread_round *round, struct cached_thread *entry, uint64_t moment)
+void thread_round_look_up(struct thread_round *round, const struct origin *origin, uint64_t moment,
+			  struct cached_thread *entry)
 {
+	*entry = (struct cached_thread){ .pid = origin->pid, .tid = origin->tid, .filled = true };
 	struct thread thread = model_find_thread(round->model, entry->pid, entry->tid, moment,
 						 &entry->first_moment, &entry->last_moment);
 
@@ -64,17 +66,24 @@ static struct sighting *renumber_threads(struct profile *profile, uint32_t count
 	g_autofree uint32_t *final_plus_one = big_new(uint32_t, count);
 	const uint64_t *moments = profile->model->timed ? samples->time_ns : samples->position;
 
-	for (uint32_t row = 0; row < samples->count; row++) {
-		uint32_t *known = &final_plus_one[samples->thread[row]];
+	uint32_t *threads = samples->thread, row_count = samples->count;
+
+	for (uint32_t row = 0; row < row_count;) {
+		uint32_t provisional = threads[row], *known = &final_plus_one[provisional];
 
 		if (G_UNLIKELY(!*known)) {
-			sightings[profile->thread_count].provisional_id = samples->thread[row];
+			sightings[profile->thread_count].provisional_id = provisional;
 			*known = ++profile->thread_count;
 		}
 
-		struct sighting *sighting = &sightings[samples->thread[row] = *known - 1];
+		uint32_t id = *known - 1;
+		uint64_t last = sightings[id].last_moment;
 
-		sighting->last_moment = MAX(sighting->last_moment, moments[row]);
+		for (; row < row_count && threads[row] == provisional; row++) {
+			threads[row] = id;
+			last = MAX(last, moments[row]);
+		}
+		sightings[id].last_moment = last;
 	}
 	return sightings;
 }

@@ -28,7 +28,8 @@ void thread_cache_fini(struct thread_cache *cache);
 
 void thread_round_init(struct thread_round *round, const struct model *model);
 void thread_round_fini(struct thread_round *round);
-void thread_round_look_up(struct thread_round *round, struct cached_thread *entry, uint64_t moment);
+void thread_round_look_up(struct thread_round *round, const struct origin *origin, uint64_t moment,
+			  struct cached_thread *entry);
 
 /* Corrects the thread column and fills the profile's threads and tasks. */
 void thread_round_finish(struct thread_round *round, struct profile *profile);
@@ -41,11 +42,7 @@ static inline const struct cached_thread *thread_cache_find(struct thread_cache 
 	struct cached_thread *entry = &cache->entries[origin->tid & cache->mask];
 
 	if (G_UNLIKELY(!entry->filled || entry->tid != origin->tid || entry->pid != origin->pid ||
-		       moment < entry->first_moment || moment > entry->last_moment)) {
-		*entry = (struct cached_thread){ .pid = origin->pid,
-						 .tid = origin->tid,
-						 .filled = true };
-		thread_round_look_up(round, entry, moment);
-	}
+		       moment < entry->first_moment || moment > entry->last_moment))
+		thread_round_look_up(round, origin, moment, entry);
 	return entry;
 }
