@@ -9,6 +9,10 @@ enum {
 	READ_AHEAD = 2048
 };
 
+enum {
+	ROWS_AHEAD = 32
+};
+
 struct worker {
 	struct walker walker;
 	struct thread_cache threads;
@@ -35,6 +39,20 @@ static struct worker *get_worker(struct pass *pass, unsigned index)
 	return pass->workers[index];
 }
 
+/* A store that misses the cache holds up all later ones. */
+static inline __attribute__((always_inline)) void prefetch_columns(const struct samples *samples,
+								   uint32_t row)
+{
+	row = MIN(row + ROWS_AHEAD, samples->count - 1);
+	__builtin_prefetch(&samples->time_ns[row]);
+	__builtin_prefetch(&samples->period[row]);
+	__builtin_prefetch(&samples->position[row]);
+	__builtin_prefetch(&samples->thread[row]);
+	__builtin_prefetch(&samples->stack[row]);
+	__builtin_prefetch(&samples->event[row]);
+	__builtin_prefetch(&samples->cpu[row]);
+}
+
 static void resolve_sample(struct pass *pass, struct worker *worker, struct sequence_adder *adder,
 			   struct record *record, uint32_t row)
 {
@@ -46,6 +64,8 @@ static void resolve_sample(struct pass *pass, struct worker *worker, struct sequ
 	for (size_t line = 0; line < 4; line++)
 		__builtin_prefetch(
 			(const void *)((uintptr_t)record->bytes + READ_AHEAD + 64 * line));
+	if (row % 8 == 0)
+		prefetch_columns(samples, row);
 	if (G_UNLIKELY(!profile_decode_sample(profile, record, &sample))) {
 		samples->event[row] = UNREADABLE_ROW;
 		worker->unreadable++;
