@@ -134,7 +134,7 @@ static void resolve_block(void *context, size_t index, unsigned worker_index)
 	progress_add(pass->progress, block->sample_count);
 
 	/* Kernel symbols are slow to read: that starts now, beside the workers. */
-	if (worker->walker.locator.kernel_object != NO_ID)
+	if (worker->walker.locator.kernel_object != NO_ID && profile->options.jobs > 1)
 		symbolizer_prepare(profile->symbolizer, worker->walker.locator.kernel_object);
 }
 

@@ -83,7 +83,12 @@ static bool needs_code_only(const struct binary *binary)
 
 struct text_lines *head_start_begin(const struct symbol_options *options)
 {
-	return options->kallsyms || options->vmlinux ? NULL : text_lines_open(LIVE_KALLSYMS, NULL);
+	struct text_lines *lines =
+		options->kallsyms || options->vmlinux ? NULL : text_lines_open(LIVE_KALLSYMS, NULL);
+
+	if (lines)
+		text_lines_read_ahead(lines);
+	return lines;
 }
 
 void head_start_hand_over(struct text_lines *kallsyms, struct symbolizer *symbolizer)

@@ -44,8 +44,12 @@ struct text_lines *text_lines_open(const char *path, GError **error)
 	struct text_lines *lines = text_lines_new((struct bytes){ 0 });
 
 	lines->fd = fd;
-	lines->ahead = read_ahead_new(fd);
 	return lines;
+}
+
+void text_lines_read_ahead(struct text_lines *lines)
+{
+	lines->ahead = read_ahead_new(lines->fd);
 }
 
 void text_lines_free(struct text_lines *lines)

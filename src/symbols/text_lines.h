@@ -13,6 +13,9 @@ struct text_lines *text_lines_new(struct bytes text);
 
 /* For a file that cannot be mapped, as in /proc. */
 MUST_CHECK struct text_lines *text_lines_open(const char *path, GError **error);
+
+/* Has another thread read a file that was just opened. */
+void text_lines_read_ahead(struct text_lines *lines);
 void text_lines_free(struct text_lines *lines);
 DEFINE_OWNED(text_lines);
 

@@ -53,7 +53,7 @@ static const struct command commands[] = {
 	{ "quipper", "PERFDIVE export --format quipper FILE", { { 0 } } },
 	{ "extract",
 	  "PERFDIVE extract -o " SCRATCH " FILE",
-	  { { "perf", "perf inject -i FILE -o " SCRATCH } } },
+	  { { "perf", "perf --buildid-dir perf-cache inject -i FILE -o " SCRATCH } } },
 	{ "select", "PERFDIVE extract --time 25%,75% --unwind -o " SCRATCH " FILE", { { 0 } } },
 };
 

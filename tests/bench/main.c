@@ -92,6 +92,11 @@ static void enter_directory(const char *parent, double scale)
 
 	if (g_mkdir_with_parents(directory, 0700) != 0 || chdir(directory) != 0)
 		fatal_exit(g_strconcat(directory, ": ", g_strerror(errno), NULL));
+
+	/* A kallsyms in ~/.debug would be read faster than the kernel's. */
+	g_autofree char *home = g_get_current_dir();
+
+	g_setenv("HOME", home, true);
 }
 
 static void parse_options(struct bench *bench, char ***words)
