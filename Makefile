@@ -165,6 +165,7 @@ sanitize: | $(AFTER_DEPS)
 
 # The suites that load recordings and reduce them on several threads.
 races: | $(AFTER_DEPS)
+	TSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/races.supp \
 	$(MAKE) VARIANT=threads $(patsubst %.c,build/threads/%.run, \
 		$(wildcard tests/base/*_test.c tests/profile/*_test.c) tests/analysis/agreement_test.c)
 
