@@ -16,7 +16,6 @@ void expansion_init(struct expansion *expansion, const struct view *view, frame_
 	expansion->ids = big_new(uint32_t, names->first_frame[location_count]);
 	expansion->only = big_new(uint32_t, location_count);
 	expansion->widest = 0;
-
 	expansion->hidden = id_of(context, NO_ID);
 	for (uint32_t location = 0; location < location_count; location++) {
 		for (uint32_t frame = sieve_first_frame(sieve, location);
@@ -27,7 +26,6 @@ void expansion_init(struct expansion *expansion, const struct view *view, frame_
 		expansion->first[location + 1] = count;
 		expansion->only[location] =
 			count == expansion->first[location] + 1 ? expansion->ids[count - 1] : NO_ID;
-
 		expansion->widest = MAX(expansion->widest, count - expansion->first[location]);
 	}
 }

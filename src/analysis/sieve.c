@@ -165,7 +165,6 @@ struct stack_test {
 	const bool *marked; /* by location */
 	const bool *shown;  /* likewise; NULL where hiding does not matter */
 	bool leaf_only;     /* the first location that is shown */
-	bool marks_hidden;  /* a stack of which nothing is shown counts as marked */
 	bool drop_marked;   /* otherwise, drop the stacks that have no marked location */
 };
 
@@ -180,7 +179,8 @@ static inline bool is_marked(const struct stack_test *test, const struct sequenc
 		return leaf < stack->length && test->marked[stack->items[leaf]];
 	for (uint32_t i = 0; i < stack->length; i++)
 		found |= test->marked[stack->items[i]];
-	return found || (test->marks_hidden && leaf == stack->length);
+	/* A function filter gives `shown` only if it matches the row of hidden stacks. */
+	return found || (test->shown && leaf == stack->length);
 }
 
 static void test_stacks(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
@@ -243,7 +243,7 @@ static bool add_function_filter(const struct step *step, GError **error G_GNUC_U
 
 	g_autofree bool *shown = matches[HIDDEN_FUNCTION] ? sieve_shown_locations(sieve) : NULL;
 
-	judge_stacks((struct stack_test){ sieve, marked, shown, .marks_hidden = shown != NULL,
+	judge_stacks((struct stack_test){ sieve, marked, shown,
 					  .drop_marked = step->filter->kind == FILTER_IGNORE });
 	return true;
 }

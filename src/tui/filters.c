@@ -157,6 +157,7 @@ static bool can_show_event(const struct session *session, const struct event *ev
 	       (!session_compares_files(session) ||
 		profile_find_counterpart(session->base_profile, event) != NO_ID);
 }
+
 void command_switch_event(struct app *app, enum action action)
 {
 	const struct profile *profile = app->session.profile;

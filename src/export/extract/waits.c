@@ -67,7 +67,7 @@ void kept_waits_fini(struct kept_waits *waits)
 /* Start with `*at` at 0. NULL after the last edge of that time. */
 static struct wait_edge *next_edge_at(const struct kept_waits *waits, uint64_t time_ns, size_t *at)
 {
-	if (!waits->derived || !time_ns)
+	if (!time_ns)
 		return NULL;
 	if (!*at)
 		*at = count_at_most(waits->times_ns, waits->edges->len, time_ns - 1);
