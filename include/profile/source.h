@@ -32,6 +32,14 @@ struct source {
 	uint64_t first_ns, last_ns;    /* of its samples, in the profile's time; 0 if it has none */
 	uint32_t first_row, row_count; /* of its recorded rows */
 	struct records *records;       /* see import/records.h; NULL where the format has none */
+
+	/*
+	 * When it was recording, in the profile's time. That holds its samples and waits, and the
+	 * idle time around them as far as it is known. Empty if it has no times.
+	 */
+	struct time_range recorded;
+	uint64_t elapsed_ns; /* its true length, also without times; 0 if that is not known */
+	uint64_t cpu_ns;     /* the CPU time that the kernel counted; 0 if that is not known */
 };
 
 /* From a time in the source to the profile's; 0 stays 0. */

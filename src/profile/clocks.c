@@ -74,6 +74,12 @@ static void shift_rows(struct profile *profile)
 			times[row] += (uint64_t)profile_row_source(profile, row)->clock.offset_ns;
 }
 
+static void widen(struct time_range *range, uint64_t from_ns, uint64_t to_ns)
+{
+	range->from_ns = earlier_time(range->from_ns, from_ns);
+	range->to_ns = MAX(range->to_ns, to_ns);
+}
+
 static uint32_t first_row_that_may_wait(const struct profile *profile)
 {
 	for (uint32_t id = 0; id < profile->recorded_event_count; id++)
@@ -96,6 +102,9 @@ void clocks_align(struct profile *profile)
 		shifted |= source->clock.offset_ns != 0;
 		source->first_ns += (uint64_t)source->clock.offset_ns;
 		source->last_ns += (uint64_t)source->clock.offset_ns;
+		source->recorded.from_ns = source_time(source, source->recorded.from_ns);
+		source->recorded.to_ns = source_time(source, source->recorded.to_ns);
+		widen(&source->recorded, source->first_ns, source->last_ns);
 		profile->first_ns = earlier_time(profile->first_ns, source->first_ns);
 		profile->last_ns = MAX(profile->last_ns, source->last_ns);
 	}
@@ -104,11 +113,14 @@ void clocks_align(struct profile *profile)
 
 	/* A wait can begin before the first sample and end after the last. */
 	for (uint32_t row = first_row_that_may_wait(profile); row < samples->count; row++) {
-		if (profile->events[samples->event[row]].waiting && samples->time_ns[row]) {
-			profile->first_ns = earlier_time(profile->first_ns, samples->time_ns[row]);
-			profile->last_ns =
-				MAX(profile->last_ns, samples->time_ns[row] + samples->period[row]);
-		}
+		uint64_t from_ns = samples->time_ns[row], to_ns = from_ns + samples->period[row];
+
+		if (!profile->events[samples->event[row]].waiting || !from_ns)
+			continue;
+		profile->first_ns = earlier_time(profile->first_ns, from_ns);
+		profile->last_ns = MAX(profile->last_ns, to_ns);
+		widen(&profile->sources[profile->threads[samples->thread[row]].source].recorded,
+		      from_ns, to_ns);
 	}
 	profile->origin_ns = profile->first_ns;
 }
