@@ -34,11 +34,12 @@ it on their stack, where a recursive function counts once.
 	Record with *perf record*, whose flags it chooses and prints. Stacks are unwound
 	and names are stored at once, so the file is small and has names on any machine.
 	An earlier file gets the suffix *.old*. The browser opens afterwards if standard
-	output is a terminal. The exit status is that of _COMMAND_.
+	output is a terminal. The exit status is that of _COMMAND_. After Ctrl-C it
+	records until _COMMAND_ ends; a second Ctrl-C stops waiting for that.
 
 *top* [_PERF FLAGS_] [*--* _COMMAND_ | *-p* _PID_]
 	The browser, on the newest samples of a command, a process or the whole machine.
-	_COMMAND_ ends with it. *-o* also writes all of the recording, as *record* does.
+	On quitting, _COMMAND_ gets SIGTERM and time to end. *-o* also writes all of the recording, as *record* does.
 
 *info* [_FILE_...]
 	The header, features, events, record counts, losses and damage.
@@ -91,8 +92,9 @@ An option that only some commands take names them in parentheses.
 	A _FILE_, as in perf. May be repeated.
 
 *-o*, *--output* _OUT_
-	Write to this file. An input, an ELF file and a write-protected file are
-	refused. An existing file keeps its owner and mode, but output with raw
+	Write to this file. An input, an ELF file, a write-protected file and one that
+	another perfdive is writing are refused. Under *sudo*, a new file belongs to the
+	user who asked. An existing file keeps its owner and mode, but output with raw
 	addresses or memory gets no wider permissions than the recording. (export, extract, record, top)
 
 *-f*, *--format* _FORMAT_
@@ -508,7 +510,8 @@ integers, except the values, changes and margins of comparisons. Costs are sums 
 	and to each node the change of its total.
 
 *summary*
-	file, event, samples, period, paths (total, and syms from the innermost),
+	file, elapsed and cpu_time (of the whole recording, in nanoseconds, where they are
+	known), event, samples, period, paths (total, and syms from the innermost),
 	threads (comm, count, the busiest one's tid, and total), duration, timeline
 	(20 costs), functions and callers (sym, dso, self and total), waits (event
 	to timeline again), warnings (text, advice and serious) and commands (command

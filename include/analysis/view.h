@@ -118,6 +118,12 @@ uint32_t *view_rows_by_time(const struct view *view);
 /* A chosen row's period. For a wait or span, only the part that the time filters keep. */
 uint64_t view_row_period(const struct view *view, uint32_t row);
 
+/* What --time leaves of a range, which may reach beyond the samples. */
+struct time_range view_clip_range(const struct view *view, struct time_range range);
+
+/* How much of that --outside leaves. */
+uint64_t view_selected_ns(const struct view *view, struct time_range range);
+
 /* How much of a task's time range the time filters keep. */
 uint64_t view_kept_time(const struct view *view, uint32_t task, struct time_range range);
 

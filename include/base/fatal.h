@@ -24,5 +24,9 @@ void fatal_use_stack(struct fatal_stack *stack);
 /* `undo` must be async-signal-safe, and safe to run twice. NULL removes it. */
 void fatal_set_cleanup(enum fatal_cleanup kind, void (*undo)(void));
 
+/* Between these two, a signal from outside waits, so that a short step is not left half done. */
+void fatal_hold_signals(void);
+void fatal_release_signals(void);
+
 /* Runs the cleanups, writes "perfdive: MESSAGE" and exits with status 1. */
 _Noreturn void fatal_exit(const char *message);

@@ -19,3 +19,21 @@ void file_note_input(const char *path);
 /* These two compare the files, whatever names and links lead to them. */
 bool file_is_input(const char *path);
 bool file_is_same(const char *path, const char *other);
+
+/*
+ * Follows symbolic links, also to a file that does not exist yet. Gives the descriptor that the
+ * path stands for, as /dev/stdout does, or -1. Opening that anew would lose its position.
+ */
+int file_follow_links(char **path);
+
+/*
+ * False, with EWOULDBLOCK, if another has locked the path, which need not exist. Closing `*lock`
+ * releases it; that is -1 where the directory cannot be read.
+ */
+MUST_CHECK bool file_lock_path(const char *path, int *lock);
+
+/*
+ * Keeps a file from getting the number of a closed standard stream, and so its text. Reads and
+ * writes of such a stream still fail, and a child still finds it closed.
+ */
+void file_reserve_standard_descriptors(void);

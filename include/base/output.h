@@ -1,7 +1,8 @@
 /*
  * Where results go: standard output, a file or memory, through one buffer. Writers append without
  * checking; the first failure is remembered and reported by output_finish. A regular file is
- * put in place only then, with the old one's owner and mode. No input is ever written to.
+ * put in place only then, with the old one's owner and mode. No input is ever written to, and only
+ * one process at a time writes to a path.
  */
 #pragma once
 
@@ -11,13 +12,18 @@
 
 #include <stdint.h>
 #include <string.h>
-#include <sys/types.h>
 
 #define OUTPUT_IS_INPUT "this is the input, or a file that it needs; write to another file"
 
 enum output_flags {
 	OUTPUT_BINARY = 1 << 0,  /* refuse a terminal */
 	OUTPUT_PRIVATE = 1 << 1, /* a new file gets mode 0600 */
+
+	/*
+	 * It cannot be made again, so a part of it is worth having: see output_publish. The file
+	 * that it replaces becomes PATH.old.
+	 */
+	OUTPUT_RECORDING = 1 << 2,
 };
 
 struct output {
@@ -26,9 +32,8 @@ struct output {
 	int fd;      /* -1 for memory, where the buffer keeps everything */
 	int failure; /* an errno; long writers may stop early once it is set */
 	char *path;
-	char *temporary;
-	bool overwrites; /* the temporary file is copied into the old one, not renamed */
-	mode_t mode;     /* to set on the old file */
+	bool can_patch; /* pwrite can change what was flushed; offset 0 is the output's start */
+	struct destination *destination; /* NULL unless it is a regular file */
 };
 
 /* NULL or "-" is standard output. */
@@ -40,7 +45,16 @@ MUST_CHECK struct output *output_new_from(const char *source, const char *path,
 					  enum output_flags flags, GError **error);
 
 /* Why output_new would refuse to replace this file, or NULL. */
-const char *output_refusal(const char *path);
+const char *output_refusal(const char *path, enum output_flags flags);
+
+/*
+ * Puts a recording in place while it still grows, so that it survives if we are killed. If it is
+ * discarded after all, it becomes PATH.part, and the earlier file returns.
+ */
+void output_publish(struct output *output);
+
+/* Fails if a write has. */
+MUST_CHECK bool output_check(const struct output *output, GError **error);
 
 /* Flushes, and moves the temporary file to its final path. */
 MUST_CHECK bool output_finish(struct output *output, GError **error);

@@ -59,6 +59,9 @@ enum feature {
 	 */
 	FEATURE_ORIGINAL_TIME = 240,
 
+	/* Only in quipper's messages: a run_status's four times and its flags, 8 bytes each. */
+	FEATURE_RUN_TIMES,
+
 	FEATURE_COUNT = 256,
 };
 

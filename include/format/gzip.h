@@ -7,5 +7,6 @@
 
 bool gzip_recognise(struct bytes start);
 
-/* Decompresses all gzip members, and joins them. */
-MUST_CHECK GBytes *gzip_inflate(struct bytes packed, struct progress *progress, GError **error);
+/* Decompresses all gzip members, and joins them. If the data ends early, it sets `*is_cut`. */
+MUST_CHECK GBytes *gzip_inflate(struct bytes packed, bool *is_cut, struct progress *progress,
+				GError **error);

@@ -13,6 +13,7 @@
 #include "format/feature.h"
 #include "format/input.h"
 #include "format/record.h"
+#include "format/run_status.h"
 
 /* Whole records that lie together in memory; about 256 KiB. */
 struct block {
@@ -78,6 +79,8 @@ struct recording {
 	struct bytes features[FEATURE_COUNT]; /* `data` is NULL for those that are absent */
 	GArray *build_ids; /* struct build_id_entry, from the feature and from records */
 	const char *hostname, *os_release, *arch; /* NULL where the file does not say */
+	struct run_status run_status;             /* the last that was read */
+	uint32_t run_status_records;              /* 0 also if the status came another way */
 
 	GPtrArray *damage; /* char *: one line for each thing that was cut off or unreadable */
 
@@ -144,6 +147,19 @@ static inline bool recording_has_switch_records(const struct recording *recordin
 {
 	return recording_type_count(recording, PERF_RECORD_SWITCH) ||
 	       recording_type_count(recording, PERF_RECORD_SWITCH_CPU_WIDE);
+}
+
+/* Both are false if the recording does not give its kernel's release, such as "6.12". */
+static inline bool recording_kernel_is_from(const struct recording *recording, const char *release)
+{
+	return recording->os_release && strverscmp(recording->os_release, release) >= 0;
+}
+
+static inline bool recording_kernel_is_before(const struct recording *recording,
+					      const char *release)
+{
+	return recording_kernel_is_from(recording, "2.6") &&
+	       !recording_kernel_is_from(recording, release);
 }
 
 /* The last TIME_CONV record; NULL if there is none. */

@@ -13,7 +13,6 @@ struct writer_options {
 	uint32_t attr_count;
 	bool swapped; /* that of any recording whose records or features are copied */
 	bool compress;
-	bool in_place;   /* the output is the regular file itself, which is readable at any time */
 	bool keeps_file; /* for writer_take; the output must be in memory, and is only scratch */
 };
 
@@ -36,6 +35,8 @@ void writer_copy_record(struct writer *writer, const struct record *record);
 
 /* Encodes by the attr that the record's origin names. False if it is too large for a record. */
 MUST_CHECK bool writer_add_record(struct writer *writer, const struct record_body *body);
+
+void writer_add_run_status(struct writer *writer, struct run_status status);
 
 /* Hands all the records so far to the system. */
 void writer_flush(struct writer *writer);

@@ -18,6 +18,7 @@ struct trace {
 	const struct traced_frame *frames; /* leaf first; valid until the tracer's next use */
 	size_t count;
 	enum unwind_end end;
+	bool from_copy; /* its user frames were unwound from the sample's stack copy */
 };
 
 struct tracer *tracer_new(const struct profile *profile);

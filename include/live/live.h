@@ -12,6 +12,7 @@ struct live_options {
 	const struct load_options *load;
 	int64_t window_us; /* 0: there is none */
 	struct transcript_options out;
+	uint32_t command_pid; /* of a command that the records follow from its start; or 0 */
 	bool copies_stacks;
 	size_t restart_size;   /* bytes between restarts of the file's import; 0: default */
 	pthread_mutex_t *lock; /* see struct import_options */
@@ -24,6 +25,9 @@ DEFINE_OWNED(live);
 
 /* Adds whole records. NULL declares that no later record is older than those added so far. */
 void live_add(struct live *live, GBytes *records, int64_t arrival_us);
+
+/* What the recorder knows of the run up to the records added so far; times are CLOCK_MONOTONIC. */
+void live_set_status(struct live *live, struct run_status status);
 
 /* Processes the added records. The window is updated only if its backlog is large. */
 MUST_CHECK bool live_process(struct live *live, GError **error);
@@ -43,5 +47,10 @@ struct import *live_take_import(struct live *live);
 /* Makes a profile of the window count its seconds from the start of the recording. */
 void live_set_origin(struct live *live, struct profile *profile);
 
-/* The totals of what was written to the file. */
-struct transcript_totals live_totals(const struct live *live);
+/* What was written to the file. */
+struct live_result {
+	struct transcript_totals totals;
+	struct run_status status;
+};
+
+struct live_result live_result(const struct live *live);

@@ -16,6 +16,7 @@ struct recorder_options {
 	const char *call_graph; /* as perf spells it; plain "dwarf" leaves the size to us */
 	char **perf_flags;      /* may be NULL */
 	bool owns_command;      /* its output is kept from the terminal, and it ends with us */
+	bool takes_stdout; /* for the recording; the command writes to standard error instead */
 };
 
 /* Returns once perf records. The command waits for recorder_run_command. */
@@ -29,10 +30,13 @@ MUST_CHECK bool recorder_run_command(struct recorder *recorder, GError **error);
 const char *recorder_perf_command(const struct recorder *recorder);
 bool recorder_copies_stacks(const struct recorder *recorder);
 
-/* Whether it records just the command, and from its start. */
-bool recorder_follows_command(const struct recorder *recorder);
+/* The command's pid if it records just that, and from its start; otherwise 0. */
+uint32_t recorder_followed_pid(const struct recorder *recorder);
 
-/* Waits briefly for records, and adds those that have come. False once there will be no more. */
+/*
+ * Waits briefly for records, and adds those that have come, with the status of the run. False once
+ * there will be no more.
+ */
 bool recorder_pass_records(struct recorder *recorder, struct live *live);
 
 /* The functions from here on are thread-safe. This one makes perf flush its records and exit. */
@@ -43,10 +47,15 @@ char *recorder_failure(struct recorder *recorder);
 
 /* The exit status as a shell reports it; -1 while the command runs, or if there is none. */
 int recorder_command_status(struct recorder *recorder);
+
+/* The user has sent this signal to the command, so it is no crash if the command dies of it. */
+void recorder_expect_signal(struct recorder *recorder, int number);
+
+/* For a command that we own, the signal goes to its whole process group. */
 void recorder_signal_command(struct recorder *recorder, int number);
 
-/* Ends a command that we own, with all of its process group. */
-void recorder_end_command(struct recorder *recorder);
+/* Whether the command has ended; if we own it, then with all of its process group. */
+bool recorder_command_has_ended(struct recorder *recorder);
 
 /* The newest lines that it wrote, without control sequences. The caller frees them. */
 char *recorder_command_output(struct recorder *recorder);

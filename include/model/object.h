@@ -51,6 +51,12 @@ struct object {
 	uint64_t start, length, pgoff;
 };
 
+/* The recorder was not allowed to see where the kernel lies. */
+static inline bool object_is_hidden_kernel(const struct object *object)
+{
+	return object->kind == OBJECT_KERNEL && !object->start && !object->pgoff;
+}
+
 static inline bool object_in_kernel(const struct object *object)
 {
 	return object->kind >= OBJECT_KERNEL;

@@ -26,6 +26,8 @@ uint32_t profile_add_thread(struct profile *profile, struct sampled_thread threa
 void profile_add_damage(struct profile *profile, uint32_t source, const char *text,
 			const char *advice);
 
+void profile_set_stack_end(struct profile *profile, uint32_t stack, enum unwind_end end);
+
 /* Copies the locations, and returns the id of the first. */
 uint32_t profile_add_locations(struct profile *profile, const struct location *locations,
 			       size_t count);

@@ -93,6 +93,7 @@ struct profile {
 
 	struct samples samples;
 	struct sequences *stacks; /* of locations, leaf first; never empty unless no_stacks */
+	GByteArray *stack_ends;   /* see profile_stack_end */
 	struct location *locations;
 	uint32_t recorded_rows; /* those before the derived ones */
 	uint32_t location_count;
@@ -154,6 +155,13 @@ static inline const struct task *profile_row_task(const struct profile *profile,
 static inline const struct source *profile_row_source(const struct profile *profile, uint32_t row)
 {
 	return &profile->sources[profile->threads[profile->samples.thread[row]].source];
+}
+
+/* Why the unwinding of a stack ended. If its samples differ, the last of their reasons. */
+static inline enum unwind_end profile_stack_end(const struct profile *profile, uint32_t stack)
+{
+	return stack < profile->stack_ends->len ? profile->stack_ends->data[stack]
+						: UNWIND_NOT_TRIED;
 }
 
 static inline uint64_t samples_in_row(const struct samples *samples, uint32_t row)

@@ -12,6 +12,11 @@ struct time_range {
 	uint64_t from_ns, to_ns;
 };
 
+static inline uint64_t time_range_length(struct time_range range)
+{
+	return range.to_ns > range.from_ns ? range.to_ns - range.from_ns : 0;
+}
+
 /* How a source's times relate to those of others. */
 struct source_clock {
 	const char *boot;     /* equal pointers: the same boot, as far as the sources tell */
@@ -40,6 +45,7 @@ struct source {
 	struct time_range recorded;
 	uint64_t elapsed_ns; /* its true length, also without times; 0 if that is not known */
 	uint64_t cpu_ns;     /* the CPU time that the kernel counted; 0 if that is not known */
+	bool is_selection;   /* an extract that lacks some of what happened in its time */
 };
 
 /* From a time in the source to the profile's; 0 stays 0. */
@@ -63,17 +69,18 @@ struct loss_time {
 
 struct faults {
 	GArray *damage;     /* struct damage */
+	GArray *incidents;  /* the same, for what went wrong with a recorded command */
 	GArray *loss_times; /* struct loss_time */
 	uint64_t recorded_samples;
 	uint64_t lost, filtered, throttles;
 	uint64_t unreadable_samples; /* malformed, or of no known event */
 	uint64_t unreadable_records;
-	/* Waits that outlasted the recording; they count up to its last record. */
-	uint64_t open_waits;
-	uint64_t unwind_ends[UNWIND_END_COUNT];
+	uint64_t open_waits; /* that outlasted the recording */
 	uint32_t stack_dump_size;
-	bool only_counters;  /* perf stat record made it */
-	bool hardware_trace; /* there is one, which is not decoded */
+	bool lacks_stack_ends; /* its stacks were unwound, but it does not say how far */
+	bool hides_idle_time;  /* some samples may or may not be of the idle task */
+	bool only_counters;    /* perf stat record made it */
+	bool hardware_trace;   /* there is one, which is not decoded */
 	/* Why the file given with the option is not that of the recorded kernel; or NULL. */
 	const char *vmlinux_refusal, *kallsyms_refusal;
 };

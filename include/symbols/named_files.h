@@ -3,6 +3,6 @@
 
 #include "symbols/symbolizer.h"
 
-/* Any ELF file counts: it may be the debug file of a binary. */
+/* ELF files are not looked for, since no output replaces one. */
 bool named_files_include(const struct recording *recording, const struct symbol_options *options,
 			 const char *path);

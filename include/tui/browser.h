@@ -12,8 +12,8 @@
 /* A recording of our own, which is browsed while it goes on. */
 struct top {
 	struct recorder *recorder;
-	struct live_options live;        /* only the window, the file and its compression */
-	struct transcript_totals totals; /* of that file, once the browser has returned */
+	struct live_options live;  /* only the window, the file and its compression */
+	struct live_result result; /* of that file, once the browser has returned */
 };
 
 struct browser_options {

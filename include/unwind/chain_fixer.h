@@ -47,6 +47,15 @@ struct hidden_caller {
 struct hidden_caller chain_fixer_find_hidden_caller(struct chain_fixer *fixer, uint64_t leaf,
 						    uint64_t first_return);
 
+/* What the frame pointer holds in a function while it calls another. */
+enum fp_use {
+	FP_IS_OWN,     /* its frame, as far as is known */
+	FP_IS_CALLERS, /* an outer frame: if the chain goes on, it skips one caller or more */
+	FP_IS_DATA,    /* anything: callers are missing whether or not the chain goes on */
+};
+
+enum fp_use chain_fixer_find_fp_use(struct chain_fixer *fixer, uint64_t return_address);
+
 /*
  * A PowerPC chain goes on from the leaf with the link register and with the slot where the leaf
  * would save it. Sets those that are stale to 0, or to UNKNOWN_CALLER.

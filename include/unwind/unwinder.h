@@ -6,6 +6,7 @@
 
 #include "symbols/symbolizer.h"
 
+/* Files store these numbers: see unwind/chain_end.h. */
 enum unwind_end {
 	UNWIND_NOT_TRIED,
 	UNWIND_COMPLETE,      /* reached the outermost frame */
@@ -18,6 +19,11 @@ enum unwind_end {
 	UNWIND_TOO_DEEP,
 	UNWIND_END_COUNT,
 };
+
+static inline bool unwind_end_is_cut(enum unwind_end end)
+{
+	return end > UNWIND_COMPLETE;
+}
 
 struct unwound_frame {
 	uint64_t address;

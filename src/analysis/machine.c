@@ -58,7 +58,8 @@ double profile_busy_share(const struct profile *profile)
 	uint32_t event = profile_find_cpu_event(profile);
 	bool one_run = profile->sources[0].run == profile->sources[profile->source_count - 1].run;
 
-	if (profile->last_ns <= profile->first_ns || profile->faults.lost)
+	if (profile->last_ns <= profile->first_ns || profile->faults.lost ||
+	    profile->faults.hides_idle_time)
 		return -1;
 	if (event != NO_ID && profile->events[event].unit == UNIT_NANOSECONDS &&
 	    profile_has_idle_samples(profile))

@@ -5,7 +5,7 @@
 
 #define PEAK_FACTOR 1.5
 
-/* A path ends where its callers have too little of its function's cost in common. */
+/* A path forks or ends where its callers part; each branch has this share of its function. */
 #define LEAST_PATH_SHARE 0.1
 
 /* A caller that passes this share to one callee, such as _start, is not listed. */
@@ -15,20 +15,31 @@ enum {
 	CANDIDATES_PER_CALLER = 5 /* each takes a pass over all paths */
 };
 
-static struct hot_path follow_callers(struct tree *tree, const struct tree_node *leaf)
+static bool goes_on_to(const struct tree_node *leaf, const struct tree_node *caller, bool is_first)
 {
-	struct hot_path path = { 0 };
-	size_t count;
+	return (is_first && caller->depth <= 2) ||
+	       cost_share(caller->total, leaf->total) >= LEAST_PATH_SHARE;
+}
 
-	for (const struct tree_node *node = leaf;
-	     node && path.length < G_N_ELEMENTS(path.functions) &&
-	     (node->depth <= 2 || cost_share(node->total, leaf->total) >= LEAST_PATH_SHARE);
-	     node = node->has_children ? tree_children(tree, node, &count)[0] : NULL) {
-		path.functions[path.length++] = node->function;
-		path.cost = node->total;
-		path.goes_on = node->has_children;
-	}
-	return path;
+/* NOLINTNEXTLINE(misc-no-recursion): a path has few functions */
+static void add_paths(GArray *paths, struct tree *tree, const struct tree_node *leaf,
+		      const struct tree_node *node, struct hot_path path)
+{
+	size_t count = 0, followed = 0;
+
+	path.functions[path.length++] = node->function;
+	path.cost = node->total;
+	path.goes_on = node->has_children;
+
+	const struct tree_node *const *callers =
+		path.goes_on && path.length < G_N_ELEMENTS(path.functions)
+			? tree_children(tree, node, &count)
+			: NULL;
+
+	for (; followed < count && goes_on_to(leaf, callers[followed], followed == 0); followed++)
+		add_paths(paths, tree, leaf, callers[followed], path);
+	if (!followed)
+		g_array_append_val(paths, path);
 }
 
 static int costlier_path_first(const void *left, const void *right)
@@ -43,11 +54,8 @@ static void find_paths(struct overview *overview, size_t wanted)
 	size_t count;
 	const struct tree_node *const *leaves = tree_children(tree, tree_root(tree), &count);
 
-	for (size_t i = 0; i < MIN(count, wanted); i++) {
-		struct hot_path path = follow_callers(tree, leaves[i]);
-
-		g_array_append_val(overview->paths, path);
-	}
+	for (size_t i = 0; i < MIN(count, wanted); i++)
+		add_paths(overview->paths, tree, leaves[i], leaves[i], (struct hot_path){ 0 });
 	g_array_sort(overview->paths, costlier_path_first);
 }
 

@@ -69,6 +69,29 @@ static bool is_callerless(const struct fault_search *search, const struct sequen
 	return user_frames == 1;
 }
 
+/* These functions are outermost, although their unwind rules do not say so. */
+static bool starts_threads(const struct function *function)
+{
+	static const char *const names[] = { "_start",         "_dl_start_user", "__start_context",
+					     "runtime.goexit", "runtime.mstart", "runtime.rt0_go" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		const char *rest = g_str_has_prefix(function->name, names[i])
+					   ? function->name + strlen(names[i])
+					   : NULL;
+
+		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
+			return true;
+	}
+	return false;
+}
+
+static bool is_cut(const struct profile *profile, uint32_t id, const struct sequence *stack)
+{
+	return unwind_end_is_cut(profile_stack_end(profile, id)) && stack->length &&
+	       !starts_threads(names_function_at(profile->names, stack->items[stack->length - 1]));
+}
+
 static unsigned faults_of(const struct fault_search *search, const struct sequence *stack)
 {
 	unsigned limit = search->known->limit;
@@ -92,7 +115,10 @@ static void find_faults(void *context, size_t begin, size_t end, unsigned worker
 
 		__builtin_prefetch(ahead);
 		__builtin_prefetch(&ahead->items[16]);
-		search.known->of_stack[id] = (uint8_t)faults_of(&search, stacks[id]);
+		search.known->of_stack[id] =
+			(uint8_t)(faults_of(&search, stacks[id]) |
+				  (is_cut(search.profile, (uint32_t)id, stacks[id]) ? STACK_CUT
+										    : 0));
 	}
 }
 
@@ -136,16 +162,27 @@ const uint8_t *view_stack_faults(const struct view *view)
 struct stack_faults stack_faults_count(const struct view *view)
 {
 	const uint8_t *faults = view_stack_faults(view);
-	uint64_t unnamed = 0, capped = 0, callerless = 0;
+	uint64_t unnamed = 0, capped = 0, callerless = 0, cut[UNWIND_END_COUNT] = { 0 };
 	double total = (double)MAX(view->total.period, 1);
 
 	for (uint32_t id = 0; id < view->stack_count; id++) {
 		if (!faults[id])
 			continue;
-		unnamed += faults[id] & STACK_UNNAMED ? view->stack_costs[id].period : 0;
-		capped += faults[id] & STACK_CAPPED ? view->stack_costs[id].period : 0;
-		callerless += faults[id] & STACK_CALLERLESS ? view->stack_costs[id].period : 0;
+
+		uint64_t period = view->stack_costs[id].period;
+
+		unnamed += faults[id] & STACK_UNNAMED ? period : 0;
+		capped += faults[id] & STACK_CAPPED ? period : 0;
+		callerless += faults[id] & STACK_CALLERLESS ? period : 0;
+		if (faults[id] & STACK_CUT)
+			cut[profile_stack_end(view->profile, id)] += period;
 	}
-	return (struct stack_faults){ (double)unnamed / total, (double)capped / total,
-				      (double)callerless / total };
+
+	struct stack_faults shares = { .unnamed = (double)unnamed / total,
+				       .capped = (double)capped / total,
+				       .callerless = (double)callerless / total };
+
+	for (size_t end = 0; end < UNWIND_END_COUNT; end++)
+		shares.cut[end] = (double)cut[end] / total;
+	return shares;
 }

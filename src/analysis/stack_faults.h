@@ -7,6 +7,7 @@ enum stack_fault {
 	STACK_UNNAMED = 1 << 0,    /* the sampled code has no name */
 	STACK_CAPPED = 1 << 1,     /* the kernel stopped following frame pointers at its limit */
 	STACK_CALLERLESS = 1 << 2, /* the chain ends after the first user frame */
+	STACK_CUT = 1 << 3,        /* unwinding ended early: see profile_stack_end */
 };
 
 /* The enum stack_fault bits of each stack. Valid as long as the view. */
@@ -15,6 +16,7 @@ const uint8_t *view_stack_faults(const struct view *view);
 /* Shares of the view's cost, from 0 to 1. */
 struct stack_faults {
 	double unnamed, capped, callerless;
+	double cut[UNWIND_END_COUNT];
 };
 
 struct stack_faults stack_faults_count(const struct view *view);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profile/code.h"
 #include "profile/spans.h"
+#include "symbols/downloads.h"
 
 enum {
 	NAMED_OBJECTS = 3,
@@ -69,22 +70,28 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-static void add_damage(GArray *warnings, const struct profile *profile)
+static void add_of_files(GArray *warnings, const struct profile *profile, const GArray *entries)
 {
-	const struct faults *faults = &profile->faults;
-	uint64_t unreadable = faults->unreadable_records;
-
-	for (unsigned i = 0; i < faults->damage->len; i++) {
-		const struct damage *damage = &g_array_index(faults->damage, struct damage, i);
+	for (unsigned i = 0; i < entries->len; i++) {
+		const struct damage *damage = &g_array_index(entries, struct damage, i);
 		bool several = profile->source_count > 1;
 
 		add(warnings, true, damage->advice, "%s%s%s", several ? damage->path : "",
 		    several ? ": " : "", damage->text);
 	}
+}
+
+static void add_damage(GArray *warnings, const struct profile *profile)
+{
+	const struct faults *faults = &profile->faults;
+	uint64_t unreadable = faults->unreadable_records;
+
+	add_of_files(warnings, profile, faults->damage);
+	add_of_files(warnings, profile, faults->incidents);
 	if (faults->only_counters)
 		add(warnings, true, "`perf stat report` shows them. For samples, use perf record.",
 		    "%s", ONLY_COUNTERS);
-	else if (faults->recorded_samples == 0)
+	else if (faults->recorded_samples == 0 && !faults->incidents->len)
 		add(warnings, false,
 		    "The command may have failed to start or ended at once; perf's own messages "
 		    "say.",
@@ -106,15 +113,18 @@ static void add_damage(GArray *warnings, const struct profile *profile)
 static void add_open_waits(GArray *warnings, const struct view *view)
 {
 	const struct profile *profile = view->profile;
-	bool shows_waits = false;
+	bool shows_waits = false, knows_end = profile->sources->elapsed_ns || profile->partial;
 
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		shows_waits |= view->takes_event[i] &&
 			       (profile->events[i].waiting || profile->events[i].part_of != NO_ID);
-	if (shows_waits && profile->faults.open_waits)
-		add(warnings, true,
-		    "A recording does not say when it ended, so they count up to its last record "
-		    "and may have been much longer.",
+	if (profile->faults.open_waits)
+		add(warnings, shows_waits && !knows_end,
+		    knows_end
+			    ? "They count up to its end. A hang looks like this, and so does an "
+			      "idle thread."
+			    : "This recording does not say when it ended, so they count up to its "
+			      "last record and may have been much longer.",
 		    "%s wait%s had not ended when the recording did",
 		    text_count(profile->faults.open_waits).text,
 		    plural(profile->faults.open_waits));
@@ -200,18 +210,15 @@ static char *dump_size_advice(uint64_t size)
 		(unsigned)CLAMP(4 * size, DEFAULT_DUMP_SIZE, LARGEST_DUMP_SIZE));
 }
 
-static void add_unwind_ends(GArray *warnings, const struct profile *profile)
+static void add_unwind_ends(GArray *warnings, const struct profile *profile,
+			    const struct stack_faults *faults)
 {
-	const uint64_t *ends = profile->faults.unwind_ends;
-	uint64_t all = 0;
+	for (enum unwind_end end = 0; end < UNWIND_END_COUNT; end++) {
+		double share = faults->cut[end];
 
-	for (enum unwind_end end = 0; end < UNWIND_END_COUNT; end++)
-		all += ends[end];
-	for (enum unwind_end end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++) {
-		if (!ends[end])
+		if (share == 0)
 			continue;
 
-		double share = (double)ends[end] / (double)all;
 		g_autofree char *advice =
 			end == UNWIND_STACK_SHORT
 				? dump_size_advice(profile->faults.stack_dump_size)
@@ -220,6 +227,9 @@ static void add_unwind_ends(GArray *warnings, const struct profile *profile)
 		add(warnings, share >= serious_fault, advice, "%s of the stacks are cut short (%s)",
 		    percent(share).text, unwind_end_text(end));
 	}
+	if (profile->faults.lacks_stack_ends)
+		add(warnings, false, "perfdive 0.2.0 and earlier did not store that. Record again.",
+		    "the file does not say whether its stacks are whole");
 }
 
 static void add_chain_faults(GArray *warnings, const struct view *view,
@@ -272,18 +282,29 @@ static void add_unnamed(GArray *warnings, const struct stack_faults *faults,
 			const struct object_list *objects)
 {
 	SCOPED(object_names) names = { g_string_new(NULL), 0 };
+	bool kernel_is_hidden = false;
 
-	for (size_t i = 0; objects && i < objects->row_count; i++)
-		if (objects->rows[i].unnamed.samples)
-			object_names_add(&names, &objects->rows[i]);
+	for (size_t i = 0; objects && i < objects->row_count; i++) {
+		const struct object_row *row = &objects->rows[i];
 
-	g_autofree char *advice = g_strdup_printf(
-		"It is in %s. `perfdive objects` and the Objects view say why, and which of "
-		"--debug-dir, --symfs, --kallsyms and --debuginfod would help.",
-		names.text->str);
+		if (row->unnamed.samples && object_is_hidden_kernel(row->object))
+			kernel_is_hidden = true;
+		else if (row->unnamed.samples)
+			object_names_add(&names, row);
+	}
 
+	g_autoptr(GString) advice = g_string_new(
+		kernel_is_hidden ? "The kernel has no names: " HIDDEN_KERNEL_FIX "." : NULL);
+
+	if (names.count)
+		g_string_append_printf(
+			advice,
+			"%s is in %s. `perfdive objects` and the Objects view say why, and which "
+			"of "
+			"--debug-dir, --symfs, --kallsyms and --debuginfod would help.",
+			kernel_is_hidden ? " The rest" : "It", names.text->str);
 	if (faults->unnamed > 0)
-		add(warnings, faults->unnamed >= serious_fault, advice,
+		add(warnings, faults->unnamed >= serious_fault, advice->str,
 		    "%s of the cost is in unnamed code", percent(faults->unnamed).text);
 }
 
@@ -322,6 +343,16 @@ static void add_unmapped_file(GArray *warnings, const struct profile *profile)
 		add(warnings, true,
 		    "Raise the limit on address space (ulimit -v), or use fewer --jobs.",
 		    "names may be missing: %s", file);
+}
+
+static void add_silent_servers(GArray *warnings)
+{
+	g_autofree char *servers = downloads_silent_servers();
+
+	if (servers)
+		add(warnings, true,
+		    "It was not asked again. Check the network, or take it out of DEBUGINFOD_URLS.",
+		    "names may be missing: debuginfod got no answer from %s", servers);
 }
 
 static void add_files(GArray *warnings, const struct object_list *objects)
@@ -364,8 +395,9 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	add_unplaced_waits(warnings, view);
 	add_refused_kernel_files(warnings, &view->profile->faults);
 	add_unmapped_file(warnings, view->profile);
+	add_silent_servers(warnings);
 	add_unnamed(warnings, faults, objects);
-	add_unwind_ends(warnings, view->profile);
+	add_unwind_ends(warnings, view->profile, faults);
 	add_chain_faults(warnings, view, faults);
 	if (objects)
 		add_files(warnings, objects);
@@ -407,16 +439,11 @@ char *warnings_notice(const struct view *view)
 
 struct warning_shares warning_shares_of(const struct view *view)
 {
-	const uint64_t *ends = view->profile->faults.unwind_ends;
 	struct stack_faults faults = stack_faults_count(view);
-	uint64_t cut = 0;
+	double cut_share = faults.capped;
 
-	for (enum unwind_end end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++)
-		cut += ends[end];
-
-	uint64_t all = MAX(cut + ends[UNWIND_NOT_TRIED] + ends[UNWIND_COMPLETE], 1);
-	double cut_share = MIN(faults.capped + (double)cut / (double)all, 1);
-
+	for (enum unwind_end end = 0; end < UNWIND_END_COUNT; end++)
+		cut_share += faults.cut[end];
 	return (struct warning_shares){
 		.unnamed = faults.unnamed,
 		.cut = cut_share >= serious_fault ? cut_share : 0,

@@ -13,8 +13,19 @@
 #include <unistd.h>
 
 enum {
-	MAX_LINKS = 40, /* as in the kernel */
 	OWNER_ONLY = S_IRUSR | S_IWUSR,
+};
+
+struct destination {
+	char *path;
+	enum output_flags flags;
+	int lock;
+	char *temporary; /* NULL once it is renamed */
+	bool overwrites; /* the temporary file is copied into the old one, not renamed */
+	mode_t mode;     /* to set on the old file */
+	bool moved_old;  /* to PATH.old */
+	bool published;  /* it is at its path */
+	bool committed;  /* and it is whole */
 };
 
 /* The one file being written, for the signal handler. */
@@ -26,27 +37,6 @@ static void remove_unfinished(void)
 
 	if (path)
 		unlink(path);
-}
-
-/*
- * Follows symbolic links, also to a file that does not exist yet. Gives the descriptor that the
- * path stands for, as /dev/stdout does, or -1. Opening that anew would lose its position.
- */
-static int follow_links(char **path)
-{
-	for (int i = 0; i < MAX_LINKS; i++) {
-		g_autofree char *target = g_file_read_link(*path, NULL);
-		g_autofree char *directory = g_path_get_dirname(*path);
-		g_autofree char *name = g_path_get_basename(*path);
-
-		if (!target)
-			break;
-		if (file_is_same(directory, "/proc/self/fd"))
-			return (int)g_ascii_strtoll(name, NULL, 10);
-		g_free(*path);
-		*path = g_build_filename(g_path_is_absolute(target) ? "" : directory, target, NULL);
-	}
-	return -1;
 }
 
 /* The permission bits to clear on a file of this group, for users who cannot read the source. */
@@ -78,43 +68,83 @@ static int open_descriptor(int descriptor, const char *source)
 	return fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
 }
 
-static int open_temporary(struct output *output, const char *directory, mode_t mode)
+static int open_temporary(struct destination *destination, const char *directory, mode_t mode)
 {
 	g_autofree char *name = g_build_filename(directory, ".perfdive-XXXXXX", NULL);
 	int fd = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, (int)mode);
 
 	if (fd >= 0) {
-		unfinished = output->temporary = g_steal_pointer(&name);
+		unfinished = destination->temporary = g_steal_pointer(&name);
 		fatal_set_cleanup(FATAL_REMOVE_TEMPORARY, remove_unfinished);
 	}
 	return fd;
 }
 
-static int open_new(struct output *output, enum output_flags flags, const char *source)
+static bool read_id(const char *variable, guint64 *id)
 {
-	g_autofree char *directory = g_path_get_dirname(output->path);
+	const char *text = g_getenv(variable);
 
-	/* Its group is not known until it exists. */
-	return open_temporary(output, directory,
-			      flags & OUTPUT_PRIVATE
-				      ? OWNER_ONLY
-				      : DEFFILEMODE & ~denied_permissions(source, (gid_t)-1));
+	return text && g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX - 1, id, NULL);
 }
 
-/*
- * A rename is safest, but only if the new file can keep the old one's links, ACL, owner and mode.
- */
-static int open_replacement(struct output *output, const struct stat *old, const char *source)
+static void give_to_sudo_user(int fd)
 {
-	g_autofree char *directory = g_path_get_dirname(output->path);
-	int fd = open_temporary(output, directory, OWNER_ONLY);
+	guint64 user, group;
 
-	output->mode = old->st_mode & ALLPERMS & ~denied_permissions(source, old->st_gid);
-	output->overwrites = fd < 0 || old->st_nlink > 1 ||
-			     getxattr(output->path, "system.posix_acl_access", NULL, 0) > 0 ||
-			     fchown(fd, old->st_uid, old->st_gid) != 0 ||
-			     fchmod(fd, output->mode) != 0;
-	return fd >= 0 ? fd : open_temporary(output, g_get_tmp_dir(), OWNER_ONLY);
+	if (geteuid() == 0 && read_id("SUDO_UID", &user) && read_id("SUDO_GID", &group))
+		(void)!fchown(fd, (uid_t)user, (gid_t)group);
+}
+
+static int open_new(struct destination *destination, const char *source)
+{
+	g_autofree char *directory = g_path_get_dirname(destination->path);
+
+	/* Its group is not known until it exists. */
+	int fd = open_temporary(destination, directory,
+				destination->flags & OUTPUT_PRIVATE
+					? OWNER_ONLY
+					: DEFFILEMODE & ~denied_permissions(source, (gid_t)-1));
+
+	if (fd >= 0)
+		give_to_sudo_user(fd);
+	return fd;
+}
+
+/* A rename is safest, but only if the new file can take the old one's links, ACL, owner and mode.
+ */
+static bool can_take_place(int fd, const struct destination *destination, const struct stat *old)
+{
+	return old->st_nlink == 1 &&
+	       getxattr(destination->path, "system.posix_acl_access", NULL, 0) <= 0 &&
+	       fchown(fd, old->st_uid, old->st_gid) == 0 && fchmod(fd, destination->mode) == 0;
+}
+
+/* A recording is a new file, since the old one lives on under another name. */
+static int open_replacement(struct destination *destination, const struct stat *old,
+			    const char *source)
+{
+	g_autofree char *directory = g_path_get_dirname(destination->path);
+	bool is_new = destination->flags & OUTPUT_RECORDING;
+	int fd = is_new ? open_new(destination, source)
+			: open_temporary(destination, directory, OWNER_ONLY);
+
+	destination->mode =
+		is_new ? OWNER_ONLY
+		       : old->st_mode & ALLPERMS & ~denied_permissions(source, old->st_gid);
+	destination->overwrites = fd < 0 || (!is_new && !can_take_place(fd, destination, old));
+	return fd >= 0 ? fd : open_temporary(destination, g_get_tmp_dir(), OWNER_ONLY);
+}
+
+/* `old` is NULL if there is no such file. */
+static int open_regular(struct output *output, enum output_flags flags, const struct stat *old,
+			const char *source)
+{
+	struct destination *destination = output->destination = g_new(struct destination, 1);
+
+	*destination = (struct destination){ .path = output->path, .flags = flags };
+	if (!file_lock_path(output->path, &destination->lock))
+		return -1;
+	return old ? open_replacement(destination, old, source) : open_new(destination, source);
 }
 
 static int open_path(struct output *output, enum output_flags flags, const char *source)
@@ -127,47 +157,32 @@ static int open_path(struct output *output, enum output_flags flags, const char 
 		return -1;
 
 	g_autofree char *target = g_strdup(output->path);
-	int descriptor = follow_links(&target);
+	int descriptor = file_follow_links(&target);
 
 	if (descriptor >= 0)
 		return open_descriptor(descriptor, source);
+	output->can_patch = !exists || S_ISREG(old.st_mode) || file_is_same(target, "/dev/null");
 	if (exists && !S_ISREG(old.st_mode))
 		return open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	g_free(output->path);
 	output->path = g_steal_pointer(&target);
-	return exists ? open_replacement(output, &old, source) : open_new(output, flags, source);
+	return open_regular(output, flags, exists ? &old : NULL, source);
 }
 
 bool destination_open(struct output *output, bool standard, enum output_flags flags,
 		      const char *source, GError **error)
 {
 	const char *refusal = standard ? (file_is_input("/dev/stdout") ? OUTPUT_IS_INPUT : NULL)
-				       : output_refusal(output->path);
+				       : output_refusal(output->path, flags);
 
 	if (refusal)
 		return error_set(error, ERROR_IO, "%s: %s", output->path, refusal);
 	output->fd = standard ? open_descriptor(STDOUT_FILENO, source)
 			      : open_path(output, flags, source);
 	return output->fd >= 0 ||
-	       error_set(error, ERROR_IO, "%s: %s", output->path, g_strerror(errno));
-}
-
-const char *output_refusal(const char *path)
-{
-	g_autofree char *target = g_strdup(path);
-	struct stat status;
-
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return NULL;
-	if (file_is_input(path))
-		return OUTPUT_IS_INPUT;
-	if (follow_links(&target) >= 0)
-		return NULL;
-
-	/* A file without any write bit is protected from root too. */
-	return status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH) && eaccess(path, W_OK) == 0
-		       ? NULL
-		       : "this file is write-protected";
+	       error_set(error, ERROR_IO, "%s: %s", output->path,
+			 errno == EWOULDBLOCK ? "another perfdive is writing this file"
+					      : g_strerror(errno));
 }
 
 /* Reserves the room first, so that a full disk leaves the old contents. */
@@ -181,55 +196,105 @@ static bool copy_contents(int from, int to, mode_t mode)
 	    (size && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP))
 		return false;
 	while (done < size)
-		if (sendfile(to, from, &done, (size_t)(size - done)) <= 0)
+		if (TEMP_FAILURE_RETRY(sendfile(to, from, &done, (size_t)(size - done))) <= 0)
 			return false;
 	return ftruncate(to, size) == 0;
 }
 
-static bool overwrite(const struct output *output)
+static bool overwrite(const struct destination *destination)
 {
-	int from = open(output->temporary, O_RDONLY | O_CLOEXEC);
-	int to = open(output->path, O_WRONLY | O_CLOEXEC);
-	bool copied = from >= 0 && to >= 0 && copy_contents(from, to, output->mode);
+	int from = open(destination->temporary, O_RDONLY | O_CLOEXEC);
+	int to = open(destination->path, O_WRONLY | O_CLOEXEC);
+	bool copied = from >= 0 && to >= 0 && copy_contents(from, to, destination->mode);
 
 	if (from >= 0)
 		close(from);
 	return (to < 0 || close(to) == 0) && copied;
 }
 
-static void forget_temporary(struct output *output)
+static void forget_temporary(struct destination *destination)
 {
 	unfinished = NULL;
-	g_clear_pointer(&output->temporary, g_free);
+	g_clear_pointer(&destination->temporary, g_free);
 }
 
-static bool put_in_place(struct output *output)
+static bool move_old(struct destination *destination)
 {
-	if (!output->overwrites && rename(output->temporary, output->path) == 0) {
-		forget_temporary(output);
+	g_autofree char *old = g_strconcat(destination->path, OLD_SUFFIX, NULL);
+	struct stat status;
+
+	if (!(destination->flags & OUTPUT_RECORDING) || stat(destination->path, &status) != 0 ||
+	    !status.st_size)
 		return true;
-	}
-	/* A file that is mounted into a container cannot be renamed over. */
-	return (output->overwrites || errno == EBUSY) && overwrite(output);
+	return destination->moved_old = rename(destination->path, old) == 0;
 }
 
-void destination_commit(struct output *output)
+static void restore_old(struct destination *destination)
 {
-	if (output->fd >= 0 && close(output->fd) != 0 && !output->failure)
-		output->failure = errno;
-	output->fd = -1;
-	if (output->temporary && !output->failure && !put_in_place(output))
-		output->failure = errno;
-	destination_discard(output);
+	g_autofree char *old = g_strconcat(destination->path, OLD_SUFFIX, NULL);
+
+	if (destination->moved_old)
+		destination->moved_old = rename(old, destination->path) != 0;
 }
 
-void destination_discard(struct output *output)
+/* Returns 0 or an errno. */
+static int rename_into_place(struct destination *destination)
 {
-	if (output->fd >= 0)
-		close(output->fd);
-	output->fd = -1;
-	if (output->temporary) {
-		unlink(output->temporary);
-		forget_temporary(output);
+	if (move_old(destination) && rename(destination->temporary, destination->path) == 0) {
+		forget_temporary(destination);
+		destination->published = true;
+		return 0;
 	}
+
+	int failure = errno;
+
+	restore_old(destination);
+
+	/* A file that is mounted into a container cannot be renamed, or renamed over. */
+	destination->overwrites = failure == EBUSY;
+	return failure;
+}
+
+void destination_publish(struct destination *destination)
+{
+	fatal_hold_signals();
+	if (destination->temporary && !destination->overwrites)
+		rename_into_place(destination);
+	fatal_release_signals();
+}
+
+bool destination_is_published(const struct destination *destination)
+{
+	return destination->published;
+}
+
+bool destination_commit(struct destination *destination)
+{
+	int failure = 0;
+
+	fatal_hold_signals();
+	if (destination->temporary && !destination->overwrites)
+		failure = rename_into_place(destination);
+	if (destination->overwrites)
+		failure = overwrite(destination) ? 0 : errno;
+	fatal_release_signals();
+	destination->committed = !failure;
+	errno = failure;
+	return !failure;
+}
+
+void destination_free(struct destination *destination)
+{
+	g_autofree char *part = g_strconcat(destination->path, PART_SUFFIX, NULL);
+
+	if (destination->temporary) {
+		unlink(destination->temporary);
+		forget_temporary(destination);
+	} else if (destination->published && !destination->committed &&
+		   rename(destination->path, part) == 0) {
+		restore_old(destination);
+	}
+	if (destination->lock >= 0)
+		close(destination->lock);
+	g_free(destination);
 }

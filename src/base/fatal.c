@@ -8,7 +8,13 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+enum {
+	NOT_HOLDING = 0,
+	NONE_YET = -1,
+};
+
 static void (*_Atomic cleanups[FATAL_CLEANUP_COUNT])(void);
+static atomic_int held_signal; /* or one of the two above */
 
 void fatal_set_cleanup(enum fatal_cleanup kind, void (*undo)(void))
 {
@@ -45,10 +51,39 @@ void fatal_exit(const char *message)
 	_exit(1);
 }
 
+static bool is_fault(int number)
+{
+	return number == SIGSEGV || number == SIGILL || number == SIGFPE || number == SIGABRT;
+}
+
+void fatal_hold_signals(void)
+{
+	held_signal = NONE_YET;
+}
+
+void fatal_release_signals(void)
+{
+	int number = atomic_exchange(&held_signal, NOT_HOLDING);
+
+	if (number > 0)
+		(void)raise(number);
+}
+
+/* Any thread may get the signal, so a signal mask would not do. */
+static bool hold(int number)
+{
+	int before = NONE_YET;
+
+	return atomic_compare_exchange_strong(&held_signal, &before, number) ||
+	       before != NOT_HOLDING;
+}
+
 static void on_signal(int number)
 {
 	if (number == SIGBUS)
 		fatal_exit("an input file shrank or became unreadable while it was open");
+	if (!is_fault(number) && hold(number))
+		return;
 	run_cleanups();
 	(void)signal(number, SIG_DFL);
 	(void)raise(number);

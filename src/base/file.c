@@ -1,11 +1,17 @@
 #include "base/file.h"
 
+#include "base/index.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+	MAX_LINKS = 40 /* as in the kernel */
+};
 
 static pthread_mutex_t inputs_lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *inputs; /* of identities */
@@ -57,6 +63,52 @@ bool file_is_same(const char *path, const char *other)
 
 	return stat(other, &b) == 0 && stat(path, &a) == 0 && a.st_dev == b.st_dev &&
 	       a.st_ino == b.st_ino;
+}
+
+int file_follow_links(char **path)
+{
+	for (int i = 0; i < MAX_LINKS; i++) {
+		g_autofree char *target = g_file_read_link(*path, NULL);
+		g_autofree char *directory = g_path_get_dirname(*path);
+		g_autofree char *name = g_path_get_basename(*path);
+
+		if (!target)
+			break;
+		if (file_is_same(directory, "/proc/self/fd"))
+			return (int)g_ascii_strtoll(name, NULL, 10);
+		g_free(*path);
+		*path = g_build_filename(g_path_is_absolute(target) ? "" : directory, target, NULL);
+	}
+	return -1;
+}
+
+/*
+ * The lock is on one byte of the directory, so it holds through renames and leaves nothing behind.
+ * A directory takes only shared locks, so each process takes one and then looks for others.
+ */
+bool file_lock_path(const char *path, int *lock)
+{
+	g_autofree char *directory = g_path_get_dirname(path);
+	g_autofree char *name = g_path_get_basename(path);
+	struct flock own = { .l_type = F_RDLCK,
+			     .l_start = (off_t)(XXH3_64bits(name, strlen(name)) >> 2),
+			     .l_len = 1 };
+	struct flock other = { .l_type = F_WRLCK, .l_start = own.l_start, .l_len = 1 };
+
+	*lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fcntl(*lock, F_OFD_SETLK, &own) != 0 || fcntl(*lock, F_OFD_GETLK, &other) != 0 ||
+	    other.l_type == F_UNLCK)
+		return true;
+	errno = EWOULDBLOCK;
+	return false;
+}
+
+void file_reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			(void)!open("/dev/null",
+				    (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
 }
 
 static bool check_regular(int stat_result, const struct stat *status, GError **error)

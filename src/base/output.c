@@ -54,17 +54,43 @@ void output_flush(struct output *output)
 	g_string_truncate(buffer, 0);
 }
 
+void output_publish(struct output *output)
+{
+	output_flush(output);
+	if (output->destination && !output->failure)
+		destination_publish(output->destination);
+}
+
+bool output_check(const struct output *output, GError **error)
+{
+	if (!output->failure)
+		return true;
+	if (output->destination && destination_is_published(output->destination))
+		return error_set(error, ERROR_IO, "%s: %s; what was written is in %s" PART_SUFFIX,
+				 output->path, g_strerror(output->failure), output->path);
+	return error_set(error, ERROR_IO, "%s: %s", output->path, g_strerror(output->failure));
+}
+
 bool output_finish(struct output *output, GError **error)
 {
 	output_flush(output);
-	destination_commit(output);
-	return !output->failure ||
-	       error_set(error, ERROR_IO, "%s: %s", output->path, g_strerror(output->failure));
+	if (output->fd >= 0 && close(output->fd) != 0 && !output->failure)
+		output->failure = errno;
+	output->fd = -1;
+	if (output->destination && !output->failure && !destination_commit(output->destination))
+		output->failure = errno;
+
+	bool written = output_check(output, error);
+
+	g_clear_pointer(&output->destination, destination_free);
+	return written;
 }
 
 void output_free(struct output *output)
 {
-	destination_discard(output);
+	if (output->fd >= 0)
+		close(output->fd);
+	g_clear_pointer(&output->destination, destination_free);
 	g_string_free(output->buffer, true);
 	g_free(output->path);
 	g_free(output);

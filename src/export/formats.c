@@ -93,7 +93,7 @@ bool export_check_path(const struct export_request *request, const char *path, G
 	const char *objection =
 		view_needs_file(request->view, path) || view_needs_file(request->base, path)
 			? OUTPUT_IS_INPUT
-			: output_refusal(path);
+			: output_refusal(path, 0);
 
 	return !objection || error_set(error, ERROR_IO, "%s: %s", path, objection);
 }

@@ -5,18 +5,6 @@ static const char *event_name(const struct view *view)
 	return view->profile->events[view->event].name;
 }
 
-/* "off-cpu:blocked" also names the waits that could not be split, if there are no others. */
-static char *figure_prefix(const struct view *view)
-{
-	const char *name = event_name(view);
-	g_autofree char *stem = g_strndup(name, strcspn(name, "+"));
-
-	return g_strdup(view->profile->events[view->event].state == WAIT_UNSPLIT &&
-					profile_find_event(view->profile, stem) == view->event
-				? stem
-				: name);
-}
-
 static void write_lengths(struct data_writer *writer, const struct table_row *row)
 {
 	static const struct lengths none;
@@ -34,7 +22,7 @@ static void write_lengths(struct data_writer *writer, const struct table_row *ro
 static void write_figures(struct data_writer *writer, const struct table_row *row)
 {
 	for (size_t i = 0; i < writer->table->view_count; i++) {
-		g_autofree char *prefix = i ? figure_prefix(writer->table->views[i]) : NULL;
+		const char *prefix = i ? event_name(writer->table->views[i]) : NULL;
 
 		write_figure(writer, prefix, "self", row->costs[i].self.period);
 		write_figure(writer, prefix, "total", row->costs[i].total.period);

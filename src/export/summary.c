@@ -1,5 +1,6 @@
 #include "export/summary.h"
 
+#include "analysis/run_length.h"
 #include "analysis/warnings.h"
 #include "export/next_steps.h"
 #include "export/table_text.h"
@@ -126,21 +127,34 @@ static void write_text_lengths(const struct overview *overview, struct output *o
 	output_printf(output, " (tid %d)\n", (int32_t)task->tid);
 }
 
+static void write_text_run_length(struct run_length length, struct output *output)
+{
+	if (!length.elapsed_ns)
+		return;
+	output_printf(output, "\n# ran for %s", text_duration(length.elapsed_ns).text);
+	if (length.cpu_ns)
+		output_printf(output, ", with %s on a CPU (%.0f%%)",
+			      text_duration(length.cpu_ns).text,
+			      100 * (double)length.cpu_ns / (double)length.elapsed_ns);
+}
+
 static void write_text_heading(const struct overview *overview, struct output *output)
 {
 	const struct view *view = overview->view;
 	g_autofree char *subject = view_subject(view);
+	struct run_length length = profile_run_length(view->profile);
 	bool is_time = view->profile->events[view->event].unit == UNIT_NANOSECONDS;
 
 	output_text(output, "# ");
 	output_printable(output, subject);
+	write_text_run_length(length, output);
 	output_printf(output, "\n# %s%s in all",
 		      measure_text(MEASURE_COST, view, (double)view->total.period).text,
 		      is_time ? "" : " events");
 	if (view->filtered)
 		output_printf(output, " (%.1f%% of the recording)",
 			      100 * cost_share(view->total, view->whole));
-	if (overview->axis.buckets)
+	if (overview->axis.buckets && (!length.elapsed_ns || view->filtered))
 		output_printf(output, ", within %s",
 			      text_duration(view->range.to_ns - view->range.from_ns).text);
 	output_char(output, '\n');
@@ -324,10 +338,15 @@ static void write_json(const struct summary_page *summary, struct output *output
 {
 	const struct overview *overview = summary->overview;
 	g_autofree const struct table_row **by_self = table_row_pointers(overview->functions);
+	struct run_length length = profile_run_length(overview->view->profile);
 	struct json json = { .output = output };
 
 	json_open(&json, NULL, '{');
 	json_string(&json, "file", overview->view->profile->title);
+	if (length.elapsed_ns)
+		json_unsigned(&json, "elapsed", length.elapsed_ns);
+	if (length.cpu_ns)
+		json_unsigned(&json, "cpu_time", length.cpu_ns);
 	write_json_overview(&json, overview, summary->long_rows);
 	write_json_functions(&json, "functions", by_self,
 			     MIN(overview->functions->row_count, summary->rows));

@@ -134,8 +134,7 @@ struct writer *writer_new(struct output *output, const struct writer_options *op
 	writer->scratch = g_string_new(NULL);
 	writer->batch = g_string_new(NULL);
 	writer->auxtrace_index = g_string_new(NULL);
-	writer->buffers_records = options->keeps_file ||
-				  (output->fd >= 0 && !output->temporary && !options->in_place);
+	writer->buffers_records = options->keeps_file || (output->fd >= 0 && !output->can_patch);
 	for (uint32_t i = 0; i < options->attr_count; i++)
 		writer->attr_size = MAX(writer->attr_size, attr_trimmed_size(&options->attrs[i]));
 	describe_events(writer);
@@ -277,6 +276,14 @@ bool writer_add_record(struct writer *writer, const struct record_body *body)
 		return false;
 	put_record(writer, body->type, bytes_of_buffer(packer.out));
 	return true;
+}
+
+void writer_add_run_status(struct writer *writer, struct run_status status)
+{
+	g_autoptr(GString) fields = g_string_new(NULL);
+	struct record_body body = run_status_encode(status, packer_on(writer, fields));
+
+	(void)!writer_add_record(writer, &body);
 }
 
 static void index_auxtrace(struct writer *writer)

@@ -35,12 +35,14 @@ static bool refuse_contents(struct bytes contents, GError **error)
 	return error_set(error, ERROR_IO, "not a perf.data file%s", formats->str);
 }
 
-static bool unpack(struct input_file *file, struct progress *progress, GError **error)
+static bool unpack(struct import_input *input, struct progress *progress, GError **error)
 {
+	struct input_file *file = input->file;
+
 	if (!gzip_recognise(input_file_bytes(file)))
 		return true;
 
-	GBytes *plain = gzip_inflate(input_file_bytes(file), progress, error);
+	GBytes *plain = gzip_inflate(input_file_bytes(file), &input->is_cut, progress, error);
 
 	if (plain) {
 		g_bytes_unref(file->contents);
@@ -57,7 +59,7 @@ bool import_input_open(struct import_input *input, struct progress *progress, GE
 		return false;
 	if (!recording_is_stream(input_file_bytes(input->file)) &&
 	    !(input_file_read_all(input->file, may_be_readable, progress, error) &&
-	      unpack(input->file, progress, error)))
+	      unpack(input, progress, error)))
 		return false;
 	input->importer = find_importer(input_file_bytes(input->file));
 	return input->importer || refuse_contents(input_file_bytes(input->file), error);

@@ -102,6 +102,8 @@ static bool check_inputs(const struct import *import, GError **error)
 	return failed < import->inputs->len || fail_with(input_at(import, 0), error);
 }
 
+#define CUT_GZIP "its gzip data is cut short"
+
 static void open_inputs(struct import *import)
 {
 	struct import_context *context = &import->context;
@@ -116,6 +118,11 @@ static void open_inputs(struct import *import)
 
 		if (readable && input->importer->read(context, source, input, &input->failure))
 			context->profile->sources[source].written_ns = input->file->mtime_ns;
+		if (input->is_cut && input->failure)
+			g_prefix_error(&input->failure, CUT_GZIP ": ");
+		else if (input->is_cut)
+			profile_add_damage(context->profile, source, CUT_GZIP,
+					   "All that could be read is shown. Copy the file again.");
 	}
 	import->opened = true;
 }

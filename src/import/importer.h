@@ -11,6 +11,7 @@ struct import_input {
 	struct input_file *file;         /* NULL until opened */
 	const struct importer *importer; /* NULL until recognised */
 	struct recording *recording;     /* the perf importer's */
+	bool is_cut;                     /* it was compressed, and ends early */
 	GError *failure;                 /* why it cannot be read, or not any further */
 };
 

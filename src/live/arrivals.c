@@ -113,13 +113,18 @@ void arrivals_settle(struct arrivals *arrivals, int64_t now_us)
 
 void arrivals_end(struct arrivals *arrivals, int64_t now_us)
 {
-	push_cut(arrivals, now_us);
+	arrivals_settle(arrivals, now_us);
 	push(arrivals, (struct arrival){ .at_us = now_us, .last = true });
 }
 
 bool arrivals_are_full(const struct arrivals *arrivals)
 {
 	return arrivals->queued_size >= FULL_SIZE;
+}
+
+bool arrivals_are_empty(const struct arrivals *arrivals)
+{
+	return !arrivals->queued_size;
 }
 
 bool arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout_us)

@@ -20,5 +20,7 @@ void arrivals_end(struct arrivals *arrivals, int64_t now_us);
 /* Whether the reader is so far behind that no more should be taken. */
 bool arrivals_are_full(const struct arrivals *arrivals);
 
+bool arrivals_are_empty(const struct arrivals *arrivals);
+
 /* For the reader. False once the end has been passed. */
 bool arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout_us);

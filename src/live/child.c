@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -102,8 +103,9 @@ bool child_has_ended(struct child *child)
 	    (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
 	     info.si_pid)) {
 		child->ended = true;
-		child->status = info.si_status +
-				(info.si_code == CLD_EXITED || !info.si_pid ? 0 : SIGNAL_STATUS);
+		child->ended_us = g_get_monotonic_time();
+		child->signal = info.si_code == CLD_EXITED ? 0 : info.si_status;
+		child->status = info.si_status + (child->signal ? SIGNAL_STATUS : 0);
 	}
 	return child->ended;
 }
@@ -117,10 +119,25 @@ bool child_wait(struct child *child, int timeout_ms)
 	return child->ended;
 }
 
+/*
+ * The group is there until its last zombie is reaped, which nobody does in some containers. The
+ * pipe has no reader once all have exited, but a daemon that left the group keeps it open.
+ */
+bool child_group_has_ended(struct child *child)
+{
+	struct pollfd readers = { .fd = child->parent_pipe };
+
+	if (!child_has_ended(child))
+		return false;
+	if (!child->reaped)
+		child->reaped = waitpid(child->pid, NULL, WNOHANG) == child->pid;
+	return kill(-child->pid, 0) != 0 || poll(&readers, 1, 0) > 0;
+}
+
 void child_signal(const struct child *child, int number)
 {
 	/* A child that has only just been forked leads no group yet. */
-	if (!child->exits_with_parent || kill(-child->pid, number) != 0)
+	if ((!child->exits_with_parent || kill(-child->pid, number) != 0) && !child->reaped)
 		kill(child->pid, number);
 }
 
@@ -132,6 +149,7 @@ void child_free(struct child *child)
 		child_signal(child, SIGKILL);
 	close(child->start_socket);
 	close(child->parent_pipe);
-	(void)!TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, killed ? 0 : WNOHANG));
+	if (!child->reaped)
+		(void)!TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, killed ? 0 : WNOHANG));
 	g_free(child);
 }

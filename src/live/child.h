@@ -24,8 +24,10 @@ struct child {
 	bool exits_with_parent;
 	int start_socket; /* the child waits here before its exec; -1 afterwards */
 	int parent_pipe;  /* closing it kills a child that has `exits_with_parent` */
-	bool ended;
-	int status; /* as a shell gives it */
+	bool ended, reaped;
+	int status;       /* as a shell gives it */
+	int signal;       /* that killed it, or 0 */
+	int64_t ended_us; /* when that was noticed */
 };
 
 /* The child exists, but runs its program only after child_release. */
@@ -37,6 +39,10 @@ int child_release(struct child *child);
 /* Until child_free, its pid cannot pass to another process. */
 bool child_has_ended(struct child *child);
 bool child_wait(struct child *child, int timeout_ms);
+
+/* For a child that has `exits_with_parent`. After a true answer, only child_free is left to call.
+ */
+bool child_group_has_ended(struct child *child);
 
 /* With `exits_with_parent`, the signal goes to the child's whole process group. */
 void child_signal(const struct child *child, int number);

@@ -2,6 +2,7 @@
 
 #include "format/feed.h"
 #include "import/records.h"
+#include "live/descendants.h"
 #include "live/rolling.h"
 #include "profile/builder.h"
 
@@ -11,6 +12,7 @@ enum {
 	MAX_BACKLOG_SIZE = 8 << 20,
 	RESTART_SIZE = 16 << 20,
 	BYTES_PER_RECORD = 64, /* roughly, of what an import keeps */
+	STATUS_INTERVAL_NS = 500000000,
 };
 
 struct live {
@@ -20,6 +22,10 @@ struct live {
 	/* Only with a file or with stack copies. Its import keeps no samples. */
 	struct transcript *transcript;
 	struct rolling source;
+	struct descendants *descendants; /* NULL unless a command is followed */
+
+	struct run_status status;  /* as the recorder gave it */
+	struct run_status written; /* the last in the file */
 
 	struct rolling window;
 	uint64_t processed_end; /* of the window */
@@ -34,8 +40,14 @@ struct live *live_new(const struct live_options *options)
 	live->options = *options;
 	live->load = load_options_copy(options->load);
 	live->load.inlines = false;
+	live->options.out.from_exec = options->command_pid;
+	if (options->out.file && options->command_pid) {
+		live->descendants = descendants_new(options->command_pid);
+		live->options.out.watch_task = descendants_watch;
+		live->options.out.watch_context = live->descendants;
+	}
 	if (options->out.file || options->copies_stacks) {
-		live->transcript = transcript_new(&options->out);
+		live->transcript = transcript_new(&live->options.out);
 		rolling_init(&live->source,
 			     &(struct rolling_options){ options->name,
 							{ &live->load, .in_batches = true },
@@ -52,6 +64,7 @@ struct live *live_new(const struct live_options *options)
 void live_free(struct live *live)
 {
 	g_clear_pointer(&live->transcript, transcript_free);
+	g_clear_pointer(&live->descendants, descendants_free);
 	rolling_fini(&live->source);
 	rolling_fini(&live->window);
 	load_options_fini(&live->load);
@@ -73,6 +86,43 @@ void live_add(struct live *live, GBytes *records, int64_t arrival_us)
 	pass(&live->source, records, arrival_us);
 	if (!live->options.copies_stacks)
 		pass(&live->window, records, arrival_us);
+}
+
+void live_set_status(struct live *live, struct run_status status)
+{
+	live->status = status;
+}
+
+/* The user can choose another clock, and an old perf or kernel may not offer ours. */
+static bool has_our_clock(const struct recording *recording)
+{
+	return recording->attr_count && attr_has_flag(recording->attrs, ATTR_USE_CLOCKID) &&
+	       recording->attrs->clockid == CLOCK_MONOTONIC;
+}
+
+static void write_status(struct live *live, uint32_t flags)
+{
+	struct run_status *status = &live->written;
+
+	*status = live->status;
+	status->flags = flags;
+	if (!has_our_clock(live->source.recording))
+		status->start_ns = status->end_ns = 0;
+	if (live->descendants)
+		descendants_report(live->descendants, transcript_totals(live->transcript).lost,
+				   status);
+	/* The counter stops at a set-ID program too. */
+	if (status->unrecorded.count)
+		status->cpu_ns = 0;
+	transcript_add_status(live->transcript, *status);
+}
+
+/* A window has lost its start, so the length and the CPU time are not its own. */
+static struct run_status status_of_window(const struct live *live)
+{
+	return (struct run_status){ .end_ns = has_our_clock(live->window.recording)
+						      ? live->status.end_ns
+						      : 0 };
 }
 
 /* The carried-over records alone must not cause the next restart. */
@@ -117,6 +167,8 @@ static bool transcribe(struct live *live, GError **error)
 	g_autoptr(GString) stream =
 		live->options.copies_stacks && live->window.import ? g_string_new(NULL) : NULL;
 
+	if (live->status.elapsed_ns >= live->written.elapsed_ns + STATUS_INTERVAL_NS)
+		write_status(live, 0);
 	transcript_add(live->transcript, profile, source->first_start, stream);
 	rolling_drop_before(source, INT64_MAX);
 	if (stream)
@@ -125,8 +177,7 @@ static bool transcribe(struct live *live, GError **error)
 		transcript_leave_profile(live->transcript, profile);
 		rolling_restart(source);
 	}
-	return !file || !file->failure ||
-	       error_set(error, ERROR_IO, "%s: %s", file->path, g_strerror(file->failure));
+	return !file || output_check(file, error);
 }
 
 static bool process_window(struct live *live, GError **error)
@@ -176,6 +227,8 @@ void live_set_origin(struct live *live, struct profile *profile)
 
 struct profile *live_snapshot(struct live *live, bool inlines)
 {
+	live->window.recording->run_status = status_of_window(live);
+
 	struct profile *profile =
 		import_snapshot_from(live->window.import, live->window.start, inlines);
 
@@ -197,19 +250,24 @@ bool live_finish(struct live *live, GError **error)
 
 	if (!profile)
 		return error_set(error, ERROR_IO, "perf ended before it described any event");
+	write_status(live, RUN_FINISHED);
 	return transcript_finish(live->transcript, profile, error) &&
 	       (!live->options.out.file || output_finish(live->options.out.file, error));
 }
 
 struct import *live_take_import(struct live *live)
 {
-	if (process_window(live, NULL))
+	bool processed = process_window(live, NULL);
+	struct run_status status = status_of_window(live);
+
+	if (processed)
 		rolling_restart(&live->window);
+	live->window.recording->run_status = status;
 	feed_end(live->window.recording);
 	return g_steal_pointer(&live->window.import);
 }
 
-struct transcript_totals live_totals(const struct live *live)
+struct live_result live_result(const struct live *live)
 {
-	return transcript_totals(live->transcript);
+	return (struct live_result){ transcript_totals(live->transcript), live->written };
 }

@@ -20,8 +20,9 @@ enum {
 
 struct control_state {
 	struct perf_process *perf;
-	int64_t pinged_us, last_data_us;
-	bool awaits_answer, interrupted;
+	int64_t pinged_us, answered_us, last_data_us;
+	int64_t interrupted_us; /* 0 until then */
+	bool awaits_answer;
 	unsigned quiet_answers; /* since the last records */
 };
 
@@ -46,11 +47,10 @@ static void send_requests(struct control_state *state, int64_t now_us)
 {
 	struct perf_process *perf = state->perf;
 
-	if (perf->stopping && !state->interrupted) {
-		state->interrupted = true;
-		state->last_data_us = now_us;
+	if (perf->stopping && !state->interrupted_us) {
+		state->interrupted_us = state->last_data_us = now_us;
 		child_signal(perf->child, SIGINT);
-	} else if (state->interrupted && now_us - state->last_data_us > SILENCE_BEFORE_KILL_US) {
+	} else if (state->interrupted_us && now_us - state->last_data_us > SILENCE_BEFORE_KILL_US) {
 		child_signal(perf->child, SIGKILL);
 	}
 	if (!state->awaits_answer && now_us - state->pinged_us >= PING_US) {
@@ -68,6 +68,10 @@ static bool take_answer(struct control_state *state, int64_t now_us)
 	if (read(state->perf->control, answer, sizeof answer) <= 0)
 		return false;
 	state->awaits_answer = false;
+	state->perf->flushed_us = state->answered_us;
+	state->answered_us = now_us;
+	if (!state->perf->started_us)
+		state->perf->started_us = now_us;
 	state->perf->recording = true;
 	if (++state->quiet_answers == 2)
 		arrivals_settle(state->perf->arrivals, now_us);
@@ -114,8 +118,10 @@ static void *communicate(void *argument)
 		if (ends[0].revents)
 			open = take_records(&state, g_get_monotonic_time());
 	}
+	perf->flushed_us = state.interrupted_us ? state.interrupted_us : g_get_monotonic_time();
 	if (perf->malformed || !child_wait(perf->child, EXIT_WAIT_MS))
 		child_signal(perf->child, SIGKILL);
+	perf->ran_out = !state.interrupted_us && perf->child->ended && perf->child->status == 0;
 	perf->ended = true;
 	arrivals_end(perf->arrivals, g_get_monotonic_time());
 	return NULL;

@@ -13,6 +13,10 @@ struct perf_process {
 	pthread_t thread;
 	bool has_thread;
 	atomic_bool recording, stopping, malformed, ended;
+	atomic_bool ran_out; /* it ended by itself, since nothing was left to record */
+
+	/* On the monotonic clock: when it began, and up to when it has sent all its records. */
+	_Atomic int64_t started_us, flushed_us;
 };
 
 /* What perf prints for these arguments; NULL if it cannot be run. The caller frees it. */

@@ -2,6 +2,7 @@
 
 #include "base/shell.h"
 #include "live/console.h"
+#include "live/cpu_counter.h"
 #include "live/perf_command.h"
 #include "live/perf_process.h"
 #include "live/permissions.h"
@@ -10,18 +11,22 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
 	WAIT_US = 100000,
+	EXIT_POLL_US = 1000,
 	WATCH_MS = 50,
-	GRACE_MS = 500, /* from SIGTERM to SIGKILL */
 };
 
 struct recorder {
 	struct recorder_options options;
 	struct perf_process *perf;
 	char *perf_command;
+	struct cpu_counter *cpu_counter;   /* NULL where there is none */
+	int64_t released_us;               /* when the command was started */
+	_Atomic uint64_t expected_signals; /* a bit for each */
 
 	struct child *command;
 	struct console console;
@@ -60,6 +65,8 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 			isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
 		options.standard[STDOUT_FILENO] = options.standard[STDERR_FILENO] =
 			recorder->console.slave;
+	} else if (recorder->options.takes_stdout) {
+		options.standard[STDOUT_FILENO] = STDERR_FILENO;
 	}
 	recorder->command = child_new(&options, error);
 	close(options.standard[STDIN_FILENO]);
@@ -96,8 +103,11 @@ static bool start_perf(struct recorder *recorder, const char *help, GError **err
 			return false;
 		if (recorder->perf->recording ||
 		    (!recorder->perf->malformed && recorder->perf->child->ended &&
-		     recorder->perf->child->status == 0))
+		     recorder->perf->child->status == 0)) {
+			recorder->cpu_counter =
+				options->whole_machine ? NULL : cpu_counter_new(pids);
 			return true;
+		}
 	}
 
 	g_autofree char *reason = explain_end(recorder);
@@ -133,18 +143,27 @@ static bool poll_command(struct recorder *recorder)
 	return child_has_ended(recorder->command);
 }
 
+/* From Linux 5.3 on, the command's descriptor tells the very moment at which it ends. */
 static void *watch_command(void *argument)
 {
 	struct recorder *recorder = argument;
-	struct pollfd output = { recorder->console.output ? recorder->console.master : -1, POLLIN,
-				 0 };
+	int process = (int)syscall(SYS_pidfd_open, recorder->command->pid, 0);
+	struct pollfd watched[] = {
+		{ .fd = recorder->console.output ? recorder->console.master : -1,
+		  .events = POLLIN },
+		{ .fd = process, .events = POLLIN },
+	};
 
 	while (recorder->watching) {
-		if (poll(&output, 1, WATCH_MS) > 0 && !(output.revents & POLLIN))
-			output.fd = -1;
-		if (poll_command(recorder))
+		if (poll(watched, G_N_ELEMENTS(watched), WATCH_MS) > 0 && watched[0].revents &&
+		    !(watched[0].revents & POLLIN))
+			watched[0].fd = -1;
+		if (poll_command(recorder)) {
+			watched[1].fd = -1;
 			recorder_stop(recorder);
+		}
 	}
+	close(process);
 	return NULL;
 }
 
@@ -152,6 +171,8 @@ bool recorder_run_command(struct recorder *recorder, GError **error)
 {
 	if (!recorder->command)
 		return true;
+
+	recorder->released_us = g_get_monotonic_time();
 
 	int failure = child_release(recorder->command);
 
@@ -164,21 +185,12 @@ bool recorder_run_command(struct recorder *recorder, GError **error)
 			 g_strerror(failure));
 }
 
-void recorder_end_command(struct recorder *recorder)
-{
-	if (!recorder->watching || !recorder->command->exits_with_parent)
-		return;
-	child_signal(recorder->command, SIGTERM);
-	for (int waited = 0; waited < GRACE_MS && !poll_command(recorder); waited++)
-		g_usleep(1000);
-	child_signal(recorder->command, SIGKILL);
-}
-
 void recorder_free(struct recorder *recorder)
 {
 	if (atomic_exchange(&recorder->watching, false))
 		pthread_join(recorder->watcher, NULL);
 	g_clear_pointer(&recorder->perf, perf_process_free);
+	g_clear_pointer(&recorder->cpu_counter, cpu_counter_free);
 	g_clear_pointer(&recorder->command, child_free);
 	console_fini(&recorder->console);
 	g_mutex_clear(&recorder->lock);
@@ -196,16 +208,57 @@ bool recorder_copies_stacks(const struct recorder *recorder)
 	return strstr(recorder->perf_command, "dwarf");
 }
 
-bool recorder_follows_command(const struct recorder *recorder)
+uint32_t recorder_followed_pid(const struct recorder *recorder)
 {
-	return recorder->command && !recorder->options.pids && !recorder->options.whole_machine &&
-	       !strstr(recorder->perf_command, " -D") &&
-	       !strstr(recorder->perf_command, " --delay");
+	bool follows = recorder->command && !recorder->options.pids &&
+		       !recorder->options.whole_machine && !strstr(recorder->perf_command, " -D") &&
+		       !strstr(recorder->perf_command, " --delay");
+
+	return follows ? (uint32_t)recorder->command->pid : 0;
+}
+
+static uint64_t signal_bit(int number)
+{
+	return UINT64_C(1) << (number - 1) % 64;
+}
+
+/* With a command, the run is the time in which that ran. `flushed_us` is as in perf_process. */
+static struct run_status status_of_run(struct recorder *recorder, int64_t flushed_us)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+	const struct child *ended =
+		recorder->command && recorder->command->ended ? recorder->command : NULL;
+	int64_t start_us = recorder->command ? recorder->released_us : recorder->perf->started_us;
+	int64_t end_us = ended ? MIN(ended->ended_us, flushed_us) : flushed_us;
+	bool crashed =
+		ended && ended->signal && !(recorder->expected_signals & signal_bit(ended->signal));
+
+	if (!start_us || end_us <= start_us)
+		return (struct run_status){ 0 };
+	return (struct run_status){
+		.start_ns = 1000 * (uint64_t)start_us,
+		.end_ns = 1000 * (uint64_t)end_us,
+		.elapsed_ns = 1000 * (uint64_t)(end_us - start_us),
+		.cpu_ns = recorder->cpu_counter ? cpu_counter_ns(recorder->cpu_counter) : 0,
+		.signal = crashed ? (uint32_t)ended->signal : 0,
+	};
 }
 
 bool recorder_pass_records(struct recorder *recorder, struct live *live)
 {
-	return arrivals_pass(recorder->perf->arrivals, live, WAIT_US);
+	struct perf_process *perf = recorder->perf;
+	bool goes_on = arrivals_pass(perf->arrivals, live, WAIT_US);
+
+	/* The run lasts as long as the command, of which perf loses sight at a set-ID program. */
+	if (!goes_on && perf->ran_out && recorder_followed_pid(recorder)) {
+		for (int waited = 0; !perf->stopping && waited < WAIT_US; waited += EXIT_POLL_US)
+			g_usleep(EXIT_POLL_US);
+		goes_on = !perf->stopping;
+		perf->flushed_us = g_get_monotonic_time();
+	}
+	if (arrivals_are_empty(perf->arrivals))
+		live_set_status(live, status_of_run(recorder, perf->flushed_us));
+	return goes_on;
 }
 
 void recorder_stop(struct recorder *recorder)
@@ -233,8 +286,22 @@ int recorder_command_status(struct recorder *recorder)
 	return recorder->command && poll_command(recorder) ? recorder->command->status : -1;
 }
 
+bool recorder_command_has_ended(struct recorder *recorder)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+
+	return recorder->options.owns_command ? child_group_has_ended(recorder->command)
+					      : child_has_ended(recorder->command);
+}
+
+void recorder_expect_signal(struct recorder *recorder, int number)
+{
+	recorder->expected_signals |= signal_bit(number);
+}
+
 void recorder_signal_command(struct recorder *recorder, int number)
 {
+	recorder_expect_signal(recorder, number);
 	if (recorder->command)
 		child_signal(recorder->command, number);
 }

@@ -105,6 +105,16 @@ void model_add_module(struct model *model, const char *name, uint64_t start, uin
 	replay_kernel_map(&replay, false);
 }
 
+void replay_hidden_kernel(struct model *model)
+{
+	for (uint32_t i = 0; i < model->recording->attr_count; i++) {
+		if (!attr_has_flag(&model->recording->attrs[i], ATTR_EXCLUDE_KERNEL)) {
+			model_add_module(model, "[kernel.kallsyms]", 0, 0);
+			return;
+		}
+	}
+}
+
 void replay_ksymbol(struct record_replay *replay)
 {
 	const struct ksymbol_record *ksymbol = &replay->body.ksymbol;

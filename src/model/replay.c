@@ -184,6 +184,8 @@ void model_read(struct model *model, uint64_t settled_position)
 	model->batch_count++;
 	history->first_object_of_batch = model->objects->len;
 	apply_settled(model, queue_new_records(model, settled_position));
+	if (history->with_maps && history->kernel == UNKNOWN_OBJECT && settled_position)
+		replay_hidden_kernel(model);
 	if (model->recording->quirks.named_jit_caches && settled_position == ALL_SETTLED)
 		replay_listed_code(&(struct record_replay){ .model = model, .history = history });
 	model->revised |= path_table_assign_ids(&history->objects.paths, model->recording);

@@ -21,6 +21,9 @@ void replay_fork(struct record_replay *replay);
 void replay_exit(struct record_replay *replay);
 void replay_namespaces(struct record_replay *replay);
 void replay_kernel_map(struct record_replay *replay, bool guest);
+
+/* perf writes no map of a kernel whose addresses it may not see, though it samples there. */
+void replay_hidden_kernel(struct model *model);
 void replay_ksymbol(struct record_replay *replay);
 void replay_process_map(struct record_replay *replay);
 void replay_listed_code(struct record_replay *replay);

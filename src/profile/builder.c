@@ -54,6 +54,17 @@ void profile_add_damage(struct profile *profile, uint32_t source, const char *te
 	g_array_append_val(profile->faults.damage, damage);
 }
 
+void profile_set_stack_end(struct profile *profile, uint32_t stack, enum unwind_end end)
+{
+	GByteArray *ends = profile->stack_ends;
+	guint known = ends->len;
+
+	if (stack >= known)
+		memset(g_byte_array_set_size(ends, stack + 1)->data + known, UNWIND_NOT_TRIED,
+		       stack + 1 - known);
+	ends->data[stack] = (uint8_t)MAX(ends->data[stack], end);
+}
+
 uint32_t profile_add_locations(struct profile *profile, const struct location *locations,
 			       size_t count)
 {

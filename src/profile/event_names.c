@@ -73,7 +73,7 @@ uint32_t profile_find_event(const struct profile *profile, const char *name)
 		if (strcmp(known, name) == 0)
 			return i;
 		/* A union is the whole of what its members count. */
-		if (g_str_has_prefix(known, name) && strchr(":/+", known[strlen(name)]) &&
+		if (g_str_has_prefix(known, name) && strchr(":/", known[strlen(name)]) &&
 		    (found == NO_ID || !profile->events[found].is_union))
 			found = i;
 	}

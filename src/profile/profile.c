@@ -40,12 +40,20 @@ struct profile *profile_new(const struct load_options *options)
 	profile->stacks = sequences_new();
 	profile->default_event = NO_ID;
 	profile->faults.damage = g_array_new(false, false, sizeof(struct damage));
+	profile->stack_ends = g_byte_array_new();
+	profile->faults.incidents = g_array_new(false, false, sizeof(struct damage));
 	profile->faults.loss_times = g_array_new(false, false, sizeof(struct loss_time));
 	profile_add_object(profile, (struct profile_object){ .object = &unknown });
 	return profile;
 }
 
 #define COPY_ARRAY(array, count) g_memdup2((array), (count) * sizeof *(array))
+
+/* With the room that grow_array expects. */
+static void *copy_to_grow(const void *array, size_t count, size_t size)
+{
+	return count ? memcpy(big_realloc(NULL, 2 * count, size), array, count * size) : NULL;
+}
 
 struct profile *profile_copy(struct profile *profile, uint32_t first_row)
 {
@@ -62,15 +70,19 @@ struct profile *profile_copy(struct profile *profile, uint32_t first_row)
 
 	copy->sources = COPY_ARRAY(profile->sources, profile->source_count);
 	copy->faults.damage = g_array_copy(profile->faults.damage);
+	copy->faults.incidents = g_array_copy(profile->faults.incidents);
 	copy->faults.loss_times = g_array_copy(profile->faults.loss_times);
 	copy->samples = samples_copy(&profile->samples, first_row);
 	copy->sources[0].row_count -= first_row;
 	copy->stacks = sequences_borrow(profile->stacks);
+	copy->stack_ends = g_byte_array_append(g_byte_array_new(), profile->stack_ends->data,
+					       profile->stack_ends->len);
 	copy->locations = COPY_ARRAY(profile->locations, profile->location_count);
 	copy->objects = COPY_ARRAY(profile->objects, profile->object_count);
 	copy->names = names_copy(profile->names);
-	copy->threads = COPY_ARRAY(profile->threads, profile->thread_count);
-	copy->tasks = COPY_ARRAY(profile->tasks, profile->task_count);
+	copy->threads =
+		copy_to_grow(profile->threads, profile->thread_count, sizeof *copy->threads);
+	copy->tasks = copy_to_grow(profile->tasks, profile->task_count, sizeof *copy->tasks);
 	copy->events = COPY_ARRAY(profile->events, profile->event_count);
 	for (uint32_t i = 0; i < copy->event_count; i++)
 		copy->events[i].members = g_array_copy(profile->events[i].members);
@@ -110,8 +122,10 @@ void profile_free(struct profile *profile)
 	g_free(profile->objects);
 	g_free(profile->locations);
 	sequences_free(profile->stacks);
+	g_byte_array_unref(profile->stack_ends);
 	samples_fini(&profile->samples);
 	g_array_unref(profile->faults.damage);
+	g_array_unref(profile->faults.incidents);
 	g_array_unref(profile->faults.loss_times);
 	g_free(profile->sources);
 	g_free(profile->title);

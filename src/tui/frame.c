@@ -1,5 +1,6 @@
 #include "tui/frame.h"
 
+#include "analysis/run_length.h"
 #include "tui/tabs.h"
 #include "tui/widgets.h"
 
@@ -35,12 +36,14 @@ static void draw_warnings(const struct session *session, struct brush *brush)
 	const struct faults *faults = &session->profile->faults;
 	struct warning_shares shares = session->warnings;
 	bool damaged = faults->damage->len > 0;
-	bool serious = damaged || faults->lost || faults->throttles || shares.unnamed >= 0.05 ||
-		       shares.cut > 0 || shares.broken > 0;
+	bool serious = damaged || faults->incidents->len || faults->lost || faults->throttles ||
+		       shares.unnamed >= 0.05 || shares.cut > 0 || shares.broken > 0;
 	g_autoptr(GString) text = g_string_new(serious ? "! " : "");
 
 	if (damaged)
 		g_string_append(text, "damaged, ");
+	else if (faults->incidents->len)
+		g_string_append(text, "incomplete, ");
 	if (shares.cut > 0)
 		g_string_append_printf(text, "%.0f%% cut, ", shares.cut * 100);
 	if (shares.broken > 0)
@@ -62,6 +65,21 @@ static void draw_fact(struct brush *brush, const char *amount, const char *unit,
 
 	if (cells_of(text) <= brush_room(brush))
 		brush_text(brush, STYLE_NORMAL, text);
+}
+
+static void draw_length(struct brush *brush, const struct session *session)
+{
+	const struct profile *profile = session->profile;
+	struct run_length length = profile_run_length(profile);
+
+	if (length.elapsed_ns || session_is_timed(session))
+		draw_fact(brush,
+			  text_duration(length.elapsed_ns ? length.elapsed_ns
+							  : profile->last_ns - profile->first_ns)
+				  .text,
+			  "", false);
+	if (length.elapsed_ns && length.cpu_ns)
+		draw_fact(brush, text_duration(length.cpu_ns).text, " on CPU", false);
 }
 
 static void draw_header(struct app *app, struct brush *brush)
@@ -90,9 +108,7 @@ static void draw_header(struct app *app, struct brush *brush)
 	if (app->session.busy_share >= 0)
 		brush_printf(brush, STYLE_NORMAL, "  %.0f%% busy", 100 * app->session.busy_share);
 	draw_fact(brush, text_count(view->whole.samples).text, " sample", view->whole.samples != 1);
-	if (session_is_timed(&app->session))
-		draw_fact(brush, text_duration(profile->last_ns - profile->first_ns).text, "",
-			  false);
+	draw_length(brush, &app->session);
 	if (profile->events[view->event].traits & EVENT_HAS_THREADS)
 		draw_fact(brush, text_count(profile->task_count).text, " thread",
 			  profile->task_count != 1);

@@ -319,12 +319,14 @@ bool code_outline_at(struct chain_fixer *fixer, uint64_t address, bool with_debu
 	if (!binary)
 		return false;
 
-	bool found = binary_address_of(binary, site.offset, &address) &&
-		     (row_outline_from_cfi(outline, binary_frame_rules(binary, FRAME_SECTION_EH),
-					   address) ||
-		      (with_debug_frame &&
-		       row_outline_from_cfi(
-			       outline, binary_frame_rules(binary, FRAME_SECTION_DEBUG), address)));
+	const struct machine *machine = machine_of_elf(binary_target(binary).machine);
+	bool found =
+		binary_address_of(binary, site.offset, &address) &&
+		(row_outline_from_cfi(outline, machine,
+				      binary_frame_rules(binary, FRAME_SECTION_EH), address) ||
+		 (with_debug_frame &&
+		  row_outline_from_cfi(outline, machine,
+				       binary_frame_rules(binary, FRAME_SECTION_DEBUG), address)));
 
 	binary_unlock(binary);
 	return found;

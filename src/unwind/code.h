@@ -17,7 +17,8 @@ struct known_code {
 };
 
 enum {
-	KNOWN_CODE_COUNT = 32
+	KNOWN_CODE_COUNT = 32,
+	PROLOGUE_SIZE = 64, /* a function that makes a frame does so within that many bytes */
 };
 
 struct chain_fixer {

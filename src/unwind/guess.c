@@ -48,6 +48,16 @@ bool walk_step_over_signal(struct stack_walk *walk)
 	return true;
 }
 
+/* A stack can be executable, and is full of pointers into itself. */
+static bool may_be_return(struct stack_walk *walk, struct frame_state *frame)
+{
+	struct site site;
+
+	return frame->pc - frame->stack.start >= frame->stack.size + UINT16_MAX &&
+	       walk_locate_caller(walk, &frame->pc, false, &site) &&
+	       sites_may_be_call(walk->unwinder->sites, site);
+}
+
 /*
  * A value far outside the dump is probably no frame pointer. Only one close to it counts as a dump
  * that is too short.
@@ -57,7 +67,6 @@ static bool step_by_frame_pointer(struct stack_walk *walk, struct frame_state *f
 	const struct machine *machine = frame->machine;
 	const struct frame_record *record = machine->frame_record;
 	uint64_t fp, saved_fp;
-	struct site site;
 
 	if (!frame_get(frame, machine->fp, &fp))
 		return false;
@@ -70,8 +79,7 @@ static bool step_by_frame_pointer(struct stack_walk *walk, struct frame_state *f
 	if (!frame_read(frame, lowest, &saved_fp) ||
 	    !frame_read(frame, fp + (uint64_t)record->return_address, &frame->pc))
 		return false;
-	if (!walk_locate_caller(walk, &frame->pc, false, &site) ||
-	    !sites_may_be_call(walk->unwinder->sites, site))
+	if (!may_be_return(walk, frame))
 		return frame_fail(frame, UNWIND_NO_RULES);
 	frame->exact = false;
 	frame->known = 0;
@@ -104,11 +112,7 @@ static bool step_from_entry(struct stack_walk *walk, struct frame_state *frame, 
 static bool step_by_guessed_row(struct stack_walk *walk, struct frame_state *frame,
 				const struct cfi_row *row)
 {
-	struct site site;
-
-	return row_step(row, frame, walk->all_registers) &&
-	       walk_locate_caller(walk, &frame->pc, false, &site) &&
-	       sites_may_be_call(walk->unwinder->sites, site);
+	return row_step(row, frame, walk->all_registers) && may_be_return(walk, frame);
 }
 
 bool walk_step_without_rules(struct stack_walk *walk, struct site site, const struct cfi_row *row)

@@ -6,7 +6,6 @@
 #include "unwind/prologue.h"
 
 enum {
-	PROLOGUE_SIZE = 64,
 	SHORT_PROLOGUE_SIZE = 8,
 	MOST_TAIL_CALLS = 32,
 };
@@ -37,7 +36,8 @@ static bool guess_outline(struct code code, uint64_t address, struct row_outline
 
 	if (!row_from_prologue(&row, code.machine, code.bytes, address - code.address))
 		return false;
-	*outline = (struct row_outline){ row.cfa, row.rules[0].kind == RULE_REGISTER };
+	*outline = (struct row_outline){ .cfa = row.cfa,
+					 .in_register = row.rules[0].kind == RULE_REGISTER };
 	return true;
 }
 

@@ -133,7 +133,8 @@ bool row_from_cfi(struct cfi_row *row, const struct machine *machine, Dwarf_CFI 
 	return true;
 }
 
-bool row_outline_from_cfi(struct row_outline *outline, Dwarf_CFI *cfi, uint64_t address)
+bool row_outline_from_cfi(struct row_outline *outline, const struct machine *machine,
+			  Dwarf_CFI *cfi, uint64_t address)
 {
 	Dwarf_Frame *state;
 	struct rule rule;
@@ -148,6 +149,7 @@ bool row_outline_from_cfi(struct row_outline *outline, Dwarf_CFI *cfi, uint64_t 
 		      read_cfa(state, &outline->cfa);
 
 	outline->in_register = found != COLUMN_RULED || rule.kind == RULE_REGISTER;
+	outline->saves_fp = machine && read_column(state, machine->fp, &rule) == COLUMN_RULED;
 	free(state);
 	return usable;
 }

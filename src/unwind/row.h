@@ -54,10 +54,12 @@ bool row_from_cfi(struct cfi_row *row, const struct machine *machine, Dwarf_CFI 
 struct row_outline {
 	struct rule cfa;
 	bool in_register; /* the return address; else it is in memory */
+	bool saves_fp;
 };
 
 /* False also for the outermost frame and a signal's. */
-bool row_outline_from_cfi(struct row_outline *outline, Dwarf_CFI *cfi, uint64_t address);
+bool row_outline_from_cfi(struct row_outline *outline, const struct machine *machine,
+			  Dwarf_CFI *cfi, uint64_t address);
 
 /* For code that has done nothing to its frame since the call but push some words. */
 void row_at_entry(struct cfi_row *row, const struct machine *machine, unsigned pushed_words);

@@ -142,9 +142,19 @@ static void guess_stripped_row(struct cfi_row *row, struct sites *sites, struct 
 				  offset - start);
 }
 
+/* Julia writes its jitdump before it has filled in the code. */
+static bool is_blank(const struct object *object, struct bytes code)
+{
+	static const uint8_t zeros[sizeof(uint32_t)];
+
+	return (object->kind == OBJECT_JITDUMP || object->injected) && code.size >= sizeof zeros &&
+	       memcmp(code.data, zeros, sizeof zeros) == 0;
+}
+
 static void guess_row(struct cfi_row *row, struct sites *sites, struct site site)
 {
-	enum object_kind kind = model_object(sites->model, site.object)->kind;
+	const struct object *object = model_object(sites->model, site.object);
+	enum object_kind kind = object->kind;
 	struct symbol function;
 
 	symbolizer_find_functions(sites->symbolizer, site.object, &site.offset, 1, &function);
@@ -162,7 +172,8 @@ static void guess_row(struct cfi_row *row, struct sites *sites, struct site site
 
 		binary_unlock(binary);
 		code.size = MIN(code.size, function.size);
-		row_from_prologue(row, sites->machine, code, offset);
+		if (!is_blank(object, code))
+			row_from_prologue(row, sites->machine, code, offset);
 	}
 }
 
@@ -234,12 +245,16 @@ static bool read_call(struct binary *binary, const struct machine *machine, uint
 
 bool sites_may_be_call(struct sites *sites, struct site site)
 {
+	const struct object *object = model_object(sites->model, site.object);
+
 	if (!has_code(sites, site))
 		return true;
 
 	struct binary *binary = symbolizer_lock_binary(sites->symbolizer, site.object);
 	struct decoded_instruction call;
-	bool possible = !read_call(binary, sites->machine, site.offset, &call) || call.length;
+	bool possible =
+		!read_call(binary, sites->machine, site.offset, &call) || call.length ||
+		is_blank(object, binary_code_at(binary, site.offset + 1 - sizeof(uint32_t)));
 
 	binary_unlock(binary);
 	return possible;

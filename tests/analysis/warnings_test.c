@@ -165,20 +165,18 @@ static void test_every_end_of_unwinding_has_advice(void **state G_GNUC_UNUSED)
 
 	OWNED(profile) *profile = letters_load(builder, 1);
 
-	profile->faults.unwind_ends[UNWIND_COMPLETE] =
-		75 - profile->faults.unwind_ends[UNWIND_NOT_TRIED];
 	for (enum unwind_end end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++) {
 		g_autofree char *pattern =
-			g_strdup_printf("^!25%% .*%s.\\|.", unwind_end_text(end));
+			g_strdup_printf("^!100%% .*%s.\\|.", unwind_end_text(end));
 
-		profile->faults.unwind_ends[end] = 25;
+		g_byte_array_set_size(profile->stack_ends, 0);
+		profile_set_stack_end(profile, 0, end);
 		expect(profile, pattern);
-		profile->faults.unwind_ends[end] = 0;
 	}
-	profile->faults.unwind_ends[UNWIND_STACK_SHORT] = 1;
-	expect(profile, "^1.3% .*--call-graph dwarf,32768");
+	profile->stack_ends->data[0] = UNWIND_STACK_SHORT;
+	expect(profile, "^!100% .*--call-graph dwarf,32768");
 	profile->faults.stack_dump_size = 65528;
-	expect(profile, "^1.3% .*--call-graph fp");
+	expect(profile, "^!100% .*--call-graph fp");
 }
 
 static void test_losses_and_damage(void **state G_GNUC_UNUSED)

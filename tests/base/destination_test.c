@@ -1,10 +1,14 @@
+#include "base/fatal.h"
 #include "base/file.h"
 #include "base/output.h"
 #include "support/sandbox.h"
 #include "support/test.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Writes "new", and gives the error's message or "". */
@@ -92,6 +96,110 @@ static void raw_contents_are_as_private_as_their_source(void **state G_GNUC_UNUS
 	assert_string_equal(sandbox_run("stat -c %%a open appended | uniq"), "644");
 }
 
+static void a_program_is_kept(void **state G_GNUC_UNUSED)
+{
+	sandbox_run("cp /bin/true program; chmod u+w program");
+	assert_non_null(strstr(write_new(NULL, "program"), "is a program"));
+}
+
+static struct output *begin_recording(const char *path)
+{
+	struct output *output = output_new(path, OUTPUT_PRIVATE | OUTPUT_RECORDING, NULL);
+
+	assert_non_null(output);
+	output_text(output, "new");
+	return output;
+}
+
+static const char *files_in(const char *folder)
+{
+	return sandbox_run(
+		"cd %s; for name in $(ls -A); do printf '%%s=%%s ' $name $(cat $name); done",
+		folder);
+}
+
+static void a_recording_replaces_nothing_before_it_has_something(void **state G_GNUC_UNUSED)
+{
+	sandbox_run("mkdir runs; echo newer >runs/r; echo older >runs/r.old");
+	output_free(begin_recording("runs/r"));
+	assert_string_equal(files_in("runs"), "r=newer r.old=older");
+
+	OWNED(output) *output = begin_recording("runs/r");
+
+	output_publish(output);
+	assert_string_equal(files_in("runs"), "r=new r.old=newer");
+	output_text(output, "+");
+	assert_true(output_finish(output, NULL));
+	assert_string_equal(files_in("runs"), "r=new+ r.old=newer");
+}
+
+static void failed_recordings_never_push_out_a_good_one(void **state G_GNUC_UNUSED)
+{
+	sandbox_run("mkdir full; echo good >full/r");
+	for (int retry = 0; retry < 2; retry++) {
+		g_autoptr(GError) error = NULL;
+		OWNED(output) *output = begin_recording("full/r");
+
+		output_publish(output);
+		output->failure = ENOSPC;
+		assert_false(output_finish(output, &error));
+		assert_non_null(strstr(error->message, "is in full/r.part"));
+		assert_string_equal(files_in("full"), "r=good r.part=new");
+	}
+}
+
+static void a_protected_file_is_kept_under_the_old_name_too(void **state G_GNUC_UNUSED)
+{
+	sandbox_run("echo a >kept; echo b >kept.old; chmod 444 kept.old");
+	assert_null(output_new("kept", OUTPUT_RECORDING, NULL));
+}
+
+static void one_path_has_one_writer(void **state G_GNUC_UNUSED)
+{
+	struct output *first = begin_recording("busy");
+
+	sandbox_run("ln -s busy to_busy");
+	for (int published = 0; published < 2; published++, output_publish(first)) {
+		assert_string_equal(write_new(NULL, "to_busy"),
+				    "./busy: another perfdive is writing this file");
+		assert_string_equal(write_new(NULL, "idle"), "");
+	}
+	output_free(first);
+	assert_string_equal(write_new(NULL, "busy"), "");
+}
+
+static void under_sudo_a_new_file_is_the_users(void **state G_GNUC_UNUSED)
+{
+	bool is_root = geteuid() == 0;
+	const char *own = sandbox_run("touch roots; stat -c %%u:%%g roots");
+
+	g_setenv("SUDO_UID", "1234", true);
+	g_setenv("SUDO_GID", "56", true);
+	assert_string_equal(write_new(NULL, "asked_for"), "");
+	assert_string_equal(write_new(NULL, "roots"), "");
+	g_unsetenv("SUDO_UID");
+	assert_string_equal(sandbox_run("stat -c %%u:%%g asked_for"), is_root ? "1234:56" : own);
+	assert_string_equal(sandbox_run("stat -c %%u:%%g roots"), own);
+}
+
+static void a_signal_waits_for_a_step_that_must_not_be_cut(void **state G_GNUC_UNUSED)
+{
+	pid_t child = fork();
+	int status;
+
+	if (child == 0) {
+		fatal_install();
+		fatal_hold_signals();
+		(void)raise(SIGTERM);
+		close(creat("went_on", 0600));
+		fatal_release_signals();
+		_exit(0);
+	}
+	waitpid(child, &status, 0);
+	assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+	assert_true(g_file_test("went_on", G_FILE_TEST_EXISTS));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -101,6 +209,13 @@ int main(void)
 		cmocka_unit_test(links_are_written_through),
 		cmocka_unit_test(a_descriptor_keeps_its_position),
 		cmocka_unit_test(raw_contents_are_as_private_as_their_source),
+		cmocka_unit_test(a_program_is_kept),
+		cmocka_unit_test(a_recording_replaces_nothing_before_it_has_something),
+		cmocka_unit_test(failed_recordings_never_push_out_a_good_one),
+		cmocka_unit_test(a_protected_file_is_kept_under_the_old_name_too),
+		cmocka_unit_test(one_path_has_one_writer),
+		cmocka_unit_test(under_sudo_a_new_file_is_the_users),
+		cmocka_unit_test(a_signal_waits_for_a_step_that_must_not_be_cut),
 	};
 
 	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);

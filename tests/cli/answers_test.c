@@ -168,6 +168,16 @@ static void a_summary_says_where_and_when(void **state)
 		      "  16.5%  ..........99........  helper (tid 8)\n");
 }
 
+static void a_summary_gives_each_main_caller_of_a_function(void **state)
+{
+	assert_prints(
+		state,
+		"printf 'debit;lock;wait 50\\ncredit;lock;wait 45\\nrare;lock;wait 5\\n' >locks; "
+		"perfdive summary locks | grep 'wait <'",
+		"  50.0%  wait < lock < debit\n"
+		"  45.0%  wait < lock < credit\n");
+}
+
 static void the_commands_of_a_summary_run(void **state)
 {
 	assert_prints(
@@ -216,6 +226,7 @@ int main(void)
 		cmocka_unit_test(markdown_keeps_names_as_text),
 		cmocka_unit_test(text_keeps_its_columns_and_csv_its_names),
 		cmocka_unit_test(a_summary_says_where_and_when),
+		cmocka_unit_test(a_summary_gives_each_main_caller_of_a_function),
 		cmocka_unit_test(the_commands_of_a_summary_run),
 		cmocka_unit_test(a_summary_stays_short),
 		cmocka_unit_test(a_summary_tells_of_waits),

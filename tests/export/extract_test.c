@@ -446,7 +446,7 @@ static void an_interrupted_frame_keeps_its_exact_address(G_GNUC_UNUSED void **st
 		{ .address = 0x200 },
 		{ .address = 0x300, .exact = true },
 	};
-	struct trace trace = { frames, G_N_ELEMENTS(frames), UNWIND_COMPLETE };
+	struct trace trace = { .frames = frames, .count = G_N_ELEMENTS(frames) };
 	g_autoptr(GArray) words = g_array_new(false, false, sizeof(uint64_t));
 
 	callchain_from_trace(&(struct recording){ 0 }, PERF_RECORD_MISC_USER, trace, words);

@@ -79,7 +79,11 @@ static void a_file_that_is_only_named_is_not_replaced(G_GNUC_UNUSED void **state
 
 	assert_refused_as_input((struct export_request){ .view = view }, "mapped");
 	assert_refused_as_input((struct export_request){ .view = view }, "maps/perf-7.map");
-	assert_refused_as_input((struct export_request){ .view = view }, "debug");
+
+	g_autofree char *message =
+		export_error("svg", (struct export_request){ .view = view }, "debug");
+
+	assert_non_null(strstr(message, "is a program or a library"));
 }
 
 static void every_format_writes_a_file(G_GNUC_UNUSED void **state)

@@ -51,6 +51,118 @@ static void an_extract_keeps_the_split_but_not_other_threads(void **state G_GNUC
 	assert_folded(all, "event off-cpu:runnable where waker=back", "front:a=50");
 }
 
+static void an_extract_does_not_guess_who_ran(void **state G_GNUC_UNUSED)
+{
+	OWNED(profile) *profile = load(scheduling_chain());
+	OWNED(profile) *whole = extracted(profile, "", (struct export_request){ 0 });
+	OWNED(profile) *part = extracted(profile, "comm back", (struct export_request){ 0 });
+
+	assert_folded(whole, "event off-cpu:runnable where cpu_holder=hog-1", "back:b=200");
+	assert_int_not_equal(profile_find_event(whole, "elapsed"), NO_ID);
+	assert_folded(part, "event off-cpu:runnable where 'cpu_holder=[not recorded]'",
+		      "back:b=200");
+	assert_int_equal(profile_find_event(part, "elapsed"), NO_ID);
+}
+
+static void an_open_wait_lasts_to_the_end_of_the_recording(void **state G_GNUC_UNUSED)
+{
+	struct builder *builder = scheduling_chain();
+
+	builder_run_status(builder, (struct run_status){ .start_ns = 50, .end_ns = 6000 });
+
+	OWNED(profile) *profile = load(builder);
+	OWNED(profile) *part = extracted(profile, "comm back", (struct export_request){ 0 });
+
+	assert_folded(profile, "event off-cpu comm back", "back:b=600 back:c=5000");
+	assert_in_range(period_of(part, "event off-cpu longer 1us"), 4999, 5000);
+}
+
+static void waits_without_wake_ups_are_not_called_blocked(void **state G_GNUC_UNUSED)
+{
+	struct builder *builder = scheduling_new();
+	g_autoptr(GError) error = NULL;
+	OWNED(selection) *selection = selection_new();
+
+	builder_attr_at(builder, ATTR_WAKING)->sample_period = 2;
+	scheduling_switch(builder, 100, 1, 'a', STATE_SLEEPING, 0);
+	scheduling_switch(builder, 300, 0, 'K', STATE_RUNNING, 1);
+
+	OWNED(profile) *profile = load(builder);
+
+	selection_set_event(selection, "off-cpu:blocked");
+	assert_null(view_new(profile, selection, &error));
+	assert_non_null(strstr(error->message, "use off-cpu:blocked+runnable"));
+	assert_folded(profile, "event off-cpu:blocked+runnable", "front:a=200");
+}
+
+static void each_kernel_has_its_way_to_write_a_state(void **state G_GNUC_UNUSED)
+{
+	static const struct {
+		const char *release;
+		int64_t running, sleeping, preempted;
+	} kernels[] = {
+		{ "3.10.0-1160.el7.x86_64", 0, 1, 0x400 },
+		{ "4.9.0", 0, 0x200, 0x800 },
+		{ "4.14.1", 0, 8, 0x1000 },
+		{ "4.15.0-20-generic", 1, 2, 1 },
+		{ "4.15.0-200-generic", 0, 1, 0x100 },
+		{ "4.18.0-553.el8_10.x86_64", 0, 1, 0 },
+		{ "6.1.0", 0, 0x80, 0x100 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++) {
+		struct builder *builder = scheduling_new();
+
+		builder_string_feature(builder, FEATURE_OS_RELEASE, kernels[i].release);
+		scheduling_switch(builder, 100, 1, 'a', kernels[i].sleeping, 2);
+		scheduling_switch(builder, 200, 2, 'b', kernels[i].preempted, 0);
+		scheduling_switch(builder, 500, 0, 'K', kernels[i].running, 1);
+		scheduling_switch(builder, 700, 1, 'c', kernels[i].sleeping, 2);
+
+		OWNED(profile) *profile = load(builder);
+
+		assert_folded(profile, "event off-cpu:preempted", "back:b=500");
+	}
+}
+
+static void add_switch_record(struct builder *builder, uint64_t time_ns, uint16_t misc)
+{
+	builder_record(builder,
+		       &(struct record_body){ .type = PERF_RECORD_SWITCH,
+					      .misc = misc,
+					      .origin = builder_origin(builder, time_ns, 1, 1) });
+}
+
+/* The SWITCH record says that it was preempted, and then it is woken. */
+static struct profile *load_mutex_wait(const char *release, bool has_state)
+{
+	struct builder *builder = scheduling_new();
+	struct attr *attr = builder_attr_at(builder, ATTR_SWITCH);
+
+	if (!has_state) {
+		attr->type = PERF_TYPE_SOFTWARE;
+		attr->config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	}
+	builder_string_feature(builder, FEATURE_OS_RELEASE, release);
+	scheduling_switch(builder, 99, 1, 'a', 2, 2);
+	add_switch_record(builder, 100,
+			  PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+	scheduling_wake(builder, 400, 2, 'w', 0, 1);
+	add_switch_record(builder, 500, 0);
+	return load(builder);
+}
+
+static void a_mutex_wait_under_proxy_execution_is_blocked(void **state G_GNUC_UNUSED)
+{
+	OWNED(profile) *by_state = load_mutex_wait("6.17.1", true);
+	OWNED(profile) *by_wake_up = load_mutex_wait("6.17.1", false);
+	OWNED(profile) *older = load_mutex_wait("6.16.1", false);
+
+	assert_folded(by_state, "event off-cpu:blocked comm front", "front:a=300");
+	assert_folded(by_wake_up, "event off-cpu:blocked comm front", "front:a=300");
+	assert_folded(older, "event off-cpu:preempted comm front", "front:a=400");
+}
+
 static void fields_read_as_words_and_names_as_patterns(void **state G_GNUC_UNUSED)
 {
 	struct builder *builder = scheduling_chain();
@@ -173,12 +285,15 @@ static void system_calls_go_by_the_recorded_architecture(void **state G_GNUC_UNU
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 
-	syscall_append_name("x86_64", false, 1, names);
-	syscall_append_name("x86_64", true, 1, g_string_append_c(names, ' '));
-	syscall_append_name("vax", false, 1, g_string_append_c(names, ' '));
+	syscall_append_name("x86_64", false, 1, "", names);
+	syscall_append_name("x86_64", true, 1, "", g_string_append_c(names, ' '));
+	syscall_append_name("vax", false, 1, "", g_string_append_c(names, ' '));
+	syscall_append_name("x86_64", true, 0x40000001, "", g_string_append_c(names, ' '));
+	syscall_append_name("x86_64", false, 9999, "syscalls:sys_enter_novel/period=1/",
+			    g_string_append_c(names, ' '));
 	syscall_append_error("x86_64", -512, g_string_append_c(names, ' '));
 	syscall_append_error("mips", -35, g_string_append_c(names, ' '));
-	assert_string_equal(names->str, "write exit syscall_1 ERESTARTSYS errno_35");
+	assert_string_equal(names->str, "write exit syscall_1 write novel ERESTARTSYS errno_35");
 }
 
 static void elapsed_time_is_shared_among_running_threads(void **state G_GNUC_UNUSED)
@@ -312,6 +427,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wait_is_split_at_its_wake_up),
 		cmocka_unit_test(an_extract_keeps_the_split_but_not_other_threads),
+		cmocka_unit_test(an_extract_does_not_guess_who_ran),
+		cmocka_unit_test(an_open_wait_lasts_to_the_end_of_the_recording),
+		cmocka_unit_test(waits_without_wake_ups_are_not_called_blocked),
+		cmocka_unit_test(each_kernel_has_its_way_to_write_a_state),
+		cmocka_unit_test(a_mutex_wait_under_proxy_execution_is_blocked),
 		cmocka_unit_test(fields_read_as_words_and_names_as_patterns),
 		cmocka_unit_test(time_that_was_not_seen_is_no_wait),
 		cmocka_unit_test(a_cpu_that_idles_beside_a_preempted_thread_is_throttling),

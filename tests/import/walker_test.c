@@ -206,6 +206,13 @@ static void a_leaf_without_a_frame_gets_its_caller_back(void **state G_GNUC_UNUS
 		{ NULL, "USER leaf main_vague", "leaf [missing frame] main" },
 		{ NULL, "USER leaf main_nowhere", "leaf [missing frame] main" },
 
+		{ NULL, "USER callee_body passer_callee", "callee passer" },
+		{ NULL, "USER callee_body passer_callee main_caller",
+		  "callee passer [missing frame] main" },
+		{ NULL, "USER callee_body borrower_callee", "callee borrower [missing frame]" },
+		{ NULL, "KERNEL 0xffffffff81000000 USER callee_body passer_callee main_caller",
+		  "? callee passer [missing frame] main" },
+
 		{ NULL, "USER callee_body caller_callee main_caller", "callee caller main" },
 		{ NULL, "USER callee_body main_pointer", "callee main" },
 		{ NULL, "USER odd_body main_pointer", "odd main" },
@@ -411,6 +418,34 @@ static void a_jitdump_lends_its_rules(void **state G_GNUC_UNUSED)
 	}
 }
 
+/* The word at sp points into code too, and would be the return address of a function of zeros. */
+static void code_that_a_jitdump_left_blank_keeps_its_frame_pointer(void **state G_GNUC_UNUSED)
+{
+	static const char code[7 + 16] = "jitted";
+	g_autofree char *name = g_strdup_printf("jit-%u.dump", SUBJECT_PID);
+	g_autoptr(GString) file = g_string_new(NULL);
+	struct packer packer = { file, order_is_big_endian(false) };
+
+	build("x86_64");
+	packer_words(packer, WORDS(0x14a695444, UINT64_C(62) << 32 | 40,
+				   (uint64_t)SUBJECT_PID << 32, 0, 0));
+	put_jit_record(packer, 0, WORDS(0, JIT, JIT, 16, 1),
+		       (struct bytes){ (const uint8_t *)code, sizeof code });
+	sandbox_write_bytes(name, file->str, file->len);
+
+	OWNED(subject) *subject = start("x86_64", true);
+	struct sample sample =
+		stack_copy_sample(subject->builder, SUBJECT_PID, WORDS(SP + 8, SP, JIT + 8),
+				  WORDS(at("main_leaf"), SP + 24, JIT + 12, 0, at("start_called")));
+
+	builder_mmap(subject->builder, 2, SUBJECT_PID, 0x90000, 0x1000, 0, sandbox_path(name));
+	builder_full_sample(subject->builder, PERF_RECORD_MISC_USER, &sample);
+
+	OWNED(profile) *profile = load(subject);
+
+	assert_last_stack(profile, "jitted jitted start");
+}
+
 static void the_table_is_found_through_its_program_header(void **state G_GNUC_UNUSED)
 {
 	build("x86_64");
@@ -500,6 +535,7 @@ int main(void)
 		cmocka_unit_test(an_interrupt_can_stop_at_a_first_instruction),
 		cmocka_unit_test(code_without_rules_is_unwound_by_its_prologue),
 		cmocka_unit_test(a_jitdump_lends_its_rules),
+		cmocka_unit_test(code_that_a_jitdump_left_blank_keeps_its_frame_pointer),
 		cmocka_unit_test(the_table_is_found_through_its_program_header),
 		cmocka_unit_test(unwound_chains_are_not_corrected_again),
 		cmocka_unit_test(caches_make_no_difference),

@@ -7,6 +7,7 @@
 #include "support/terminal.h"
 #include "support/test.h"
 
+#include <jansson.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -110,6 +111,85 @@ static void each_failure_is_one_line(void **state G_GNUC_UNUSED)
 	assert_string_equal(sandbox_run("cat perf.data; ls ran 2>/dev/null || true"), "earlier");
 }
 
+static void nothing_but_the_recording_lands_in_its_file(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+	sandbox_run("'%s' record -o closed.data -- true >&- 2>&-", program);
+	assert_same_samples("closed.data", old_stream);
+	assert_has(sandbox_run("'%s' record -o /dev/stdout -- echo hello 2>&1 >out.data", program),
+		   "hello");
+	assert_same_samples("out.data", old_stream);
+}
+
+static void a_failed_write_is_told_while_the_command_runs(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+	sandbox_write("small.data", "earlier");
+	sandbox_write("awaiter", "until grep -q 'File too large' said; do sleep 0.01; done");
+	assert_string_equal(sandbox_run("ulimit -f 4; timeout 20 '%s' record -o small.data -- "
+					"sh awaiter 2>said || echo $?; cat small.data",
+					program),
+			    "1\nearlier");
+}
+
+static void a_crash_is_told_and_stored(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+	assert_has(run("record -o crash.data -- sh -c 'kill -KILL $$'"), "killed by signal 9");
+	assert_has(run("summary crash.data"), "- the command was killed by signal 9");
+	assert_null(strstr(run("record -o crash.data -- sh -c 'exit 137'"), "killed"));
+}
+
+static void press(struct pty *pty, const char *keys, const char *expected)
+{
+	pty_send(pty, keys);
+	assert_true(pty_wait_for(pty, expected));
+}
+
+/* At each Ctrl-C it waits for the file "saved". */
+static struct pty *interrupt_slow_server(void)
+{
+	static const char server[] =
+		"trap 'until [ -e saved ]; do sleep 0.01; done; exit 4' INT; trap '' HUP; "
+		"echo $$ >server.pid; echo ser''ving; while :; do sleep 0.01; done";
+
+	sandbox_run("rm -f saved");
+
+	struct pty *pty =
+		pty_start(STRINGS(program, "record", "-o", "/dev/null", "--", "sh", "-c", server),
+			  NULL, 300, 30);
+
+	assert_true(pty_wait_for(pty, "serving"));
+	press(pty, "\003", "waiting for sh to end");
+	return pty;
+}
+
+static void after_ctrl_c_the_command_decides_when_to_end(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+
+	OWNED(pty) *patient = interrupt_slow_server();
+
+	sandbox_write("saved", "");
+	assert_int_equal(pty_wait_for_exit(patient), W_EXITCODE(4, 0));
+
+	OWNED(pty) *impatient = interrupt_slow_server();
+
+	press(impatient, "\003", "wrote");
+	assert_int_equal(pty_wait_for_exit(impatient), W_EXITCODE(128 + SIGINT, 0));
+	sandbox_run("kill -0 $(cat server.pid); touch saved; " AWAIT_END("server.pid"));
+}
+
+static void a_background_job_still_ends_on_sigint(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+	assert_string_equal(
+		sandbox_run("'%s' record -o job.data -- sleep 60 2>/dev/null & " AWAIT_FILE(
+				    "job.data") "; kill -INT $!; wait $! || echo $?",
+			    program),
+		"143");
+}
+
 static void a_refusal_names_the_setting_and_what_works(void **state G_GNUC_UNUSED)
 {
 	static const char denied[] =
@@ -170,10 +250,20 @@ static struct pty *start_top(const char *script)
 	return pty;
 }
 
-static void press(struct pty *pty, const char *keys, const char *expected)
+static void top_waits_for_all_of_its_command(void **state G_GNUC_UNUSED)
 {
-	pty_send(pty, keys);
-	assert_true(pty_wait_for(pty, expected));
+	stand_in_install(old_stream);
+	sandbox_write("server",
+		      "trap 'until [ -e stored ]; do sleep 0.01; done; echo bye; exit' TERM\n"
+		      "trap '' HUP; echo up >up; while :; do sleep 0.01; done\n");
+
+	OWNED(pty) *pty = start_top("sh server; true");
+
+	sandbox_run(AWAIT_FILE("up"));
+	press(pty, "Q", "waiting for sh to end");
+	sandbox_write("stored", "");
+	assert_int_equal(pty_wait_for_exit(pty), 0);
+	assert_true(pty_wait_for(pty, "bye"));
 }
 
 static void top_pauses_saves_and_ends_its_command(void **state G_GNUC_UNUSED)
@@ -188,7 +278,8 @@ static void top_pauses_saves_and_ends_its_command(void **state G_GNUC_UNUSED)
 	press(pty, ".", "  live  ");
 	press(pty, "V", "hello");
 	sandbox_run(AWAIT_FILE("child.pid"));
-	pty_send(pty, "Q");
+	press(pty, "Q", "waiting for sh to end");
+	pty_send(pty, "\003");
 	assert_int_equal(pty_wait_for_exit(pty), 0);
 	assert_true(pty_is_restored(pty));
 	assert_true(pty_wait_for(pty, "hello"));
@@ -214,12 +305,17 @@ top_stays_open_after_its_command_and_takes_it_along_when_killed(void **state G_G
 	sandbox_run(AWAIT_END("other.pid") " && " AWAIT_END("perf.pid"));
 }
 
-static void real_perf_gives_whole_stacks_and_names_without_the_binaries(void **state G_GNUC_UNUSED)
+static void require_real_perf(void)
 {
 	g_setenv("PATH", real_path, true);
 	if (*sandbox_run("perf record -q --no-bpf-event -e cpu-clock -o /dev/null true >/dev/null "
 			 "2>&1 || echo no"))
 		skip();
+}
+
+static void real_perf_gives_whole_stacks_and_names_without_the_binaries(void **state G_GNUC_UNUSED)
+{
+	require_real_perf();
 	sandbox_write("work.c", "#include <time.h>\n"
 				"__attribute__((noinline)) void NAME(void) { while (clock() < "
 				"CLOCKS_PER_SEC / 10) for (volatile int i = 0; i < 99999; i++); }\n"
@@ -237,6 +333,36 @@ static void real_perf_gives_whole_stacks_and_names_without_the_binaries(void **s
 	assert_null(strstr(run("dump --type SAMPLE real.data"), "user_stack"));
 }
 
+static void real_perf_gives_a_file_that_knows_its_run(void **state G_GNUC_UNUSED)
+{
+	require_real_perf();
+	sandbox_write("deep.c",
+		      "#include <time.h>\n"
+		      "void down(int n) { volatile char pad[999] = { 1 }; if (n) down(n - 1);"
+		      "else while (clock() < CLOCKS_PER_SEC / 10) for (volatile int i = 0; i < "
+		      "99999; i++); }\n"
+		      "int main(void) { down(300); }\n");
+	sandbox_run("cc deep.c -o deep");
+
+	const char *said = run("record -o deep.data -- sh -c './deep; sleep 0.3; "
+			       "sleep 60 >/dev/null 2>&1 & echo $! >left.pid'");
+
+	sandbox_run("kill $(cat left.pid); rm deep; perf script -i deep.data >/dev/null; "
+		    "'%s' extract --unwind -o copy.data deep.data 2>&1",
+		    program);
+	assert_has(said, "was still running when the recording ended");
+	assert_has(said, "the stack is cut short in");
+	for (const char *const *words = STRINGS("deep.data", "copy.data"); *words; words++) {
+		const char *text = run(text_printf("summary -f json %s", *words).text);
+		json_auto_t *summary = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
+
+		assert_true(json_integer_value(json_object_get(summary, "elapsed")) >= 400000000);
+		assert_true(json_integer_value(json_object_get(summary, "cpu_time")) >= 90000000);
+		assert_has(text, "of the stacks are cut short");
+		assert_has(run(text_printf("tree %s", *words).text), "[cut short]");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -244,12 +370,19 @@ int main(void)
 		cmocka_unit_test(a_signal_gives_a_whole_file_and_spares_an_attached_process),
 		cmocka_unit_test(being_killed_ends_perf_and_leaves_a_file_that_opens),
 		cmocka_unit_test(each_failure_is_one_line),
+		cmocka_unit_test(nothing_but_the_recording_lands_in_its_file),
+		cmocka_unit_test(a_failed_write_is_told_while_the_command_runs),
+		cmocka_unit_test(a_crash_is_told_and_stored),
+		cmocka_unit_test(after_ctrl_c_the_command_decides_when_to_end),
+		cmocka_unit_test(a_background_job_still_ends_on_sigint),
 		cmocka_unit_test(a_refusal_names_the_setting_and_what_works),
 		cmocka_unit_test(flags_fit_the_machine),
 		cmocka_unit_test(output_is_kept_as_a_terminal_would_show_it),
+		cmocka_unit_test(top_waits_for_all_of_its_command),
 		cmocka_unit_test(top_pauses_saves_and_ends_its_command),
 		cmocka_unit_test(top_stays_open_after_its_command_and_takes_it_along_when_killed),
 		cmocka_unit_test(real_perf_gives_whole_stacks_and_names_without_the_binaries),
+		cmocka_unit_test(real_perf_gives_a_file_that_knows_its_run),
 	};
 
 	program = g_canonicalize_filename(PERFDIVE_PROGRAM, NULL);

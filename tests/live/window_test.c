@@ -169,14 +169,15 @@ static void the_file_has_everything_and_opens_at_any_time(void **state G_GNUC_UN
 	for (guint32 seed = 0; seed < SEEDS; seed++) {
 		g_autoptr(GBytes) stream = churn_stream(seed, ROUNDS / 2);
 		OWNED(profile) *whole = profile_load_bytes("whole", stream, &load, NULL);
-		OWNED(output) *file = output_new_memory();
 
-		file->fd = open("out.data", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+		sandbox_run("rm -f out.data");
 
+		OWNED(output) *file = output_new("out.data", OUTPUT_RECORDING, NULL);
 		SCOPED(player)
-		player = player_begin(stream, seed,
-				      (struct live_options){ .out = { file, seed % 2, false },
-							     .restart_size = 1 });
+		player = player_begin(
+			stream, seed,
+			(struct live_options){ .out = { .file = file, .compress = seed % 2 },
+					       .restart_size = 1 });
 
 		while (play_some(&player))
 			continue;
@@ -193,12 +194,13 @@ static void the_file_has_everything_and_opens_at_any_time(void **state G_GNUC_UN
 		assert_part_of(written, whole);
 		assert_int_equal(written->faults.damage->len, 0);
 		assert_int_equal(
-			profile_recording(written)->record_count,
+			profile_recording(written)->record_count -
+				profile_recording(written)->run_status_records,
 			profile_recording(whole)->record_count -
 				recording_type_count(profile_recording(whole), RECORD_HEADER_ATTR) -
 				recording_type_count(profile_recording(whole),
 						     RECORD_HEADER_FEATURE));
-		assert_int_equal(live_totals(player.live).samples, whole->samples.count);
+		assert_int_equal(live_result(player.live).totals.samples, whole->samples.count);
 	}
 }
 

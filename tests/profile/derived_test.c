@@ -155,7 +155,8 @@ static void the_tracepoint_alone_serves_only_if_every_task_was_recorded(void **s
 	OWNED(profile) *whole_system = load_sched_switches(true);
 	OWNED(profile) *some_tasks = load_sched_switches(false);
 
-	assert_folded(whole_system, "event off-cpu:blocked", "p:a=101"); /* one wait is open */
+	assert_folded(whole_system, "event off-cpu:blocked+runnable",
+		      "p:a=101"); /* one wait is open */
 	assert_folded(whole_system, "event off-cpu:preempted", "q:b=80");
 	assert_folded(whole_system, "where next_pid=2", "p:a=2");
 	assert_extracted_waits(whole_system, "tid 2", "q:b=79");

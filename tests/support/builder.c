@@ -144,6 +144,15 @@ void builder_full_sample(struct builder *builder, uint16_t misc, const struct sa
 		       &(struct record_body){ PERF_RECORD_SAMPLE, misc, .sample = *sample });
 }
 
+void builder_run_status(struct builder *builder, struct run_status status)
+{
+	g_autoptr(GString) fields = g_string_new(NULL);
+	struct record_body body =
+		run_status_encode(status, (struct packer){ fields, builder->swapped });
+
+	builder_record(builder, &body);
+}
+
 void builder_raw_record(struct builder *builder, uint32_t type, uint16_t misc, struct bytes body)
 {
 	struct packer packer = packer_on(builder, builder->records);

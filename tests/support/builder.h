@@ -65,6 +65,8 @@ struct attr *builder_attr_at(struct builder *builder, uint32_t index);
 void builder_record(struct builder *builder, const struct record_body *body);
 void builder_full_sample(struct builder *builder, uint16_t misc, const struct sample *sample);
 
+void builder_run_status(struct builder *builder, struct run_status status);
+
 /* A header and a body, as they are. */
 void builder_raw_record(struct builder *builder, uint32_t type, uint16_t misc, struct bytes body);
 

@@ -358,7 +358,8 @@ static void seed_pprof(GString *out)
 	if (!pprof_write(&(struct export_request){ .view = view }, output, NULL))
 		abort();
 
-	g_autoptr(GBytes) plain = gzip_inflate(bytes_of_buffer(output->buffer), NULL, NULL);
+	g_autoptr(GBytes) plain =
+		gzip_inflate(bytes_of_buffer(output->buffer), &(bool){ false }, NULL, NULL);
 
 	g_string_append_len(out, g_bytes_get_data(plain, NULL), (gssize)g_bytes_get_size(plain));
 }

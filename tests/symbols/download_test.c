@@ -1,7 +1,10 @@
 #include "support/subject.h"
+#include "symbols/downloads.h"
 
 #include <dlfcn.h>
 #include <net/if.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +17,7 @@
 
 static GPid server; /* 0 where it could not be kept off the network */
 static uint64_t hidden;
+static int listener;
 
 static bool write_setting(const char *path, const char *text)
 {
@@ -147,6 +151,63 @@ static void code_and_debug_file_are_fetched(void **state G_GNUC_UNUSED)
 	assert_string_equal(subject->progress.stage, "downloading symbols");
 }
 
+static void a_server_that_does_not_answer_is_named_and_left_alone(void **state G_GNUC_UNUSED)
+{
+	OWNED(subject) *subject = subject_of_lost_file(NULL);
+
+	sandbox_run("rm -rf cache");
+	subject->options.debuginfod = true;
+	g_setenv("DEBUGINFOD_URLS", "http://me:secret@127.0.0.1:1", true);
+	assert_string_equal(last_reason(subject_log(subject, hidden)), "no server answers");
+
+	g_autofree char *silent = downloads_silent_servers();
+
+	assert_string_equal(silent, "http://127.0.0.1:1");
+	g_setenv("DEBUGINFOD_URLS", "http://127.0.0.1:" PORT, true);
+	subject_unload(subject);
+	assert_string_equal(subject_name(subject, hidden), "?");
+	downloads_try_again();
+	subject_unload(subject);
+	assert_string_equal(subject_name(subject, hidden), "hidden");
+}
+
+/* The listener takes the request and never answers. */
+static void *cancel_on_request(void *context)
+{
+	struct subject *subject = context;
+
+	poll(&(struct pollfd){ .fd = listener, .events = POLLIN }, 1, -1);
+	subject->progress.cancelled = true;
+	return NULL;
+}
+
+static void a_cancelled_request_is_no_miss(void **state G_GNUC_UNUSED)
+{
+	OWNED(subject) *subject = subject_of_lost_file(NULL);
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_port = htons(8003),
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+
+	listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
+	assert_int_equal(listen(listener, 1), 0);
+	sandbox_run("rm -rf cache");
+	subject->options.debuginfod = true;
+	g_setenv("DEBUGINFOD_URLS", "http://127.0.0.1:8003", true);
+
+	GThread *canceller = g_thread_new(NULL, cancel_on_request, subject);
+
+	assert_string_equal(subject_name(subject, hidden), "?");
+	g_thread_join(canceller);
+	close(listener);
+	g_setenv("DEBUGINFOD_URLS", "http://127.0.0.1:" PORT, true);
+	subject->progress.cancelled = false;
+	subject_unload(subject);
+	assert_string_equal(subject_name(subject, hidden), "hidden");
+	assert_true(subject_log(subject, hidden)->trust != TRUST_NO_FILE);
+	assert_string_equal(sandbox_run("find cache -type f -empty"), "");
+}
+
 static void failures_are_explained(void **state G_GNUC_UNUSED)
 {
 	OWNED(subject) *subject = subject_of_lost_file("0123456789abcdef0123456789abcdef01234567");
@@ -165,6 +226,8 @@ int main(void)
 		cmocka_unit_test(nothing_is_loaded_or_fetched_unasked),
 		cmocka_unit_test(a_cancelled_load_fetches_nothing),
 		cmocka_unit_test(code_and_debug_file_are_fetched),
+		cmocka_unit_test(a_server_that_does_not_answer_is_named_and_left_alone),
+		cmocka_unit_test(a_cancelled_request_is_no_miss),
 		cmocka_unit_test(failures_are_explained),
 	};
 

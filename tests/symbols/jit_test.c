@@ -216,6 +216,22 @@ static void reused_addresses_keep_their_names_on_any_clock(void **state G_GNUC_U
 	}
 }
 
+static void a_header_with_the_wall_clock_is_not_believed(void **state G_GNUC_UNUSED)
+{
+	const uint64_t day_ns = 86400 * UINT64_C(1000000000), wall_us = 1800000000000000;
+
+	for (uint64_t uptime_ns = day_ns; uptime_ns < 99 * day_ns; uptime_ns *= 35) {
+		g_autoptr(GString) dump = make_jitdump(false, uptime_ns);
+
+		memcpy(dump->str + 24, &wall_us, sizeof wall_us);
+
+		OWNED(subject) *subject = subject_with_jitdump(dump, dump->len);
+
+		assert_string_equal(name_at(subject, CODE, ANNOUNCED + 50), "first");
+		assert_string_equal(name_at(subject, CODE, ANNOUNCED + 250), "second");
+	}
+}
+
 static void append_line(void *context, size_t index, const struct source_frame *frames,
 			size_t count)
 {
@@ -309,6 +325,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_perf_map_names_generated_code),
 		cmocka_unit_test(reused_addresses_keep_their_names_on_any_clock),
+		cmocka_unit_test(a_header_with_the_wall_clock_is_not_believed),
 		cmocka_unit_test(a_jitdump_has_code_and_lines),
 		cmocka_unit_test(lines_from_v8_are_moved_back),
 		cmocka_unit_test(a_jitdump_cut_short_keeps_its_whole_records),

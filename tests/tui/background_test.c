@@ -78,6 +78,28 @@ static void cursor_and_prompt_stay_while_more_arrives(void **state G_GNUC_UNUSED
 	assert_string_equal(pane_subject(app_focus(screen->app)).function->name, "[c]");
 }
 
+/* As when the window of top has emptied. */
+static void a_chart_forgets_the_threads_of_an_earlier_profile(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *busy = builder_new();
+	OWNED(builder) *idle = builder_new();
+
+	letters_exec(busy, 1, 7, "sh");
+	letters_exec(idle, 1, 7, "sh");
+	for (uint32_t tid = 7; tid < 5000; tid++)
+		letters_sample(busy, tid, 7, tid, tid, "ab");
+	builder_save(busy, "busy.data");
+
+	OWNED(screen) *screen = screen_open("busy.data");
+
+	screen_type(screen, "c");
+	assert_screen_has(screen, "Flame chart of 4999");
+	app_release_panes(screen->app);
+	assert_true(session_open(&screen->app->session, letters_load(idle, 1), NULL, NULL));
+	screen_type(screen, "s S");
+	assert_screen_lacks(screen, "Flame chart of");
+}
+
 static void a_stopped_change_leaves_everything_as_it_was(void **state G_GNUC_UNUSED)
 {
 	static const char *const changes[] = { "focus b", "hide b", "where tid=7",
@@ -113,6 +135,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cursor_and_prompt_stay_while_more_arrives),
+		cmocka_unit_test(a_chart_forgets_the_threads_of_an_earlier_profile),
 		cmocka_unit_test(a_stopped_change_leaves_everything_as_it_was),
 	};
 

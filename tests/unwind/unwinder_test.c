@@ -33,6 +33,7 @@ static struct recording *record(struct task_setup setup)
 	builder_mmap(builder, 2, PID, JIT, 0x1000, 0, "//anon");
 	builder_mmap(builder, 2, PID, MISSING, 0x1000, 0, "/nowhere/libgone.so");
 	builder_mmap(builder, 2, PID, VDSO, 0x1000, 0, "[vdso]");
+	builder_mmap(builder, 2, PID, SP, 0x1000, 0, "[stack]");
 	return builder_open(builder);
 }
 
@@ -84,6 +85,7 @@ static void test_no_frame_is_invented(void **state G_GNUC_UNUSED)
 		expect(x86_64, WORDS(bad_pointers[i], SP, JIT), WORDS(JIT + 1, JIT + 1, NOWHERE),
 		       "10000! no unwind rules");
 	expect(x86_64, WORDS(SP, SP, JIT), WORDS(SP, JIT + 1), "10000! 10001 no unwind rules");
+	expect(x86_64, WORDS(SP, SP, JIT), WORDS(0, SP + 64), "10000! no unwind rules");
 }
 
 /* Nothing says that its code keeps frame pointers, but the vDSO's does. */

@@ -107,7 +107,7 @@ static uint64_t resolve_bound(const struct profile *profile, struct time_bound b
 
 	if (bound.kind == BOUND_OPEN)
 		return open;
-	return profile->first_ns + (ns < (double)length ? (uint64_t)ns : length);
+	return profile->first_ns + (uint64_t)fmin(ns, (double)(INT64_MAX / 2));
 }
 
 const char *advice_for_times(const struct profile *profile)
@@ -117,10 +117,15 @@ const char *advice_for_times(const struct profile *profile)
 		       : "these samples have no times, since their format keeps only sums";
 }
 
+static void narrow(struct time_range *range, uint64_t from_ns, uint64_t to_ns)
+{
+	range->from_ns = MAX(range->from_ns, from_ns);
+	range->to_ns = MAX(range->from_ns, MIN(range->to_ns, to_ns));
+}
+
 static bool add_time_filter(const struct filter_request *request, GError **error)
 {
 	struct filter_set *filter_set = request->filter_set;
-	struct time_range *range = &filter_set->range;
 	struct time_bound bounds[2];
 
 	if (!filter_set->profile->last_ns)
@@ -132,8 +137,8 @@ static bool add_time_filter(const struct filter_request *request, GError **error
 	uint64_t to_ns = resolve_bound(filter_set->profile, bounds[1], UINT64_MAX);
 
 	if (request->filter->kind == FILTER_TIME) {
-		range->from_ns = MAX(range->from_ns, from_ns);
-		range->to_ns = MAX(range->from_ns, MIN(range->to_ns, to_ns));
+		narrow(&filter_set->asked, from_ns, to_ns);
+		narrow(&filter_set->range, MIN(from_ns, filter_set->profile->last_ns + 1), to_ns);
 	} else if (!filter_set->gap.to_ns) {
 		filter_set->gap = (struct time_range){ from_ns, MAX(from_ns, to_ns) };
 	} else {
@@ -429,6 +434,7 @@ bool filter_set_init(struct filter_set *filter_set, struct profile *profile,
 		.filter_count = selection->filters->len,
 		.no_inline = selection->no_inline,
 		.range = { profile->first_ns, profile->last_ns + 1 },
+		.asked = { 0, UINT64_MAX },
 		.thread_filters = g_array_new(false, false, sizeof(struct thread_filter)),
 		.conditions = g_ptr_array_new_with_free_func((GDestroyNotify)condition_free),
 		.whole_lengths = selection->whole_lengths,

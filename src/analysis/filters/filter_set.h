@@ -10,8 +10,9 @@ struct filter_set {
 	struct profile *profile;
 	guint filter_count;
 	bool no_inline, fold_recursion, has_time_filter;
-	struct time_range range;
-	struct time_range gap; /* --outside; zeroed without it */
+	struct time_range range; /* within the time of the samples */
+	struct time_range asked; /* the same, but it may reach beyond them */
+	struct time_range gap;   /* --outside; zeroed without it */
 
 	/* Each is NULL while no filter is of its kind. */
 	bool *drops_thread, *drops_stack, *drops_cpu;

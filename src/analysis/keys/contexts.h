@@ -18,7 +18,10 @@ bool function_enters_interrupt(const struct function *function);
 
 static inline bool thread_is_idle_task(const struct profile *profile, uint32_t thread)
 {
-	return profile->tasks[profile->threads[thread].task].tid == 0 &&
+	const struct task *task = &profile->tasks[profile->threads[thread].task];
+
+	/* The tasks outside a PID namespace are further uses of its id. */
+	return task->tid == 0 && task->tid_use == 0 &&
 	       profile->sources[profile->threads[thread].source].records;
 }
 

@@ -9,9 +9,10 @@
 
 const char *advice_for_event(const struct profile *profile, const char *name)
 {
-	if (strcmp(name, "off-cpu:runnable") == 0 &&
-	    profile_find_event(profile, "off-cpu") != NO_ID)
-		return "to split waits at their wake-ups, add -e sched:sched_waking -a";
+	if ((strcmp(name, "off-cpu:blocked") == 0 || strcmp(name, "off-cpu:runnable") == 0) &&
+	    profile_find_event(profile, "off-cpu:blocked+runnable") != NO_ID)
+		return "no wake-ups were recorded, so use off-cpu:blocked+runnable, or record with "
+		       "-e sched:sched_waking -a";
 	if (g_str_has_prefix(name, "off-cpu") || strcmp(name, "wall") == 0)
 		return profile->wait_advice ? profile->wait_advice
 					    : "record with -e cpu-clock -e "

@@ -33,6 +33,25 @@ bool view_next_stretch(const struct view *view, uint32_t row, struct time_range 
 			    filter_set->windows->len, rest, part);
 }
 
+static struct time_range overlap(struct time_range range, struct time_range other)
+{
+	return (struct time_range){ CLAMP(other.from_ns, range.from_ns, range.to_ns),
+				    CLAMP(other.to_ns, range.from_ns, range.to_ns) };
+}
+
+struct time_range view_clip_range(const struct view *view, struct time_range range)
+{
+	return overlap(range, view->state->filter_set.asked);
+}
+
+uint64_t view_selected_ns(const struct view *view, struct time_range range)
+{
+	struct time_range clipped = view_clip_range(view, range);
+
+	return time_range_length(clipped) -
+	       time_range_length(overlap(clipped, view->state->filter_set.gap));
+}
+
 uint64_t view_kept_time(const struct view *view, uint32_t task, struct time_range range)
 {
 	const struct filter_set *filter_set = &view->state->filter_set;

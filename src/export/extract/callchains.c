@@ -1,5 +1,7 @@
 #include "export/extract/callchains.h"
 
+#include "unwind/chain_end.h"
+
 #define STACK_COPY_FIELDS ((uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
 
 bool attr_copies_stack(const struct attr *attr)
@@ -47,6 +49,7 @@ void callchain_from_trace(const struct recording *recording, uint16_t misc, stru
 		address = MIN(address, (uint64_t)PERF_CONTEXT_MAX - 1);
 		g_array_append_val(words, address);
 	}
+	chain_add_end(words, trace.end);
 }
 
 enum unwind_end callchain_unwind(struct tracer *tracer, const struct recording *recording,
@@ -61,10 +64,20 @@ enum unwind_end callchain_unwind(struct tracer *tracer, const struct recording *
 	return trace.end;
 }
 
-bool callchain_shorten(struct sample *sample)
+bool callchain_shorten(struct sample *sample, GArray *words)
 {
-	size_t length = sample->callchain.count;
+	struct words *chain = &sample->callchain;
+	bool is_unwound = chain->count && chain->bytes == (const uint8_t *)words->data;
 
-	sample->callchain.count -= MIN(length, length / 16 + 1);
-	return length > 0;
+	if (is_unwound)
+		chain_take_end(chain);
+	if (!chain->count)
+		return false;
+	chain->count -= chain->count / 16 + 1;
+	if (is_unwound) {
+		chain_take_end(chain);
+		chain_add_end(g_array_set_size(words, (guint)chain->count), UNWIND_TOO_DEEP);
+		*chain = words_of((const uint64_t *)words->data, words->len);
+	}
+	return true;
 }

@@ -8,7 +8,7 @@ bool attr_copies_stack(const struct attr *attr);
 /* The attr as if the kernel had unwound the user stack. It shares the name and ids. */
 struct attr attr_with_callchain(const struct attr *attr);
 
-/* Replaces `words` (uint64_t) by a callchain that gives the trace's locations again. */
+/* Replaces `words` (uint64_t) by a callchain that gives the trace's locations and end again. */
 void callchain_from_trace(const struct recording *recording, uint16_t misc, struct trace trace,
 			  GArray *words);
 
@@ -16,5 +16,8 @@ void callchain_from_trace(const struct recording *recording, uint16_t misc, stru
 enum unwind_end callchain_unwind(struct tracer *tracer, const struct recording *recording,
 				 uint32_t row, struct record_body *body, GArray *words);
 
-/* For a sample that is too large for a record: drops some outermost frames, if it has any. */
-bool callchain_shorten(struct sample *sample);
+/*
+ * For a sample that is too large for a record: drops some outermost frames, if it has any. `words`
+ * is where an unwound chain lies.
+ */
+bool callchain_shorten(struct sample *sample, GArray *words);

@@ -130,7 +130,8 @@ static void rewrite_sample(struct extract *extract, const struct record *record,
 		zero_stale_stack(extract, &body.sample);
 	if (extract->drops_aux)
 		body.sample.aux.size = 0;
-	while (!writer_add_record(extract->writer, &body) && callchain_shorten(&body.sample))
+	while (!writer_add_record(extract->writer, &body) &&
+	       callchain_shorten(&body.sample, extract->callchain))
 		continue;
 }
 
@@ -197,6 +198,23 @@ static void add_notices(const struct extract *extract)
 		export_notice(request, "unwinding still needs the binaries: add --unwind");
 }
 
+/* Only the times, since the rest is about all processes. A gap in the time cannot be stated. */
+static struct run_status status_of_selection(const struct view *view)
+{
+	const struct source *source = view->profile->sources;
+	struct time_range kept = view_clip_range(view, source->recorded);
+	bool is_clipped = time_range_length(kept) != time_range_length(source->recorded);
+	struct run_status status = { .flags = RUN_FINISHED | RUN_SELECTION };
+
+	if (view_selected_ns(view, kept) < time_range_length(kept))
+		return status;
+	status.start_ns = kept.from_ns;
+	status.end_ns = kept.to_ns;
+	status.elapsed_ns =
+		is_clipped && source->elapsed_ns ? time_range_length(kept) : source->elapsed_ns;
+	return status;
+}
+
 static bool write_all(struct extract *extract, const struct output *output, GError **error)
 {
 	const struct export_request *request = extract->request;
@@ -209,6 +227,10 @@ static bool write_all(struct extract *extract, const struct output *output, GErr
 		write_block(extract, &recording->blocks[i]);
 		progress_add(request->progress, 1);
 	}
+	if (!extract->scope.whole)
+		writer_add_run_status(extract->writer, status_of_selection(request->view));
+	else if (run_status_is_known(&recording->run_status) && !recording->run_status_records)
+		writer_add_run_status(extract->writer, recording->run_status);
 	features_write(request, &extract->scope, extract->writer);
 	add_notices(extract);
 	return writer_finish(extract->writer, error);

@@ -127,6 +127,14 @@ static bool describes_machine(uint32_t type)
 	return false;
 }
 
+static bool is_run_status(const struct recording *recording, const struct record *record)
+{
+	struct record_body body;
+
+	return record->type == RECORD_EVENT_UPDATE && record_decode(recording, record, &body) &&
+	       body.tagged.tag == RUN_STATUS_KIND;
+}
+
 static void add_inherited_mapping(struct side_record *fork, struct inheritance inheritance)
 {
 	const struct recording *recording = profile_recording(fork->scope->profile);
@@ -177,7 +185,8 @@ void side_record_write(struct extract_scope *scope, const struct kept_waits *wai
 		.scope = scope, .waits = waits, .writer = writer, .position = record->position
 	};
 
-	if (describes_machine(record->type))
+	if (describes_machine(record->type) &&
+	    !is_run_status(profile_recording(scope->profile), record))
 		writer_copy_record(writer, record);
 	if (record->type >= G_N_ELEMENTS(rules) || !rules[record->type] ||
 	    !record_decode(profile_recording(scope->profile), record, &side.body))

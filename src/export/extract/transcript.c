@@ -70,8 +70,7 @@ static void take_events(struct transcript *transcript, const struct recording *r
 		transcript->writer = writer_new(
 			transcript->options.file,
 			&(struct writer_options){ transcript->attrs, transcript->attr_count,
-						  .compress = transcript->options.compress,
-						  .in_place = true });
+						  .compress = transcript->options.compress });
 }
 
 static void use_scratch(const struct transcript *transcript, struct record *record)
@@ -119,11 +118,10 @@ static bool rewrite_sample(struct transcript *transcript, const struct profile *
 
 	struct packer packer = { .out = g_string_truncate(transcript->scratch, 0) };
 
-	transcript->totals.cut_stacks +=
-		callchain_unwind(transcript->tracer, recording, row, &body,
-				 transcript->callchain) == UNWIND_STACK_SHORT;
+	transcript->totals.cut_stacks += unwind_end_is_cut(
+		callchain_unwind(transcript->tracer, recording, row, &body, transcript->callchain));
 	while (!record_encode(&transcript->attrs[body.origin.attr], &body, packer))
-		if (!callchain_shorten(&body.sample))
+		if (!callchain_shorten(&body.sample, transcript->callchain))
 			return false;
 	use_scratch(transcript, record);
 	return true;
@@ -140,6 +138,18 @@ static void count_loss(struct transcript *transcript, const struct recording *re
 	transcript->totals.lost = MAX(transcript->lost_records, transcript->lost_samples);
 }
 
+static void show_task(const struct transcript *transcript, const struct recording *recording,
+		      const struct record *record)
+{
+	struct record_body body;
+
+	if (transcript->options.watch_task &&
+	    (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT ||
+	     record->type == PERF_RECORD_MMAP2) &&
+	    record_decode(recording, record, &body))
+		transcript->options.watch_task(transcript->options.watch_context, &body);
+}
+
 static void add_record(struct transcript *transcript, const struct profile *profile,
 		       struct record record, GString *stream)
 {
@@ -149,6 +159,7 @@ static void add_record(struct transcript *transcript, const struct profile *prof
 		rewrite_attr(transcript, &record);
 	if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
 		count_loss(transcript, profile_recording(profile), &record);
+	show_task(transcript, profile_recording(profile), &record);
 	if (transcript->writer)
 		writer_copy_record(transcript->writer, &record);
 	if (stream)
@@ -174,9 +185,17 @@ void transcript_add(struct transcript *transcript, struct profile *profile, uint
 	recording_drop_samples(recording, transcript->next_block);
 	if (transcript->writer) {
 		writer_flush(transcript->writer);
+		if (transcript->totals.samples)
+			output_publish(transcript->options.file);
 		/* This opens the files, and reads the maps of JITs, while their processes live. */
 		profile_name_locations(profile, false, NULL);
 	}
+}
+
+void transcript_add_status(struct transcript *transcript, struct run_status status)
+{
+	if (transcript->writer)
+		writer_add_run_status(transcript->writer, status);
 }
 
 void transcript_leave_profile(struct transcript *transcript, struct profile *profile)

@@ -141,7 +141,7 @@ static void write_traced_stack(const struct script *script, struct script_worker
 
 	for (size_t i = 0; i < count && (classes ? kept[i] : i) < trace.count; i++) {
 		const struct traced_frame *frame = &trace.frames[classes ? kept[i] : i];
-		bool unwound = trace.end != UNWIND_NOT_TRIED && frame->space != KERNEL_SPACE;
+		bool unwound = trace.from_copy && frame->space != KERNEL_SPACE;
 
 		script_frames_write(worker->frames, frame, unwound ? FRAME_UNWOUND : FRAME_RECORDED,
 				    output);

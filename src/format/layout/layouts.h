@@ -49,6 +49,9 @@ extern vocabulary attr_flag_names;
 void describe_attr(struct codec *codec, uint64_t size);
 void describe_feature(struct codec *codec, uint64_t feature);
 
+/* run_status.c */
+part_fn describe_run_status;
+
 enum {
 	SAMPLE_WEIGHT_STRUCT = 1 << 24,
 	MISC_MMAP_BUILD_ID = 1 << 14,

@@ -239,7 +239,9 @@ void layout_event_update(struct codec *codec, struct record_body *body)
 	CODEC(codec, "kind", FIELD_NUMBER, update->tag);
 	CODEC(codec, "id", FIELD_NUMBER, update->id);
 	layout_rest(codec, &update->bytes,
-		    update->tag < G_N_ELEMENTS(kinds) ? kinds[update->tag] : describe_data);
+		    update->tag < G_N_ELEMENTS(kinds) ? kinds[update->tag]
+		    : update->tag == RUN_STATUS_KIND  ? describe_run_status
+						      : describe_data);
 }
 
 void layout_time_conv(struct codec *codec, struct record_body *body)

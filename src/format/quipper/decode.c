@@ -91,6 +91,15 @@ static bool take_attrs(struct transfer *transfer, struct recording *recording, Q
 	       error_set(error, ERROR_IO, "ends before it describes any event");
 }
 
+static void read_run_times(struct run_status *status, struct cursor in)
+{
+	status->start_ns = cursor_u64(&in);
+	status->end_ns = cursor_u64(&in);
+	status->elapsed_ns = cursor_u64(&in);
+	status->cpu_ns = cursor_u64(&in);
+	status->flags = (uint32_t)cursor_u64(&in);
+}
+
 static void take_metadata(struct transfer *transfer, struct recording *recording,
 			  Quipper__Data *data)
 {
@@ -108,7 +117,12 @@ static void take_metadata(struct transfer *transfer, struct recording *recording
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
 		struct bytes body = { 0 };
 
-		if (transfer_feature(transfer, feature, data, recording, &body))
+		if (!transfer_feature(transfer, feature, data, recording, &body))
+			continue;
+		if (feature == FEATURE_RUN_TIMES)
+			read_run_times(&recording->run_status,
+				       cursor_over(body, recording->swapped));
+		else
 			recording->features[feature] =
 				(struct bytes){ (const uint8_t *)g_string_chunk_insert_len(
 							recording->state->strings,

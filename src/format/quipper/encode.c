@@ -105,6 +105,22 @@ static void note_loss(GPtrArray *losses, const char *kind, GString *list)
 	g_string_free(list, true);
 }
 
+/* Our own two are made from the recording's fields, in `scratch`. */
+static struct bytes body_of(const struct recording *recording, enum feature feature,
+			    GString *scratch)
+{
+	struct packer packer = { g_string_truncate(scratch, 0), recording->swapped };
+	const struct run_status *status = &recording->run_status;
+	const uint64_t times[] = { status->start_ns, status->end_ns, status->elapsed_ns,
+				   status->cpu_ns, status->flags };
+
+	if (feature == FEATURE_ORIGINAL_TIME)
+		packer_number(packer, (uint64_t)recording->mtime_ns, 8);
+	else if (feature == FEATURE_RUN_TIMES && run_status_is_known(status))
+		packer_words(packer, words_of(times, G_N_ELEMENTS(times)));
+	return scratch->len ? bytes_of_buffer(scratch) : recording->features[feature];
+}
+
 static void put_metadata(struct transfer *transfer, const struct recording *recording,
 			 const struct quipper_options *options, struct output *output,
 			 GPtrArray *losses)
@@ -113,16 +129,13 @@ static void put_metadata(struct transfer *transfer, const struct recording *reco
 	uint64_t mask =
 		1 << FEATURE_EVENTS | (recording->build_ids->len ? 1 << FEATURE_BUILD_ID : 0);
 	GString *lost = g_string_new(NULL);
-	g_autoptr(GString) written = g_string_new(NULL);
+	g_autoptr(GString) scratch = g_string_new(NULL);
 
-	packer_number((struct packer){ written, recording->swapped }, (uint64_t)recording->mtime_ns,
-		      8);
 	SET(&data, timestamp_sec, (uint64_t)recording->mtime_ns / 1000000000);
 	add_statistics(transfer, recording, options, &data);
 	add_names_and_ids(transfer, recording, &data);
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
-		struct bytes body = feature == FEATURE_ORIGINAL_TIME ? bytes_of_buffer(written)
-								     : recording->features[feature];
+		struct bytes body = body_of(recording, feature, scratch);
 
 		if (!body.data || feature_describes_container(feature))
 			continue;
@@ -149,7 +162,9 @@ static void note_lost_records(const struct recording *recording, GPtrArray *loss
 		const char *name = record_type_name(entry.type);
 
 		unknown |= !name;
-		if (name && !event_type_is_supported(entry.type) &&
+		entry.count -=
+			entry.type == RECORD_EVENT_UPDATE ? recording->run_status_records : 0;
+		if (name && entry.count && !event_type_is_supported(entry.type) &&
 		    !record_type_describes_container(entry.type)) {
 			append_item(lost, text_count(entry.count).text);
 			g_string_append_printf(lost, " %s", name);

@@ -210,6 +210,11 @@ static bool transfer_clock_data(const struct feature_job *job)
 	return transfer_numbers(job, 4, 2, 8);
 }
 
+static bool transfer_run_times(const struct feature_job *job)
+{
+	return transfer_numbers(job, 5, 0, 8);
+}
+
 /* A string: its length, and 64 bytes. */
 static bool transfer_boot_id(const struct feature_job *job)
 {
@@ -367,12 +372,13 @@ static feature_fn *const features[FEATURE_COUNT] = {
 	[FEATURE_CLOCK_DATA] = transfer_clock_data,
 	[FEATURE_BOOT_ID] = transfer_boot_id,
 	[FEATURE_ORIGINAL_TIME] = transfer_one_number,
+	[FEATURE_RUN_TIMES] = transfer_run_times,
 };
 
 bool feature_is_quipper_extension(enum feature feature)
 {
 	return feature == FEATURE_CLOCK_DATA || feature == FEATURE_BOOT_ID ||
-	       feature == FEATURE_ORIGINAL_TIME;
+	       feature == FEATURE_ORIGINAL_TIME || feature == FEATURE_RUN_TIMES;
 }
 
 bool transfer_feature(struct transfer *transfer, enum feature feature, Quipper__Data *data,

@@ -16,7 +16,7 @@ bool gzip_recognise(struct bytes start)
 }
 
 /* The format cannot grow more than a thousandfold, so it needs no limit of ours. */
-static bool inflate_all(z_stream *stream, struct bytes rest, struct spool *spool,
+static bool inflate_all(z_stream *stream, struct bytes rest, struct spool *spool, bool *is_cut,
 			struct progress *progress, GError **error)
 {
 	for (;;) {
@@ -35,7 +35,8 @@ static bool inflate_all(z_stream *stream, struct bytes rest, struct spool *spool
 		progress_add(progress, taken);
 		rest = (struct bytes){ stream->next_in, rest.size - taken };
 		spool->size += PIECE_SIZE - stream->avail_out;
-		if (status == Z_STREAM_END && !gzip_recognise(rest))
+		*is_cut = status == Z_BUF_ERROR && spool->size;
+		if (*is_cut || (status == Z_STREAM_END && !gzip_recognise(rest)))
 			return true;
 		if (status == Z_STREAM_END)
 			inflateReset(stream);
@@ -45,7 +46,7 @@ static bool inflate_all(z_stream *stream, struct bytes rest, struct spool *spool
 	}
 }
 
-GBytes *gzip_inflate(struct bytes packed, struct progress *progress, GError **error)
+GBytes *gzip_inflate(struct bytes packed, bool *is_cut, struct progress *progress, GError **error)
 {
 	SCOPED(spool) spool = { 0 };
 	z_stream stream = { 0 };
@@ -54,7 +55,7 @@ GBytes *gzip_inflate(struct bytes packed, struct progress *progress, GError **er
 		g_error("out of memory");
 	progress_begin(progress, "decompressing", packed.size);
 
-	bool inflated = inflate_all(&stream, packed, &spool, progress, error);
+	bool inflated = inflate_all(&stream, packed, &spool, is_cut, progress, error);
 
 	inflateEnd(&stream);
 	return inflated ? spool_detach(&spool, spool.size, error) : NULL;

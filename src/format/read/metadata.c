@@ -45,6 +45,10 @@ static bool take_record(struct recording *recording, const struct record *record
 
 	if (record->type == RECORD_FINISHED_ROUND || !record_decode(recording, record, &body))
 		return true;
+	if (run_status_decode(&body, recording->swapped, &recording->run_status)) {
+		recording->run_status_records++;
+		return true;
+	}
 	state->description_changed |=
 		record_type_describes_container(record->type) || record->type == RECORD_EVENT_ID ||
 		record->type == RECORD_EVENT_UPDATE || record->type == RECORD_KERNEL_SYMBOL;

@@ -3,6 +3,23 @@
 
 #include "symbols/kernel_space.h"
 #include "symbols/search_log.h"
+#include "unwind/chain_end.h"
+
+void faults_add_incidents(struct profile *profile, const struct perf_file *file,
+			  const struct run_status *status)
+{
+	g_autoptr(GArray) incidents = run_status_incidents(status);
+
+	for (guint i = 0; i < incidents->len; i++) {
+		const struct run_incident *incident =
+			&g_array_index(incidents, struct run_incident, i);
+		struct damage entry = { .path = profile->sources[file->source].path,
+					.text = profile_intern(profile, incident->text),
+					.advice = incident->advice };
+
+		g_array_append_val(profile->faults.incidents, entry);
+	}
+}
 
 static void add_file(struct profile *profile, const struct perf_file *file)
 {
@@ -14,9 +31,13 @@ static void add_file(struct profile *profile, const struct perf_file *file)
 				   "All that could be read is shown. perf record finishes its file "
 				   "when it gets "
 				   "SIGINT or SIGTERM, but not on SIGKILL or a full disk.");
-	for (uint32_t i = 0; i < recording->attr_count; i++)
+	faults_add_incidents(profile, file, &recording->run_status);
+	for (uint32_t i = 0; i < recording->attr_count; i++) {
 		faults->stack_dump_size =
 			MAX(faults->stack_dump_size, recording->attrs[i].sample_stack_user);
+		faults->lacks_stack_ends |= attr_is_unwound(&recording->attrs[i]) &&
+					    recording->sample_count && !profile->stack_ends->len;
+	}
 	faults->only_counters |=
 		!recording->sample_count && (recording->features[FEATURE_STAT].data ||
 					     recording_type_count(recording, RECORD_STAT));

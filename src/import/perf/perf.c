@@ -339,7 +339,8 @@ void perf_import_commit_locations(struct perf_import *import)
 void perf_import_derive(const struct perf_import *import, struct profile *profile)
 {
 	faults_collect(import, profile);
-	commands_mark_whole(import, profile);
+	runs_measure(import, profile);
+	outsiders_separate(import, profile);
 	expand_counters(import, profile);
 	profile_end_recorded_rows(profile);
 	events_derive(import, profile);

@@ -22,7 +22,7 @@ struct resolver_worker {
 	unsigned batch;
 	struct walker walker;
 	struct thread_cache threads;
-	uint64_t unwind_ends[UNWIND_END_COUNT];
+	bool has_stack_ends; /* in this pass */
 	uint64_t unreadable;
 	uint16_t *traits; /* by event: the traits that are detected from samples */
 };
@@ -41,6 +41,7 @@ struct resolver {
 	unsigned batch;
 	GArray *pieces;       /* of the current pass */
 	uint32_t end_row;     /* after its last piece */
+	uint8_t *stack_ends;  /* by row of the current pass */
 	uint32_t empty_stack; /* with no_stacks */
 };
 
@@ -129,6 +130,8 @@ static void resolve_sample(struct resolver *resolver, struct resolver_worker *wo
 	samples->thread[row] = thread->id;
 	samples->event[row] = file->event_of_attr[origin->attr];
 	samples->cpu[row] = (uint16_t)MIN(origin->cpu, UNKNOWN_CPU);
+	if (G_UNLIKELY(origin->tid == 0) && sample_ran_user_code(&sample, record->misc))
+		file->run->has_outsiders = true;
 	if (G_UNLIKELY(sample.addr | sample.data_src))
 		worker->traits[samples->event[row]] |= memory_traits(&sample);
 	if (resolver->profile->options.no_stacks) {
@@ -137,7 +140,10 @@ static void resolve_sample(struct resolver *resolver, struct resolver_worker *wo
 	}
 	walker->locations = sequence_begin(adder, MAX_STACK_DEPTH);
 	walker_walk_sample(walker, &sample, record->misc, thread->space, moment);
-	worker->unwind_ends[walker->end]++;
+	if (walker->end != UNWIND_NOT_TRIED) {
+		resolver->stack_ends[row - samples->count] = (uint8_t)walker->end;
+		worker->has_stack_ends = true;
+	}
 	sequence_end(adder, walker->count, &samples->stack[row]);
 }
 
@@ -209,14 +215,29 @@ static uint64_t merge_counts(struct profile *profile, struct resolver_worker *wo
 {
 	uint64_t unreadable = worker->unreadable;
 
-	for (size_t end = 0; end < UNWIND_END_COUNT; end++)
-		profile->faults.unwind_ends[end] += worker->unwind_ends[end];
 	for (uint32_t event = 0; worker->traits && event < profile->event_count; event++)
 		profile->events[event].traits |= worker->traits[event];
-	memset(worker->unwind_ends, 0, sizeof worker->unwind_ends);
 	g_clear_pointer(&worker->traits, g_free);
 	worker->unreadable = 0;
 	return unreadable;
+}
+
+static void keep_stack_ends(struct resolver *resolver)
+{
+	struct profile *profile = resolver->profile;
+	uint32_t first_row = profile->samples.count;
+	bool has_ends = false;
+
+	for (unsigned i = 0; i < profile->options.jobs; i++) {
+		if (resolver->workers[i]) {
+			has_ends |= resolver->workers[i]->has_stack_ends;
+			resolver->workers[i]->has_stack_ends = false;
+		}
+	}
+	for (uint32_t row = first_row; has_ends && row < resolver->end_row; row++)
+		if (resolver->stack_ends[row - first_row] != UNWIND_NOT_TRIED)
+			profile_set_stack_end(profile, profile->samples.stack[row],
+					      resolver->stack_ends[row - first_row]);
 }
 
 static void keep_rows(struct profile *profile, const struct block_job *piece,
@@ -267,9 +288,12 @@ static uint64_t resolve_pieces(struct resolver *resolver)
 	uint64_t unreadable = 0;
 
 	samples_reserve(samples, count);
+	resolver->stack_ends = g_malloc0(stack_count);
 	sequences_open(profile->stacks, stack_count, profile->options.jobs);
 	parallel_for(profile->options.jobs, resolver->pieces->len, resolve_piece, resolver);
 	sequences_seal(profile->stacks, samples->stack + first_row, stack_count);
+	keep_stack_ends(resolver);
+	g_clear_pointer(&resolver->stack_ends, g_free);
 	for (unsigned i = 0; i < profile->options.jobs; i++)
 		unreadable +=
 			resolver->workers[i] ? merge_counts(profile, resolver->workers[i]) : 0;
@@ -281,11 +305,9 @@ static void run_pass(struct resolver *resolver)
 	struct profile *profile = resolver->profile;
 	struct samples *samples = &profile->samples;
 	uint32_t first_row = samples->count;
-	struct faults before = profile->faults;
 	uint64_t unreadable = resolve_pieces(resolver);
 
 	if (add_late_modules(resolver)) {
-		profile->faults = before;
 		resolver->batch++;
 		unreadable = resolve_pieces(resolver);
 	}

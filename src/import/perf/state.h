@@ -16,6 +16,7 @@ struct perf_run {
 	struct model *model; /* NULL until records were read, like the symbolizer */
 	struct symbolizer *symbolizer;
 	_Atomic bool beyond_kernel; /* a sample had such an address: see symbols/kernel_space.h */
+	_Atomic bool has_outsiders; /* see outsiders.c */
 	bool sought_late_modules;
 	GArray *links; /* struct object_link, by the model's id */
 };
@@ -50,6 +51,11 @@ struct perf_import {
 static inline struct perf_file *perf_file_of(const struct source *source)
 {
 	return (struct perf_file *)source->records;
+}
+
+static inline const struct perf_file *perf_run_file(const struct perf_run *run, size_t index)
+{
+	return run->files->pdata[index];
 }
 
 static inline const struct object_link *perf_run_links(const struct perf_run *run)
@@ -98,8 +104,15 @@ bool attr_counts_cpu_time(const struct attr *attr);
 uint32_t events_find(const struct perf_import *import, const struct profile *profile,
 		     bool (*fits)(const struct attr *), bool must_have_samples);
 
+void faults_add_incidents(struct profile *profile, const struct perf_file *file,
+			  const struct run_status *status);
+
+/* Whether it was taken in user space, or in a call from there. */
+bool sample_ran_user_code(const struct sample *sample, uint16_t misc);
+
 /* The steps of perf_import_derive. */
 void faults_collect(const struct perf_import *import, struct profile *profile);
-void commands_mark_whole(const struct perf_import *import, struct profile *profile);
+void runs_measure(const struct perf_import *import, struct profile *profile);
+void outsiders_separate(const struct perf_import *import, struct profile *profile);
 void expand_counters(const struct perf_import *import, struct profile *profile);
 void events_derive(const struct perf_import *import, struct profile *profile);

@@ -11,6 +11,18 @@ struct jitdump_feed {
 	guint added_loads, added_moves;
 };
 
+/*
+ * When the JIT wrote the header, on the clock of its records. V8 and CPython put the wall clock's
+ * microseconds in the header, so a time that is not just before the first code is not believed.
+ */
+static uint64_t start_time_of(const struct jit_file *file)
+{
+	const uint64_t longest_lead_ns = 10000000000;
+	uint64_t first = file->loads->len ? g_array_index(file->loads, struct jit_code, 0).time : 0;
+
+	return first - file->start_time < longest_lead_ns ? file->start_time : first;
+}
+
 /* The object's moment is that of the mapping, which a JIT makes once it has written the header. */
 static uint64_t moment_of(const struct model *model, const struct object *object,
 			  const struct jit_file *file, uint64_t time)
@@ -26,7 +38,7 @@ static uint64_t moment_of(const struct model *model, const struct object *object
 		return time;
 
 	/* perf's default clock runs at the same rate as the JIT's, but has another origin. */
-	return object->moment + (time - MIN(time, file->start_time));
+	return object->moment + (time - MIN(time, start_time_of(file)));
 }
 
 /* Unlike the time of its file, those in a jitdump survive a copy. */

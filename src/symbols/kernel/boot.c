@@ -136,7 +136,8 @@ static bool try_cached(struct binary *binary)
 	const struct build_id *id = &binary->object->build_id;
 	g_autoptr(GPtrArray) places = places_of_kallsyms(&binary->symbolizer->options, id);
 
-	for (size_t i = 0; i < places->len; i++)
+	/* A copy may be from any boot of that kernel, so it must be moved to the recorded place. */
+	for (size_t i = 0; boot_reference_symbol(binary->object) && i < places->len; i++)
 		if (try_file(binary, places->pdata[i], TRUST_VERIFIED, id))
 			return true;
 	return false;

@@ -19,6 +19,9 @@ bool kernel_lay_out(struct binary *binary, const struct elf_file *vmlinux)
 		shift = kernel->pgoff - linked;
 	else if (binary_recording(binary)->simpleperf && kernel->start && text)
 		shift = kernel->start - text->header.sh_addr;
+	else if (!binary->symbolizer->options.vmlinux)
+		return candidate_refuse(binary, vmlinux,
+					"the recording does not tell where the kernel was loaded");
 	else
 		log_note(binary, "the recording does not tell where the kernel was loaded; "
 				 "these names are right only if it ran without KASLR");

@@ -1,6 +1,29 @@
 #include "symbols/search/download.h"
 
+#include "symbols/downloads.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/search_log.h"
+
+#include <stdatomic.h>
+
+static atomic_bool servers_are_silent;
+
+char *downloads_silent_servers(void)
+{
+	const char *urls = g_getenv("DEBUGINFOD_URLS");
+
+	if (!servers_are_silent || !urls)
+		return NULL;
+
+	g_autoptr(GRegex) user = g_regex_new("(?<=//)[^/ ]*@", G_REGEX_RAW, 0, NULL);
+
+	return g_strstrip(g_regex_replace_literal(user, urls, -1, 0, "", 0, NULL));
+}
+
+void downloads_try_again(void)
+{
+	servers_are_silent = false;
+}
 
 #ifdef PERFDIVE_STATIC
 
@@ -21,6 +44,7 @@ char *download(G_GNUC_UNUSED enum download_kind kind, G_GNUC_UNUSED const struct
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIBRARY "libdebuginfod.so.1"
@@ -60,10 +84,42 @@ static int fetch(void *library, enum download_kind kind, const struct build_id *
 	return fd;
 }
 
+static char *cache_directory(void)
+{
+	const char *chosen = g_getenv("DEBUGINFOD_CACHE_PATH");
+	g_autofree char *old = g_build_filename(g_get_home_dir(), ".debuginfod_client_cache", NULL);
+
+	return chosen ? g_strdup(chosen)
+	       : g_file_test(old, G_FILE_TEST_EXISTS)
+		       ? g_steal_pointer(&old)
+		       : g_build_filename(g_get_user_cache_dir(), "debuginfod_client", NULL);
+}
+
+/* libdebuginfod 0.188 takes a cancelled request for a miss, and caches that as an empty file. */
+static void forget_miss(enum download_kind kind, const struct build_id *id)
+{
+	g_autofree char *cache = cache_directory();
+	g_autofree char *path =
+		g_build_filename(cache, build_id_text(id).text,
+				 kind == DOWNLOAD_EXECUTABLE ? "executable" : "debuginfo", NULL);
+	struct stat status;
+
+	if (stat(path, &status) == 0 && status.st_size == 0)
+		unlink(path);
+}
+
+/* These are what the library makes of curl's failures to get any answer. */
+static bool means_silence(int number)
+{
+	return number == ETIME || number == ECONNREFUSED || number == EHOSTUNREACH;
+}
+
 static const char *failure_text(int number)
 {
 	if (number == ENOSYS)
 		return "DEBUGINFOD_URLS names no server";
+	if (means_silence(number))
+		return "no server answers";
 	return number == ENOENT ? "no server has it" : g_strerror(number);
 }
 
@@ -82,8 +138,14 @@ char *download(enum download_kind kind, const struct build_id *id, struct progre
 
 	watched = progress;
 
-	int fd = progress_cancelled(progress) ? -ECANCELED : fetch(library, kind, &unpadded, &path);
+	int fd = progress_cancelled(progress) ? -ECANCELED
+		 : servers_are_silent         ? -ETIME
+					      : fetch(library, kind, &unpadded, &path);
 
+	if (fd == -ENOENT && progress_cancelled(progress))
+		forget_miss(kind, &unpadded);
+	if (means_silence(-fd))
+		servers_are_silent = true;
 	if (fd < 0) {
 		error_set(error, ERROR_IO, "%s",
 			  failure_text(progress_cancelled(progress) ? ECANCELED : -fd));

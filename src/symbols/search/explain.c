@@ -44,6 +44,8 @@ static const char *fix_for(const struct binary *binary)
 
 	if (binary->log.has_symbols || (kind == OBJECT_MEMORY && !binary->object->executable))
 		return NULL;
+	if (object_is_hidden_kernel(binary->object))
+		return HIDDEN_KERNEL_FIX;
 	return kind == OBJECT_FILE ? fix_for_file(binary) : fixes[kind];
 }
 

@@ -3,22 +3,6 @@
 #include "base/file.h"
 #include "symbols/search/places.h"
 
-#include <elf.h>
-#include <stdio.h>
-
-/* Not through base/file, which would take it for an input from now on. */
-static bool is_elf(const char *path)
-{
-	FILE *file = fopen(path, "re");
-	char magic[SELFMAG];
-	bool found = file && fread(magic, sizeof magic, 1, file) == 1 &&
-		     memcmp(magic, ELFMAG, sizeof magic) == 0;
-
-	if (file)
-		fclose(file);
-	return found;
-}
-
 /* The mapped files, and the perf map of each process. */
 static GHashTable *recorded_paths(const struct recording *recording)
 {
@@ -72,7 +56,7 @@ bool named_files_include(const struct recording *recording, const struct symbol_
 {
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return false;
-	if (is_elf(path) || is_saved_with_kernel(recording, options, path))
+	if (is_saved_with_kernel(recording, options, path))
 		return true;
 
 	g_autoptr(GHashTable) paths = recorded_paths(recording);

@@ -12,11 +12,6 @@ void time_range_select(struct app *app, struct time_range range, bool adjusts_ra
 /* For ACTION_EARLIER, ACTION_LATER, ACTION_NARROW and ACTION_WIDEN. */
 void time_range_adjust(struct app *app, enum action action);
 
-static inline uint64_t time_range_length(struct time_range range)
-{
-	return range.to_ns > range.from_ns ? range.to_ns - range.from_ns : 0;
-}
-
 /* A range of that length, as near to starting at `from_ns` as `limits` allow. */
 struct time_range time_range_within(struct time_range limits, uint64_t from_ns, uint64_t length);
 

@@ -1,5 +1,6 @@
 /* The objects, those that most lack names first, and what was tried to find the names. */
 #include "analysis/objects.h"
+#include "symbols/downloads.h"
 #include "tui/panes/panes.h"
 #include "tui/panes/text.h"
 #include "tui/tabs.h"
@@ -165,8 +166,11 @@ static void download(struct app *app)
 {
 	const char *servers = g_getenv("DEBUGINFOD_URLS");
 
-	if (servers && *servers) {
+	if (loader_is_busy(&app->loader) && app->loader.options.symbols.debuginfod) {
+		app_say(app, "Still asking.");
+	} else if (servers && *servers) {
 		app_say(app, "Asking %s", servers);
+		downloads_try_again();
 		loader_search_again(&app->loader, NULL);
 	} else {
 		app_warn(app, "No server is named: start perfdive with DEBUGINFOD_URLS set.");

@@ -122,7 +122,7 @@ static void rebuild(struct pane *pane)
 		add_process(self, &costs->processes[i], times);
 	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++)
 		self->shows_time[i] =
-			times && (i != TIME_BLOCKED || self->sums[i]) &&
+			times && ((i != TIME_RUNNING && i != TIME_BLOCKED) || self->sums[i]) &&
 			(i != TIME_UNSPLIT || self->sums[i] > self->sums[TIME_BLOCKED] / 100);
 	if (self->by_id)
 		g_array_sort(self->rows, compare_ids);

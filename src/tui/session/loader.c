@@ -129,7 +129,7 @@ static bool follow_recorder(struct loader *loader)
 	    !live_finish(loader->live, &loader->error))
 		return false;
 	if (top->live.out.file)
-		top->totals = live_totals(loader->live);
+		top->result = live_result(loader->live);
 	if (!*cancelled)
 		loader->imports[MAIN_FILE] = live_take_import(loader->live);
 	return !*cancelled;
@@ -205,6 +205,7 @@ static void begin_live(struct loader *loader)
 	options.name = loader->paths[MAIN_FILE]->pdata[0];
 	options.load = &loader->options;
 	options.copies_stacks = recorder_copies_stacks(loader->top->recorder);
+	options.command_pid = recorder_followed_pid(loader->top->recorder);
 	options.lock = &loader->sources_lock;
 	loader->live = live_new(&options);
 }

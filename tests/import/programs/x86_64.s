@@ -65,6 +65,26 @@
 	ret
 	endfunc	caller
 
+	# These two call without a frame: one leaves rbp alone, and one takes it for its own use.
+	func	passer
+	push	%rbx
+	.cfi_def_cfa_offset 16
+	call	callee
+.Lpasser_callee:
+	pop	%rbx
+	ret
+	endfunc	passer
+
+	func	borrower
+	push	%rbp
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+	call	callee
+.Lborrower_callee:
+	pop	%rbp
+	ret
+	endfunc	borrower
+
 	func	thunk
 	jmp	caller
 	endfunc	thunk

@@ -193,6 +193,7 @@ void coverage_init(struct coverage *coverage, const struct profile *profile,
 		const struct perf_file *file = perf_run_file(run, i);
 		const struct recording *recording = file->records.recording;
 
+		coverage->end_ns = profile->sources[file->source].recorded.to_ns;
 		if (last_ns)
 			find_losses(gaps, recording, coverage->cpu_count, last_ns);
 		if (file->attr_count && attr_has_flag(recording->attrs, ATTR_WRITE_BACKWARD))

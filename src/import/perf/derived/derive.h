@@ -8,6 +8,7 @@
 struct coverage {
 	bool all_cpus, all_tasks;
 	uint32_t cpu_count; /* 0 if the run does not say */
+	uint64_t end_ns;    /* the same */
 
 	/* Where records were lost; sorted and apart. */
 	GArray *gap_starts, *gap_ends; /* uint64_t */
@@ -19,11 +20,6 @@ void coverage_fini(struct coverage *coverage);
 
 /* The start of the first gap that ends after `from_ns`; UINT64_MAX if there is none. */
 uint64_t coverage_seen_until(const struct coverage *coverage, uint64_t from_ns);
-
-static inline const struct perf_file *perf_run_file(const struct perf_run *run, size_t index)
-{
-	return run->files->pdata[index];
-}
 
 /* Whether it is that tracepoint, whatever terms and modifiers follow the name. */
 static inline bool attr_is_tracepoint(const struct attr *attr, const char *name)

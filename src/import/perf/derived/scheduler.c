@@ -47,6 +47,7 @@ struct sched_replay {
 	const struct switches *switches;
 	const struct coverage *coverage;
 	uint32_t source;
+	bool is_selection; /* it lacks switches, so who ran when is not known */
 
 	struct index tids;
 	struct thread_state *threads;
@@ -103,7 +104,7 @@ static uint32_t find_holder(const struct sched_replay *replay, const struct thre
 {
 	const struct cpu_history *history = find_cpu(replay, cpu);
 
-	if (!history)
+	if (!history || replay->is_selection)
 		return LABEL_UNRECORDED;
 
 	uint32_t holder = cpu_history_holder(history, queued_ns, now_ns, replay->label_sums);
@@ -129,6 +130,14 @@ static void add_part(const struct sched_replay *replay, enum wait_state state, u
 			      to_ns - from_ns, link);
 }
 
+/* Where the kernel's word is in doubt, a thread that is woken has slept. */
+static bool was_preempted(const struct sched_replay *replay, const struct thread_state *thread)
+{
+	return thread->flags & SWITCH_PREEMPTED &&
+	       !(replay->switches->overstates_preemption && !(thread->flags & SWITCH_HAS_STATE) &&
+		 thread->wakeup && time_of(replay, thread->wakeup) > thread->since_ns);
+}
+
 /*
  * `cpu` is where the thread runs next. `returned` is false if the recording ends during the wait.
  */
@@ -138,7 +147,7 @@ static void end_wait(struct sched_replay *replay, const struct thread_state *thr
 	const struct switches *switches = replay->switches;
 	uint64_t from_ns = thread->since_ns;
 	uint64_t to_ns = MIN(now_ns, coverage_seen_until(replay->coverage, from_ns));
-	bool preempted = thread->flags & SWITCH_PREEMPTED, cut = to_ns < now_ns;
+	bool preempted = was_preempted(replay, thread), cut = to_ns < now_ns;
 	const struct sched_event *wakeup =
 		!preempted && thread->wakeup && time_of(replay, thread->wakeup) <= to_ns
 			? thread->wakeup
@@ -186,8 +195,9 @@ static void end_slice(struct sched_replay *replay, struct thread_state *thread, 
 
 	if (thread->run_state > RUNNING || to_ns <= from_ns)
 		return;
-	spans_add_slice(replay->profile,
-			(struct time_slice){ from_ns, to_ns, thread->task, replay->source });
+	if (!replay->is_selection)
+		spans_add_slice(replay->profile, (struct time_slice){ from_ns, to_ns, thread->task,
+								      replay->source });
 	if (thread->task != NO_ID)
 		replay->activity[thread->task].busy_ns += to_ns - from_ns;
 }
@@ -255,7 +265,9 @@ static void leave_cpu(struct sched_replay *replay, const struct sched_event *eve
 					now_ns, thread->label },
 				false);
 	end_slice(replay, thread, now_ns);
-	thread->flags = (thread->flags & ~SWITCH_PREEMPTED) | (event->flags & SWITCH_PREEMPTED);
+	if (thread->switch_row == NO_ID || !(thread->flags & SWITCH_HAS_STATE))
+		thread->flags =
+			(thread->flags & ~SWITCH_PREEMPTED) | (event->flags & SWITCH_PREEMPTED);
 	thread->run_state =
 		thread->switch_row != NO_ID && !thread->exited && !(thread->flags & SWITCH_DEAD)
 			? WAITING
@@ -339,10 +351,10 @@ static void add_sampled_threads(struct sched_replay *replay, uint32_t run)
 	}
 }
 
-/* A hang is a wait that never ends. It is known to have lasted up to the last record. */
+/* A hang is a wait that never ends. It is known to have lasted as long as the recording. */
 static void end_run(struct sched_replay *replay)
 {
-	uint64_t end_ns = replay->switches->last_ns + 1;
+	uint64_t end_ns = MAX(replay->switches->last_ns + 1, replay->coverage->end_ns);
 
 	for (uint32_t id = 0; id < replay->tids.count; id++) {
 		struct thread_state *thread = &replay->threads[id];
@@ -388,6 +400,7 @@ void scheduler_replay(struct profile *profile, struct wait_events *events,
 		switches,
 		coverage,
 		source,
+		.is_selection = profile->sources[source].is_selection,
 		.cpus = g_new0(struct cpu_history *, UNKNOWN_CPU + 1),
 		.activity = big_new(struct task_activity, profile->task_count),
 		.label_of_thread = big_new(uint32_t, profile->thread_count),

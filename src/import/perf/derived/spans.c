@@ -15,9 +15,11 @@ static void append_field_text(const struct label_source *source, GString *out)
 
 static void append_syscall(const struct label_source *source, GString *out)
 {
+	const char *event = source->recording->attrs[source->sample->origin.attr].name;
+
 	if (source->field != SIZE_MAX)
 		syscall_append_name(source->recording->arch, source->is_32_bit_process,
-				    source->number, out);
+				    source->number, event, out);
 }
 
 static void append_errno(const struct label_source *source, GString *out)

@@ -2,15 +2,11 @@
 
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "import/perf/derived/task_states.h"
 
 enum {
 	EVENTS_PER_JOB = 1 << 15,
 	RECORDS_AHEAD = 16,
-
-	/* Bits of prev_state. */
-	SLEEP_STATES = 0xff,
-	UNINTERRUPTIBLE_STATE = 0x02,
-	DEAD_STATES = 0x30,
 
 	/* Bits of common_flags: a hard interrupt, a soft one and an NMI. */
 	INTERRUPT_FLAGS = 0x08 | 0x10 | 0x40,
@@ -23,6 +19,7 @@ static const struct field_location common_flags = { 2, 1, false }, common_pid = 
 struct attr_role {
 	enum sched_kind kind;
 	struct field_location other, state;
+	enum state_coding coding;
 };
 
 struct file_reading {
@@ -102,13 +99,20 @@ static struct attr_role *find_roles(struct switches *switches, struct profile *p
 		return roles;
 
 	struct field_location next = tracepoint_field_location(recording, leaving, "next_pid");
+	struct field_location state = tracepoint_field_location(recording, leaving, "prev_state");
 
 	roles[leaving] = (struct attr_role){
-		!has_records && recording->attrs[leaving].type == PERF_TYPE_TRACEPOINT
-			? SWITCH_TRACEPOINT
-			: SWITCH_SAMPLED_LEAVING,
-		next, tracepoint_field_location(recording, leaving, "prev_state")
+		.kind = !has_records && recording->attrs[leaving].type == PERF_TYPE_TRACEPOINT
+				? SWITCH_TRACEPOINT
+				: SWITCH_SAMPLED_LEAVING,
+		.other = next,
+		.state = state,
+		.coding = state.size ? state_coding_find(profile, file, leaving) : STATES_AS_BITS,
 	};
+	switches->shows_preemption |= state.size || !recording_kernel_is_before(recording, "4.17");
+	/* Under proxy execution, a thread that waits for a mutex stays on its run queue. */
+	switches->overstates_preemption |= roles[leaving].coding == STATES_SHIFTED ||
+					   recording_kernel_is_from(recording, "6.17");
 	switches->stack_event = MIN(switches->stack_event, file->event_of_attr[leaving]);
 	if (waking != NO_ID) {
 		roles[waking] = (struct attr_role){ .kind = SWITCH_WAKES,
@@ -144,8 +148,10 @@ static inline __attribute__((always_inline)) void prefetch_at(const struct recor
 					  (uintptr_t)(position - record->position)));
 }
 
-static void add_record_events(struct switches *switches, const struct recording *recording)
+static void add_record_events(struct switches *switches, const struct perf_file *file)
 {
+	const struct recording *recording = file->records.recording;
+	uint32_t nobody = file->run->has_outsiders ? RECORD_UNKNOWN : 0;
 	const uint64_t *positions = (const void *)recording->side_records->data;
 	guint count = recording->side_records->len;
 
@@ -157,7 +163,7 @@ static void add_record_events(struct switches *switches, const struct recording 
 
 		struct origin origin = record_origin(recording, &record);
 		struct sched_event event = { .row = NO_ID,
-					     .tid = origin.tid,
+					     .tid = origin.tid ? origin.tid : nobody,
 					     .cpu = (uint16_t)MIN(origin.cpu, UNKNOWN_CPU) };
 		struct record_body body;
 
@@ -195,13 +201,11 @@ static void read_fields(struct file_reading *reading, struct sched_event *event)
 		return;
 
 	const struct attr_role *role = &reading->roles[sample.origin.attr];
-	int64_t state = field_location_read(role->state, sample.raw, swapped, 1);
+	int64_t state = field_location_read(role->state, sample.raw, swapped, -1);
 
 	event->other = (uint32_t)field_location_read(role->other, sample.raw, swapped, NO_ID);
 	event->global_tid = (uint32_t)field_location_read(common_pid, sample.raw, swapped, 0);
-	event->flags |= (state & SLEEP_STATES ? 0 : SWITCH_PREEMPTED) |
-			(state & UNINTERRUPTIBLE_STATE ? SWITCH_UNINTERRUPTIBLE : 0) |
-			(state & DEAD_STATES ? SWITCH_DEAD : 0) |
+	event->flags |= (state < 0 ? 0 : state_flags(role->coding, (uint64_t)state)) |
 			(field_location_read(common_flags, sample.raw, swapped, 0) & INTERRUPT_FLAGS
 				 ? SWITCH_IN_INTERRUPT
 				 : 0);
@@ -321,7 +325,7 @@ void switches_init(struct switches *switches, struct profile *profile, const str
 				   .first_ns = UINT64_MAX,
 				   .stack_event = NO_ID };
 	for (guint i = 0; i < run->files->len; i++) {
-		add_record_events(switches, perf_run_file(run, i)->records.recording);
+		add_record_events(switches, perf_run_file(run, i));
 		in_namespace |= add_sample_events(switches, profile, perf_run_file(run, i),
 						  has_records, until_next_sample);
 	}

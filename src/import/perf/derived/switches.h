@@ -20,6 +20,7 @@ enum sched_flag {
 	SWITCH_DEAD = 1 << 2,
 	SWITCH_IN_INTERRUPT = 1 << 3,
 	SWITCH_IMPLIES_RUNNING = 1 << 4, /* only this sample shows that the thread runs again */
+	SWITCH_HAS_STATE = 1 << 5,       /* the first three flags come from a tracepoint */
 };
 
 struct sched_event {
@@ -39,8 +40,10 @@ struct switches {
 	uint32_t stack_event;       /* whose samples give the stacks; NO_ID if there is none */
 	uint32_t sample_count;      /* of that event */
 	bool has_wakeups, skips_wakeups;
-	bool shows_switch_in; /* it shows when a thread gets a CPU again */
-	bool whole_machine;   /* and it does so for all tasks */
+	bool shows_preemption;
+	bool overstates_preemption; /* some threads that sleep are said to be preempted */
+	bool shows_switch_in;       /* it shows when a thread gets a CPU again */
+	bool whole_machine;         /* and it does so for all tasks */
 };
 
 /* Whether a run has anything to collect. Takes no time. */

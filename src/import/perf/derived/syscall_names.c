@@ -5,7 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* It also names the calls that are newer than libseccomp. */
+#define NAMING_EVENT "syscalls:sys_enter_"
+
 enum {
+	X32_BIT = 1 << 30,
 	LAST_UNIVERSAL_ERROR = 34,
 	FIRST_RESTART_ERROR = 512,
 };
@@ -43,10 +47,15 @@ static const struct architecture *find_architecture(const char *arch)
 	return found;
 }
 
-void syscall_append_name(const char *arch, bool is_32_bit_process, int64_t number, GString *out)
+void syscall_append_name(const char *arch, bool is_32_bit_process, int64_t number,
+			 const char *event, GString *out)
 {
 	const struct architecture *known = find_architecture(arch);
 	const char *table = is_32_bit_process ? known->of_32_bit_processes : known->native;
+
+	if (g_strcmp0(known->native, "x86_64") == 0 && number > 0 && number & X32_BIT)
+		table = "x32";
+
 	uint32_t token = table ? seccomp_arch_resolve_name(table) : 0;
 
 	/* libseccomp has a use of its own for negative numbers. */
@@ -56,6 +65,9 @@ void syscall_append_name(const char *arch, bool is_32_bit_process, int64_t numbe
 
 	if (name)
 		g_string_append(out, name);
+	else if (g_str_has_prefix(event, NAMING_EVENT))
+		g_string_append_len(out, event + strlen(NAMING_EVENT),
+				    (gssize)strcspn(event + strlen(NAMING_EVENT), ":/"));
 	else
 		g_string_append_printf(out, "syscall_%" PRId64, number);
 	free(name);

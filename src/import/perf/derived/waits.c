@@ -34,7 +34,8 @@ static void add_events(struct wait_events *events, struct profile *profile,
 	wait_events_part(events, profile, switches->has_wakeups ? WAIT_BLOCKED : WAIT_UNSPLIT);
 	if (switches->has_wakeups)
 		wait_events_part(events, profile, WAIT_RUNNABLE);
-	wait_events_part(events, profile, WAIT_PREEMPTED);
+	if (switches->shows_preemption)
+		wait_events_part(events, profile, WAIT_PREEMPTED);
 }
 
 static void derive_run(struct wait_events *events, struct profile *profile,
@@ -56,7 +57,7 @@ static void derive_run(struct wait_events *events, struct profile *profile,
 	if (switches.stack_event != NO_ID)
 		add_events(events, profile, &switches);
 	scheduler_replay(profile, events, &switches, &coverage, perf_run_file(run, 0)->source);
-	if (switches.whole_machine)
+	if (switches.whole_machine && !profile->sources[perf_run_file(run, 0)->source].is_selection)
 		profile->spans->cpu_count += coverage.cpu_count;
 }
 

@@ -8,6 +8,26 @@ uint32_t walker_locate_caller(struct walker *walker, uint32_t space, uint64_t ad
 		       : walker_locate(walker, space, address - 1);
 }
 
+bool walker_misses_caller(struct walker *walker, uint64_t return_address, bool ends_chain)
+{
+	uint32_t space = walker->user_space;
+	uint32_t location =
+		walker->traced ? NO_ID : walker_locate(walker, space, return_address - 1);
+	uint32_t *whole = &walker->whole_calls[call_slot(location, KNOWN_CALL_BITS)];
+
+	if (location != NO_ID && *whole == location)
+		return false;
+
+	enum fp_use use =
+		chain_fixer_find_fp_use(walker_chain_fixer_in(walker, space), return_address);
+
+	if (use == FP_IS_OWN)
+		*whole = location;
+	if (use == FP_IS_CALLERS)
+		walker->last_calls[call_slot(location, KNOWN_LAST_CALL_BITS)] = location;
+	return use == FP_IS_DATA || (use == FP_IS_CALLERS && !ends_chain);
+}
+
 struct cached_call walker_look_up_call(struct walker *walker, uint64_t first_return,
 				       uint32_t location)
 {

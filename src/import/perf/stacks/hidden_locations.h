@@ -38,6 +38,32 @@ static inline bool call_leads_to(struct cached_call call, uint64_t first_return,
 	return call.is_call && address - first_return - (uint64_t)call.distance < call.size;
 }
 
+static inline uint32_t call_slot(uint32_t location, unsigned bits)
+{
+	return location * 0x9e3779b1U >> (32 - bits);
+}
+
+/* Whether none of the return locations, which end a chain, is known to need a closer look. */
+static inline bool walker_knows_calls(const struct walker *walker, const uint32_t *locations,
+				      size_t count)
+{
+	uint32_t differences = 0;
+
+	for (size_t i = 0; i + 1 < count; i++)
+		differences |= walker->whole_calls[call_slot(locations[i], KNOWN_CALL_BITS)] ^
+			       locations[i];
+	if (!count || differences)
+		return !count;
+
+	uint32_t last = locations[count - 1];
+
+	return walker->last_calls[call_slot(last, KNOWN_LAST_CALL_BITS)] == last ||
+	       walker->whole_calls[call_slot(last, KNOWN_CALL_BITS)] == last;
+}
+
+/* Whether the function that holds a return address keeps its caller out of the chain. */
+bool walker_misses_caller(struct walker *walker, uint64_t return_address, bool ends_chain);
+
 /* The caller between a leaf and the first return address, or NO_ID. */
 static inline uint32_t walker_find_hidden_location(struct walker *walker, uint64_t leaf,
 						   uint64_t first_return,

@@ -80,7 +80,7 @@ struct trace tracer_run(struct tracer *tracer, uint32_t row)
 
 	if (!stack->length || record.type != PERF_RECORD_SAMPLE ||
 	    !decode_sample(source->records->recording, &record, &sample))
-		return (struct trace){ tracer->frames, 0, UNWIND_NOT_TRIED };
+		return (struct trace){ .frames = tracer->frames };
 
 	uint32_t space = profile->threads[samples->thread[row]].space;
 	uint64_t moment =
@@ -97,5 +97,9 @@ struct trace tracer_run(struct tracer *tracer, uint32_t row)
 
 	for (size_t i = 0; i < count; i++)
 		tracer->frames[i].location = stack->items[i];
-	return (struct trace){ tracer->frames, count, walker->end };
+	return (struct trace){ .frames = tracer->frames,
+			       .count = count,
+			       .end = walker->end,
+			       .from_copy = walker->end != UNWIND_NOT_TRIED &&
+					    sample.user_registers.abi };
 }

@@ -88,8 +88,7 @@ void walk_context_add_batch(struct walk_context *context, size_t first_block, si
 	context->powerpc = recording->arch && g_str_has_prefix(recording->arch, "ppc");
 	context->plain_chains = !context->powerpc && !recording->quirks.callers_in_calls &&
 				!recording->quirks.unmarked_chains;
-	context->corrects_uprobes = context->x86_64 && recording->os_release &&
-				    strverscmp(recording->os_release, "6.12") >= 0;
+	context->corrects_uprobes = context->x86_64 && recording_kernel_is_from(recording, "6.12");
 	context->scanned = scan_first_samples(context, first_block, end_block);
 }
 

@@ -1,6 +1,7 @@
 #include "import/perf/stacks/walker.h"
 
 #include "import/perf/stacks/hidden_locations.h"
+#include "unwind/chain_end.h"
 
 #define FIRST_MARKER ((uint64_t)PERF_CONTEXT_MAX)
 #define BRANCH_CALL_STACK ((uint64_t)PERF_SAMPLE_BRANCH_CALL_STACK)
@@ -100,6 +101,22 @@ static size_t add_callers(struct walker *walker, uint32_t space, struct words ch
 static uint64_t address_at(struct words chain, size_t at)
 {
 	return at < chain.count && words_get(chain, at) < FIRST_MARKER ? words_get(chain, at) : 0;
+}
+
+/* Like add_callers, for frame pointers in user space. It marks where they have skipped callers. */
+static size_t add_framed_callers(struct walker *walker, struct words chain, size_t at)
+{
+	for (; at < chain.count && words_get(chain, at) < FIRST_MARKER; at++) {
+		uint64_t address = words_get(chain, at);
+
+		if (!address)
+			continue;
+		add_frame(walker, walker->user_space, address, false);
+		if (walker_misses_caller(walker, address, !address_at(chain, at + 1)))
+			add_corrected(walker, walker->user_space,
+				      (struct unwound_frame){ .address = UNKNOWN_CALLER });
+	}
+	return at;
 }
 
 static bool is_interrupt_entry(struct walker *walker, uint32_t space, uint64_t address)
@@ -283,11 +300,9 @@ static void add_branch_calls(struct sample_walk *walk)
 	}
 }
 
-/* A chain that was unwound from a stack copy keeps the size of that copy in its attr. */
 static bool is_unwound(const struct walk_context *context, const struct attr *attr)
 {
-	return context->unwound_chains ||
-	       (attr->sample_stack_user && !(attr->sample_type & PERF_SAMPLE_STACK_USER));
+	return context->unwound_chains || attr_is_unwound(attr);
 }
 
 static bool has_branch_calls(const struct sample_walk *walk, unsigned mode)
@@ -435,9 +450,12 @@ static void add_chain(struct sample_walk *walk, struct words chain)
 			add_branch_calls(walk);
 			return;
 		}
-		at = mode == PERF_RECORD_MISC_USER
-			     ? add_callers(walker, walker->user_space, chain, at)
-			     : add_kernel_callers(walker, space_of_mode(walker, mode), chain, at);
+		if (mode != PERF_RECORD_MISC_USER)
+			at = add_kernel_callers(walker, space_of_mode(walker, mode), chain, at);
+		else if (walker->context->plain_chains && !is_unwound(walker->context, walk->attr))
+			at = add_framed_callers(walker, chain, at);
+		else
+			at = add_callers(walker, walker->user_space, chain, at);
 	}
 }
 
@@ -458,9 +476,8 @@ static void insert_second(struct walker *walker, uint32_t location)
 
 /* Nearly every sample of a frame-pointer recording: user code, and a chain that starts there. */
 static bool walk_plain_sample(struct walker *walker, const struct sample *sample,
-			      const struct attr *attr)
+			      struct words chain, const struct attr *attr)
 {
-	struct words chain = sample->callchain;
 	uint32_t space = walker->user_space;
 
 	if (chain.count < 2 || chain.count > MAX_STACK_DEPTH || chain.swapped || walker->traced ||
@@ -484,6 +501,10 @@ static bool walk_plain_sample(struct walker *walker, const struct sample *sample
 	    (walker->count + 1 < chain.count &&
 	     add_callers(walker, space, chain, walker->count + 1) != chain.count))
 		return false;
+	if (may_hide && !walker_knows_calls(walker, walker->locations + 1, walker->count - 1)) {
+		walker->count = 1;
+		add_framed_callers(walker, chain, 2);
+	}
 
 	struct cached_call call =
 		may_hide ? walker_find_call(walker, first_return, walker->locations[1])
@@ -508,7 +529,8 @@ static bool walk_plain_sample(struct walker *walker, const struct sample *sample
 /* Kept apart, so that plain samples do not pay for its registers. */
 static __attribute__((noinline)) void walk_any_sample(struct walker *walker,
 						      const struct sample *sample,
-						      const struct attr *attr, unsigned mode)
+						      struct words chain, const struct attr *attr,
+						      unsigned mode)
 {
 	struct sample_walk walk = { walker, sample, attr, .leaf_mode = mode };
 	uint32_t space = walker->user_space;
@@ -528,7 +550,7 @@ static __attribute__((noinline)) void walk_any_sample(struct walker *walker,
 		add_frame(walker, leaf_space, sample->ip, true);
 		walk.leaf_repeats = true;
 	}
-	add_chain(&walk, sample->callchain);
+	add_chain(&walk, chain);
 
 	bool in_guest = walk.leaf_mode >= PERF_RECORD_MISC_GUEST_KERNEL;
 
@@ -544,10 +566,13 @@ void walker_walk_sample(struct walker *walker, const struct sample *sample, uint
 {
 	const struct attr *attr = &walker->context->recording->attrs[sample->origin.attr];
 	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct words chain = sample->callchain;
 
 	begin_walk(walker, space, moment);
-	if (mode != PERF_RECORD_MISC_USER || !walk_plain_sample(walker, sample, attr))
-		walk_any_sample(walker, sample, attr, mode);
+	if (attr_is_unwound(attr))
+		walker->end = chain_take_end(&chain);
+	if (mode != PERF_RECORD_MISC_USER || !walk_plain_sample(walker, sample, chain, attr))
+		walk_any_sample(walker, sample, chain, attr, mode);
 }
 
 void walker_walk_branch(struct walker *walker, struct branch branch, uint32_t space,

@@ -11,6 +11,11 @@
 #include "import/tracer.h"
 #include "unwind/chain_fixer.h"
 
+enum {
+	KNOWN_CALL_BITS = 13,
+	KNOWN_LAST_CALL_BITS = 6,
+};
+
 struct walker {
 	const struct walk_context *context;
 	struct unwinder *unwinder;
@@ -25,6 +30,10 @@ struct walker {
 	enum unwind_end end;
 
 	uint32_t user_space, pid;
+
+	/* Return locations that hide no caller, and those that hide one only if the chain goes on.
+	 */
+	uint32_t whole_calls[1 << KNOWN_CALL_BITS], last_calls[1 << KNOWN_LAST_CALL_BITS];
 };
 
 /* `table` takes the locations; NULL for a walker that only traces. */

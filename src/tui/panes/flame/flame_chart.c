@@ -191,6 +191,7 @@ static void release(struct pane *pane)
 		self->cursor_depth = shown_at(self, pane->cursor)->box.depth;
 	}
 	g_array_set_size(self->boxes, 0);
+	g_array_set_size(self->tasks, 0);
 }
 
 static void fini(struct pane *pane)

@@ -1,0 +1,51 @@
+/*
+ * What perfdive knew of a run that the kernel's records do not tell. A recording can hold many; the
+ * last one counts. Each is an EVENT_UPDATE record of a kind of our own, which perf skips, while it
+ * refuses a file with an unknown type of record. Later releases may add fields at the end.
+ */
+#pragma once
+
+#include "format/record.h"
+
+#define RUN_STATUS_KIND UINT64_C(0x4e55524556494450) /* "PDIVERUN" */
+
+enum run_flag {
+	RUN_FINISHED = 1 << 0,  /* no record is newer */
+	RUN_SELECTION = 1 << 1, /* an extract, which lacks some of what happened in its time */
+};
+
+/* How many there are, and one of them. */
+struct process_count {
+	uint32_t count, pid;
+	char name[16];
+};
+
+/* What is not known is zero. */
+struct run_status {
+	uint64_t start_ns, end_ns; /* on the clock of the records */
+	uint64_t elapsed_ns, cpu_ns;
+	uint32_t flags;
+	uint32_t signal; /* that killed the command, unless the user sent it */
+	struct process_count left_running;
+	struct process_count unrecorded; /* set-ID programs, at whose start the kernel stops */
+};
+
+static inline bool run_status_is_known(const struct run_status *status)
+{
+	return status->flags || status->end_ns || status->elapsed_ns;
+}
+
+/* False for any other record. */
+bool run_status_decode(const struct record_body *body, bool swapped, struct run_status *status);
+
+/* The result points into the packer's buffer, which must be empty. */
+struct record_body run_status_encode(struct run_status status, struct packer packer);
+
+/* Something about the run that makes its profile incomplete. */
+struct run_incident {
+	char *text;
+	const char *advice; /* static */
+};
+
+/* struct run_incident; the array frees the texts. */
+GArray *run_status_incidents(const struct run_status *status);

@@ -1,0 +1,24 @@
+/* A function that calls others without a frame of its own is in a chain, but its caller is not. */
+#include "unwind/code.h"
+#include "unwind/prologue.h"
+
+/* Only x86's unwind tables tell: elsewhere they count from sp in a function with a frame too. */
+static unsigned find_frame_use(struct chain_fixer *fixer, uint64_t call)
+{
+	struct extent function = code_function_at(fixer, call);
+	struct code code = code_read(fixer, function.start, function.size);
+	struct row_outline outline;
+
+	if (!code.machine || code.machine->link != NO_COLUMN ||
+	    prologue_sets_fp(code.machine, code.bytes, MIN(call - function.start, PROLOGUE_SIZE)) ||
+	    !code_call_before(fixer, call + 1).length ||
+	    !code_outline_at(fixer, call, false, &outline) || outline.cfa.kind != RULE_REGISTER ||
+	    outline.cfa.base != code.machine->sp)
+		return FP_IS_OWN;
+	return outline.saves_fp ? FP_IS_DATA : FP_IS_CALLERS;
+}
+
+enum fp_use chain_fixer_find_fp_use(struct chain_fixer *fixer, uint64_t return_address)
+{
+	return code_fact(fixer, find_frame_use, return_address - 1);
+}
