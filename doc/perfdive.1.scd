@@ -19,8 +19,8 @@ instead.
 
 _FILE_ defaults to _perf.data_, and *-* is standard input. It may be in file or
 pipe mode, compressed or not, in either byte order, a directory from *perf
-record --threads*, a simpleperf recording or a quipper message. It may also be a
-pprof profile or folded stacks. Several files make one profile; *extract* and the
+record --threads*, a simpleperf recording or a quipper message. It may also be the
+text of *perf script*, a pprof profile or folded stacks. Several files make one profile; *extract* and the
 quipper export take only one.
 
 Options may come before or after _FILE_. Results go to standard output and

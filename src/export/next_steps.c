@@ -1,6 +1,7 @@
 #include "export/next_steps.h"
 
 #include "base/shell.h"
+#include "profile/code.h"
 
 struct step_list {
 	const struct selection *selection;
@@ -40,7 +41,8 @@ static void advise_on_function(const struct step_list *list, const struct view *
 			 pattern);
 	}
 	/* A name that starts with a dash would be taken for an option. */
-	if ((function->size || function->inlined) && function->symbol && function->name[0] != '-')
+	if ((function->size || function->inlined) && function->symbol && function->name[0] != '-' &&
+	    profile_has_code(view->profile, function->object_id))
 		ADD_STEP(list, "its hot lines", "annotate", function->name);
 }
 

@@ -7,6 +7,7 @@
 static const struct importer *const importers[] = {
 	&perf_importer,
 	&pprof_importer,
+	&script_importer,
 	&folded_importer,
 };
 

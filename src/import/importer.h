@@ -39,7 +39,7 @@ struct importer {
 		     GError **error);
 };
 
-extern const struct importer perf_importer, pprof_importer, folded_importer;
+extern const struct importer perf_importer, pprof_importer, script_importer, folded_importer;
 
 /* Opens the input if need be, and finds its importer. The error does not name the path. */
 MUST_CHECK bool import_input_open(struct import_input *input, struct progress *progress,

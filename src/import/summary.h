@@ -1,6 +1,6 @@
 /*
- * For the formats that hold sums of stacks and their names, and neither times nor records: the part
- * of importing them that is the same.
+ * For the formats that hold stacks of names, and no records: the part of importing them that is the
+ * same.
  */
 #pragma once
 
@@ -12,11 +12,10 @@ struct summary {
 	uint32_t source;
 	GArray *locations;   /* the new ones */
 	GHashTable *objects; /* path to id */
-	struct index threads;
-	uint32_t first_thread;
+	struct index threads, tasks;
+	uint32_t first_thread, first_task;
 	uint32_t *stacks; /* by stack, in the order added */
 	size_t stack_count;
-	GArray *rows;
 };
 
 /* There may be at most `max_stacks`. */
@@ -29,6 +28,9 @@ void summary_fini(struct summary *summary);
 /* Its kind is told by the path, as perf and pprof write them. */
 uint32_t summary_object(struct summary *summary, const char *path, struct build_id build_id);
 
+/* For a kernel module whose path does not tell that. */
+uint32_t summary_module(struct summary *summary, const char *path);
+
 /* The frames are innermost first. Callers add each distinct location once. */
 uint32_t summary_location(struct summary *summary, uint32_t object,
 			  const struct source_frame *frames, size_t count);
@@ -38,4 +40,6 @@ uint32_t summary_thread(struct summary *summary, const char *name, uint32_t pid,
 
 /* The locations are leaf first, and at least one. Rows that follow have this stack. */
 void summary_stack(struct summary *summary, const uint32_t *locations, size_t count);
-void summary_row(struct summary *summary, uint32_t thread, uint32_t event, struct cost cost);
+
+/* Returns the row, which has no time and no CPU. */
+uint32_t summary_row(struct summary *summary, uint32_t thread, uint32_t event, struct cost cost);

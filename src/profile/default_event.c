@@ -91,15 +91,20 @@ static uint32_t whole_of_injected_spe(const struct profile *profile, uint32_t fi
 	return all != NO_ID ? all : first;
 }
 
-/* The first with samples, among those that most sources have. */
+/*
+ * The first with samples, among those that most sources have. Text does not tell which was recorded
+ * first, so there it is the one of CPU time.
+ */
 static uint32_t first_sampled_event(const struct profile *profile)
 {
 	uint32_t best = 0, most = 0;
 
 	for (uint32_t id = 0; id < profile->recorded_event_count; id++) {
 		const struct event *event = &profile->events[id];
+		bool wins_tie = !profile->sources->records && event->on_cpu &&
+				!profile->events[best].on_cpu;
 
-		if (event->total.samples && event->source_count > most) {
+		if (event->total.samples && event->source_count + wins_tie > most) {
 			best = id;
 			most = event->source_count;
 		}

@@ -1,5 +1,5 @@
 # make fuzz [FUZZ_TARGETS="..."] [FUZZ_SECONDS=N]; run.sh says how long it takes by default.
-FUZZ_TARGETS ?= recording pipe live quipper simpleperf pprof folded tracepoint jitdump perf-map \
+FUZZ_TARGETS ?= recording pipe live quipper simpleperf pprof folded script tracepoint jitdump perf-map \
 	kallsyms go unwinder instructions symbol filter
 FUZZER := build/fuzz/tests/fuzz/fuzzer
 

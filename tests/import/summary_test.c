@@ -76,7 +76,9 @@ static void doubtful_folded_text_is_not_guessed_at(void **state G_GNUC_UNUSED)
 	assert_true(g_str_has_prefix(g_array_index(cut->faults.damage, struct damage, 0).text,
 				     "line 3 does not end in a whole count"));
 	assert_refused(two_counts, strlen(two_counts), "two counts");
-	assert_refused(prose, strlen(prose), "not a perf.data file, nor pprof, nor folded stacks");
+	assert_refused(
+		prose, strlen(prose),
+		"not a perf.data file, nor pprof, nor perf script's text, nor folded stacks");
 }
 
 static void what_the_format_lacks_is_said(void **state G_GNUC_UNUSED)

@@ -342,6 +342,19 @@ static void seed_folded(GString *out)
 			"# made by hand\nmain;work;read_[k] 30\r\nmain;[unknown] 10\n\nmain 5");
 }
 
+static void seed_script(GString *out)
+{
+	g_string_append(
+		out,
+		"# ========\n# captured on : now\n# hostname : a\n"
+		"web 1 7/8 [001] U 12.500000:       1000 cpu-clock: \n"
+		"\tffffffff81000010 read+0x10 ([xfs])\n\t  11cc spin+0x5 (inlined)\n"
+		"\t  11cc f(int) (/bin/a (deleted))\n  a.c:7\n\t  7f10 js (/tmp/perf-7.map)\n\n"
+		"  dd 9 [000] 13.000001: sched:sched_switch: prev_pid=9\n"
+		"  dd 9 13.1: PERF_RECORD_LOST lost 3\n"
+		"  dd 9          5 cycles:      5574ec64821c main+0x32 (/bin/dd)\n");
+}
+
 static void seed_pprof(GString *out)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -376,6 +389,7 @@ static const struct fuzz_target targets[] = {
 	{ "filter", run_filter, seed_filter },
 	{ "go", fuzz_go_run, fuzz_go_seed },
 	{ "folded", run_summary, seed_folded },
+	{ "script", run_summary, seed_script },
 	{ "pprof", run_summary, seed_pprof },
 	{ "tracepoint", fuzz_tracepoint_run, fuzz_tracepoint_seed },
 	{ "symbol", fuzz_symbol_run, fuzz_symbol_seed },

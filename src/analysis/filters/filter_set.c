@@ -114,7 +114,7 @@ const char *advice_for_times(const struct profile *profile)
 {
 	return profile->sources[0].records
 		       ? "these samples have no times: record with perf record -T"
-		       : "these samples have no times, since their format keeps only sums";
+		       : "these samples have no times, since their file does not hold any";
 }
 
 static void narrow(struct time_range *range, uint64_t from_ns, uint64_t to_ns)

@@ -22,7 +22,8 @@ static inline bool thread_is_idle_task(const struct profile *profile, uint32_t t
 
 	/* The tasks outside a PID namespace are further uses of its id. */
 	return task->tid == 0 && task->tid_use == 0 &&
-	       profile->sources[profile->threads[thread].source].records;
+	       (profile->sources[profile->threads[thread].source].records ||
+		g_str_has_prefix(task->name, "swapper"));
 }
 
 /* It caches results, so only one thread may use it. */
