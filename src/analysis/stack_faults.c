@@ -1,11 +1,13 @@
 #include "analysis/stack_faults.h"
 
 #include "base/parallel.h"
+#include "unwind/chain_fixer.h"
 
 enum trait {
 	TRAIT_UNNAMED = 1 << 0,
 	TRAIT_KERNEL = 1 << 1,
 	TRAIT_USER_CODE = 1 << 2,
+	TRAIT_MISSING_FRAME = 1 << 3,
 };
 
 /* The faults of all stacks, for events that have these properties. */
@@ -40,6 +42,10 @@ static unsigned traits_of(const struct profile *profile, uint32_t location)
 		     names->functions[names->frame_functions[names->first_frame[location]]]->symbol;
 	unsigned traits = named ? 0 : TRAIT_UNNAMED;
 
+	if (profile->locations[location].object == UNKNOWN_OBJECT)
+		return profile->locations[location].offset == MISSING_FRAME_OFFSET
+			       ? TRAIT_MISSING_FRAME
+			       : traits;
 	if (object_in_kernel(function->object))
 		return traits | TRAIT_KERNEL;
 	return function->object->executable ? traits | TRAIT_USER_CODE : traits;
@@ -67,6 +73,17 @@ static bool is_callerless(const struct fault_search *search, const struct sequen
 	if (depth > 0 && (search->known->kernel_only || depth + 1 == stack->length))
 		return false;
 	return user_frames == 1;
+}
+
+/* A leaf's recovered caller comes on top of the limit, and so do the marks for missing frames. */
+static bool is_at_limit(const struct fault_search *search, const struct sequence *stack,
+			unsigned limit)
+{
+	uint32_t depth = stack->length;
+
+	for (uint32_t i = 0; depth >= limit && i < stack->length; i++)
+		depth -= (search->traits[stack->items[i]] & TRAIT_MISSING_FRAME) != 0;
+	return depth - limit <= 1;
 }
 
 /* These functions are outermost, although their unwind rules do not say so. */
@@ -99,8 +116,7 @@ static unsigned faults_of(const struct fault_search *search, const struct sequen
 				   ? STACK_UNNAMED
 				   : 0;
 
-	/* A leaf's caller from the link register comes on top of the limit. */
-	if (limit && stack->length - limit <= 1)
+	if (limit && is_at_limit(search, stack, limit))
 		return unnamed | STACK_CAPPED;
 	return limit && is_callerless(search, stack) ? unnamed | STACK_CALLERLESS : unnamed;
 }

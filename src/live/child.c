@@ -103,7 +103,6 @@ bool child_has_ended(struct child *child)
 	    (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
 	     info.si_pid)) {
 		child->ended = true;
-		child->ended_us = g_get_monotonic_time();
 		child->signal = info.si_code == CLD_EXITED ? 0 : info.si_status;
 		child->status = info.si_status + (child->signal ? SIGNAL_STATUS : 0);
 	}

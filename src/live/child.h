@@ -25,9 +25,8 @@ struct child {
 	int start_socket; /* the child waits here before its exec; -1 afterwards */
 	int parent_pipe;  /* closing it kills a child that has `exits_with_parent` */
 	bool ended, reaped;
-	int status;       /* as a shell gives it */
-	int signal;       /* that killed it, or 0 */
-	int64_t ended_us; /* when that was noticed */
+	int status; /* as a shell gives it */
+	int signal; /* that killed it, or 0 */
 };
 
 /* The child exists, but runs its program only after child_release. */

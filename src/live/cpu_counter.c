@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -69,6 +70,12 @@ void cpu_counter_free(struct cpu_counter *counter)
 	for (size_t i = 0; i < counter->count; i++)
 		close(counter->events[i]);
 	g_free(counter);
+}
+
+void cpu_counter_stop(const struct cpu_counter *counter)
+{
+	for (size_t i = 0; i < counter->count; i++)
+		ioctl(counter->events[i], PERF_EVENT_IOC_DISABLE, 0);
 }
 
 uint64_t cpu_counter_ns(const struct cpu_counter *counter)

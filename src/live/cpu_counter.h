@@ -10,4 +10,7 @@ struct cpu_counter *cpu_counter_new(const char *pids);
 void cpu_counter_free(struct cpu_counter *counter);
 DEFINE_OWNED(cpu_counter);
 
+/* Async-signal-safe. */
+void cpu_counter_stop(const struct cpu_counter *counter);
+
 uint64_t cpu_counter_ns(const struct cpu_counter *counter);

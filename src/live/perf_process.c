@@ -21,7 +21,6 @@ enum {
 struct control_state {
 	struct perf_process *perf;
 	int64_t pinged_us, answered_us, last_data_us;
-	int64_t interrupted_us; /* 0 until then */
 	bool awaits_answer;
 	unsigned quiet_answers; /* since the last records */
 };
@@ -47,12 +46,9 @@ static void send_requests(struct control_state *state, int64_t now_us)
 {
 	struct perf_process *perf = state->perf;
 
-	if (perf->stopping && !state->interrupted_us) {
-		state->interrupted_us = state->last_data_us = now_us;
-		child_signal(perf->child, SIGINT);
-	} else if (state->interrupted_us && now_us - state->last_data_us > SILENCE_BEFORE_KILL_US) {
+	if (perf->stopped_us &&
+	    now_us - MAX(state->last_data_us, perf->stopped_us) > SILENCE_BEFORE_KILL_US)
 		child_signal(perf->child, SIGKILL);
-	}
 	if (!state->awaits_answer && now_us - state->pinged_us >= PING_US) {
 		state->awaits_answer = true;
 		state->pinged_us = now_us;
@@ -118,10 +114,9 @@ static void *communicate(void *argument)
 		if (ends[0].revents)
 			open = take_records(&state, g_get_monotonic_time());
 	}
-	perf->flushed_us = state.interrupted_us ? state.interrupted_us : g_get_monotonic_time();
 	if (perf->malformed || !child_wait(perf->child, EXIT_WAIT_MS))
 		child_signal(perf->child, SIGKILL);
-	perf->ran_out = !state.interrupted_us && perf->child->ended && perf->child->status == 0;
+	perf->ran_out = !perf->stopped_us && perf->child->ended && perf->child->status == 0;
 	perf->ended = true;
 	arrivals_end(perf->arrivals, g_get_monotonic_time());
 	return NULL;
@@ -175,6 +170,17 @@ struct perf_process *perf_process_start(GPtrArray *arguments, GError **error)
 	while (!perf->recording && !perf->ended)
 		g_usleep(START_POLL_US);
 	return g_steal_pointer(&perf);
+}
+
+bool perf_process_stop(struct perf_process *perf)
+{
+	int64_t never = 0;
+	bool is_first =
+		atomic_compare_exchange_strong(&perf->stopped_us, &never, g_get_monotonic_time());
+
+	if (is_first)
+		child_signal(perf->child, SIGINT);
+	return is_first;
 }
 
 void perf_process_free(struct perf_process *perf)

@@ -222,25 +222,33 @@ static uint64_t signal_bit(int number)
 	return UINT64_C(1) << (number - 1) % 64;
 }
 
-/* With a command, the run is the time in which that ran. `flushed_us` is as in perf_process. */
-static struct run_status status_of_run(struct recorder *recorder, int64_t flushed_us)
+/* With a command, the run is the time in which that ran. Its `end_ns` lags until records come. */
+static struct run_status status_of_run(struct recorder *recorder)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
-	const struct child *ended =
-		recorder->command && recorder->command->ended ? recorder->command : NULL;
-	int64_t start_us = recorder->command ? recorder->released_us : recorder->perf->started_us;
-	int64_t end_us = ended ? MIN(ended->ended_us, flushed_us) : flushed_us;
-	bool crashed =
-		ended && ended->signal && !(recorder->expected_signals & signal_bit(ended->signal));
+	const struct perf_process *perf = recorder->perf;
+	const struct child *command = recorder->command;
+	int64_t start_us = command ? recorder->released_us : perf->started_us;
+	int64_t end_us = perf->stopped_us ? perf->stopped_us : g_get_monotonic_time();
+
+	/* Processes that we attached to have ended at some time after perf's last answer but one.
+	 */
+	if (perf->ran_out && !recorder_followed_pid(recorder))
+		end_us = MAX(perf->flushed_us, start_us + 1);
+
+	int fatal = command && command->ended ? command->signal : 0;
 
 	if (!start_us || end_us <= start_us)
 		return (struct run_status){ 0 };
 	return (struct run_status){
 		.start_ns = 1000 * (uint64_t)start_us,
-		.end_ns = 1000 * (uint64_t)end_us,
+		.end_ns = 1000 * (uint64_t)CLAMP(perf->ended ? end_us : perf->flushed_us, start_us,
+						 end_us),
 		.elapsed_ns = 1000 * (uint64_t)(end_us - start_us),
 		.cpu_ns = recorder->cpu_counter ? cpu_counter_ns(recorder->cpu_counter) : 0,
-		.signal = crashed ? (uint32_t)ended->signal : 0,
+		.signal = fatal && !(recorder->expected_signals & signal_bit(fatal))
+				  ? (uint32_t)fatal
+				  : 0,
 	};
 }
 
@@ -251,19 +259,19 @@ bool recorder_pass_records(struct recorder *recorder, struct live *live)
 
 	/* The run lasts as long as the command, of which perf loses sight at a set-ID program. */
 	if (!goes_on && perf->ran_out && recorder_followed_pid(recorder)) {
-		for (int waited = 0; !perf->stopping && waited < WAIT_US; waited += EXIT_POLL_US)
+		for (int waited = 0; !perf->stopped_us && waited < WAIT_US; waited += EXIT_POLL_US)
 			g_usleep(EXIT_POLL_US);
-		goes_on = !perf->stopping;
-		perf->flushed_us = g_get_monotonic_time();
+		goes_on = !perf->stopped_us;
 	}
 	if (arrivals_are_empty(perf->arrivals))
-		live_set_status(live, status_of_run(recorder, perf->flushed_us));
+		live_set_status(live, status_of_run(recorder));
 	return goes_on;
 }
 
 void recorder_stop(struct recorder *recorder)
 {
-	recorder->perf->stopping = true;
+	if (perf_process_stop(recorder->perf) && recorder->cpu_counter)
+		cpu_counter_stop(recorder->cpu_counter);
 }
 
 char *recorder_failure(struct recorder *recorder)

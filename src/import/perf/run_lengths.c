@@ -161,9 +161,9 @@ static void apply_status(struct profile *profile, const struct perf_file *file)
 	if (status->end_ns && fits_samples(profile, source, status))
 		source->recorded = (struct time_range){ status->start_ns, status->end_ns };
 
-	/* A recorder that was killed has written records since its last status. */
-	if (source->elapsed_ns && status->start_ns && !(status->flags & RUN_FINISHED) &&
-	    source->recorded.from_ns)
+	/* A recorder may have been killed since, or not have seen its processes end. */
+	if (source->elapsed_ns && status->start_ns && source->recorded.from_ns &&
+	    !source->is_selection)
 		for (uint32_t i = 0; i < source->row_count; i++)
 			source->elapsed_ns = MAX(source->elapsed_ns + status->start_ns,
 						 profile->samples.time_ns[source->first_row + i]) -
