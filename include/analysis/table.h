@@ -17,6 +17,7 @@ struct key_value {
 	const char *label; /* as recorded: make it printable */
 	int64_t number;    /* where `is_number` */
 	bool is_number;
+	uint32_t id; /* in the order met, which does not depend on the number of threads */
 	const struct function *function; /* where the value is one */
 };
 

@@ -61,12 +61,11 @@ static uint32_t add_value(struct key_reader *reader, uint64_t code)
 	 * A label's address identifies it: each function has its own, and other labels are
 	 * interned.
 	 */
-	uint32_t id =
+	value.id =
 		index_intern(&values->identities, (const void *)&value.label, sizeof value.label);
-
-	if (id == values->values->len)
+	if (value.id == values->values->len)
 		g_ptr_array_add(values->values, g_memdup2(&value, sizeof value));
-	return id;
+	return value.id;
 }
 
 uint32_t key_reader_read(struct key_reader *reader, uint32_t item)

@@ -49,13 +49,11 @@ static bool supplies_keys(const struct table *table, const struct view *view, GE
 	return true;
 }
 
-/* Values are numbered as they are met, which does not depend on the number of threads. */
-static int compare_values(const struct key_value *a, const struct key_value *b)
+static int compare_labels(const struct key_value *a, const struct key_value *b)
 {
 	int order = a->is_number && b->is_number ? COMPARE(a->number, b->number) : 0;
 
-	order = order ? order : strcmp(a->label, b->label);
-	return order ? order : COMPARE(a, b);
+	return order ? order : strcmp(a->label, b->label);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -66,7 +64,9 @@ static int compare_rows(const void *left, const void *right)
 	order = order ? order : COMPARE(b->costs->total.period, a->costs->total.period);
 	for (size_t i = 0; !order && i < MAX_TABLE_KEYS && a->values[i]; i++)
 		order = a->values[i] == b->values[i] ? 0
-						     : compare_values(a->values[i], b->values[i]);
+						     : compare_labels(a->values[i], b->values[i]);
+	for (size_t i = 0; !order && i < MAX_TABLE_KEYS && a->values[i]; i++)
+		order = COMPARE(a->values[i]->id, b->values[i]->id);
 	return order;
 }
 

@@ -144,6 +144,8 @@ static int hotter_first(const void *left, const void *right)
 
 	order = order ? order : COMPARE(b->base_total.period, a->base_total.period);
 	order = order ? order : strcmp(a->function->name, b->function->name);
+	order = order ? order : strcmp(a->function->object->name, b->function->object->name);
+	order = order ? order : COMPARE(a->function->id, b->function->id);
 	return order ? order : COMPARE(a->id, b->id);
 }
 
