@@ -2,7 +2,8 @@
  * Merges functions by name. Each distinct name gets an alias, which is the index of the first
  * function with that name. Folded stacks use the name alone. A comparison of two files uses the
  * name and the object. An object that only the base has is matched with the new object that shares
- * most functions with it, so a binary can be rebuilt under another name.
+ * most functions with it, so a binary can be rebuilt under another name. Functions whose names
+ * differ only in what a run changes (base/stable_name.h) become one, which neither file has.
  */
 #pragma once
 
@@ -10,8 +11,10 @@
 
 struct name_aliases {
 	GHashTable *alias_by_key;
-	GPtrArray *functions;        /* const struct function *, by alias */
-	GHashTable *renamed_objects; /* base name to new name; NULL where objects do not count */
+	GPtrArray *functions;         /* const struct function *, by alias */
+	GHashTable *renamed_objects;  /* base name to new name; NULL where objects do not count */
+	GHashTable *stable_names;     /* likewise, by a function's name */
+	GPtrArray *renamed_functions; /* those of `functions` that it owns */
 };
 
 /* `base` is NULL to go by the name alone. */

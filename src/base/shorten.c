@@ -1,6 +1,7 @@
 #include "base/shorten.h"
 
 #include "base/qualified_name.h"
+#include "base/stable_name.h"
 #include "base/text.h"
 
 enum {
@@ -274,6 +275,22 @@ static void cut_remark(char *name)
 		memcpy(strchr(open, ':'), ")", sizeof ")");
 }
 
+/* Where a name has a path in it, the folders go first, and then the file. */
+static void cut_place(char *name, size_t width)
+{
+	struct name_place place;
+
+	if (!name_find_place(name, &place))
+		return;
+
+	size_t file = name_find_path_parts(name, &place, 1), cut = file - place.path_start;
+
+	memmove(name + place.path_start, name + file, strlen(name + file) + 1);
+	if (text_width(name) > width && !name_is_anonymous(name, &place))
+		memmove(name + place.start, name + place.end - cut,
+			strlen(name + place.end - cut) + 1);
+}
+
 char *shorten_name(const char *name, int width)
 {
 	static const struct detail details[] = {
@@ -290,6 +307,8 @@ char *shorten_name(const char *name, int width)
 
 	if (text_width(printable) > cells)
 		cut_remark(printable);
+	if (text_width(printable) > cells)
+		cut_place(printable, cells);
 	if (text_width(printable) <= cells || !name_is_balanced(printable))
 		return g_steal_pointer(&printable);
 	for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {

@@ -83,7 +83,15 @@ static bool add_matching_roots(struct tree_listing *listing, size_t limit, GErro
 {
 	const struct tree_request *request = listing->request;
 	g_autofree bool *matches = tree_match_roots(request->view, request->root, error);
-	OWNED(table) *table = matches ? table_new(&request->view, 1, DEFAULT_KEYS, error) : NULL;
+
+	/* With the base, rows are joined by name as the nodes of the trees are. */
+	struct view *views[SIDE_COUNT] = { request->view,
+					   request->comparison
+						   ? request->comparison->sides[BASE_SIDE].view
+						   : NULL };
+	OWNED(table) *table =
+		matches ? table_new(views, views[BASE_SIDE] ? SIDE_COUNT : 1, DEFAULT_KEYS, error)
+			: NULL;
 
 	if (!table)
 		return false;
@@ -93,7 +101,7 @@ static bool add_matching_roots(struct tree_listing *listing, size_t limit, GErro
 	for (size_t i = 0; i < table->row_count && listing->trees->len < limit; i++) {
 		double share = cost_share(rows[i]->costs->total, request->view->total);
 
-		if (!matches[rows[i]->function->id])
+		if (!rows[i]->costs->total.samples || !matches[rows[i]->function->id])
 			continue;
 		if (!listing->trees->len)
 			listing->least_weight *= share;

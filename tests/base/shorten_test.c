@@ -1,4 +1,5 @@
 #include "base/shorten.h"
+#include "base/stable_name.h"
 #include "base/text.h"
 #include "support/test.h"
 
@@ -36,7 +37,18 @@ static void long_names_keep_what_says_most(void **state G_GNUC_UNUSED)
 		{ "java.util.concurrent.ThreadPoolExecutor.run", 10, "ThreadPoolExecutor.run" },
 		{ "std::__introsort_loop<int*>", 8, "introsort_loop" },
 		{ "[libz.so.1+0x10f0]", 5, "[libz.so.1+0x10f0]" },
-		{ "JS:*grind /srv/app.js:3:4", 5, "JS:*grind /srv/app.js:3:4" },
+		{ "JS:*grind /srv/app.js:3:4", 20, "JS:*grind app.js:3:4" },
+		{ "JS:*grind /srv/app.js:3:4", 5, "JS:*grind" },
+		{ "JS:~ /srv/app.js:3:4", 5, "JS:~ app.js:3:4" },
+		{ "py::Cart.total:/srv/shop/cart.py", 22, "py::Cart.total:cart.py" },
+		{ "py::Cart.total:/srv/shop/cart.py", 21, "py::Cart.total" },
+		{ "py::Cart.total:/srv/shop/cart.py", 10, "Cart.total" },
+		{ "py::_load:<frozen importlib._bootstrap>", 10, "py::_load" },
+		{ "total (shop/cart.py:12)", 18, "total (cart.py:12)" },
+		{ "total (shop/cart.py:12)", 17, "total" },
+		{ "/srv/shop/cart.py:total:12", 16, "cart.py:total:12" },
+		{ "/srv/shop/cart.py:total:12", 10, "total:12" },
+		{ "block in total - /srv/shop/cart.rb:12", 20, "block in total" },
 		{ "never<closed<at_all", 5, "never<closed<at_all" },
 	};
 
@@ -49,9 +61,10 @@ static void long_names_keep_what_says_most(void **state G_GNUC_UNUSED)
 
 static void any_text_stays_text_and_never_grows(void **state G_GNUC_UNUSED)
 {
-	static const char *const pieces[] = { "a",    "::", "<",        ">",  "(",    ")",
-					      "{",    "}",  "operator", " ",  " as ", ".",
-					      "poll", "é",  "<impl ",   "(*", "/",    " for " };
+	static const char *const pieces[] = { "a",    "::", "<",        ">",   "(",    ")",
+					      "{",    "}",  "operator", " ",   " as ", ".",
+					      "poll", "é",  "<impl ",   "(*",  "/",    " for ",
+					      "py::", ":",  ":1",       ".py", " (" };
 	g_autoptr(GRand) random = g_rand_new_with_seed(18);
 
 	for (int round = 0; round < 50000; round++) {
@@ -68,11 +81,49 @@ static void any_text_stays_text_and_never_grows(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void stable_names_lack_what_a_run_changes(void **state G_GNUC_UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "py::total:/srv/1/cart.py", "py::total:cart.py" },
+		{ "total (C:\\shop\\cart.py:12)", "total (cart.py)" },
+		{ "_load (<frozen importlib._bootstrap>:986)",
+		  "_load (<frozen importlib._bootstrap>)" },
+		{ "/srv/1/cart.py:Cart.total:12", "cart.py:Cart.total" },
+		{ "total - /srv/1/cart.rb:12", "total - cart.rb" },
+		{ "JS:*total /srv/1/cart.js:12:3", "JS:*total cart.js" },
+		{ "JS:* /srv/1/cart.js:12:3", "JS:* cart.js:12:3" },
+		{ "Shop$$Lambda$14/0x0000000800c01200.apply", "Shop$$Lambda.apply" },
+		{ "a/Shop$$Lambda$14.1831932724.apply", "a/Shop$$Lambda.apply" },
+		{ "void Shop$$Lambda/0x00007f3b.run()", "void Shop$$Lambda.run()" },
+		{ "LambdaForm$MH/0x00007f3b.invoke", "LambdaForm$MH.invoke" },
+		{ "jdk.proxy1.$Proxy41.find", "jdk.proxy1.$Proxy.find" },
+		{ "Shop.lambda$main$0", "Shop.lambda$main$0" },
+		{ "P4711", "P" },
+		{ "T0:4712", "T" },
+		{ "process 4711:\"python a.py\"", "process:\"python a.py\"" },
+		{ "thread (4712): MainThread", "thread: MainThread" },
+		{ "[main tid=4712]", "[main]" },
+		{ "std::get<0>", NULL },
+		{ "main.(*Cart).Total", NULL },
+		{ "kworker/3:1", NULL },
+		{ "helper (a.c)", NULL },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *stable = name_stable(cases[i][0], 1);
+
+		assert_string_equal(stable ? stable : "none", cases[i][1] ? cases[i][1] : "none");
+	}
+	assert_true(name_has_stable("f (/a/b/c.py:3)", "f (b/c.py)"));
+	assert_false(name_has_stable("f (/a/ab/c.py:3)", "f (b/c.py)"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(long_names_keep_what_says_most),
 		cmocka_unit_test(any_text_stays_text_and_never_grows),
+		cmocka_unit_test(stable_names_lack_what_a_run_changes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

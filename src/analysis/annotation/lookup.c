@@ -1,5 +1,6 @@
 /* Finding the functions that a user means by a name. */
 #include "analysis/annotation.h"
+#include "base/stable_name.h"
 #include "symbols/demangle.h"
 
 typedef bool name_test(const struct profile *profile, const struct function *function,
@@ -15,7 +16,7 @@ static bool has_name(const struct profile *profile, const struct function *funct
 		     const char *name)
 {
 	if (strcmp(function->name, name) == 0 || g_strcmp0(function->symbol, name) == 0 ||
-	    g_strcmp0(function->debug_name, name) == 0)
+	    g_strcmp0(function->debug_name, name) == 0 || name_has_stable(function->name, name))
 		return true;
 	if (function->symbol && strstr(function->name, "{lambda")) {
 		g_autofree char *as_in_file = demangle_short(function->symbol);

@@ -1,5 +1,6 @@
 #include "analysis/line_changes.h"
 
+#include "analysis/comparison/stable_names.h"
 #include "analysis/trees/tree_state.h"
 
 #include <inttypes.h>
@@ -212,9 +213,15 @@ static bool add_base(struct line_changes_state *state)
 	return true;
 }
 
-static const struct function *find_in_base(const struct view *base, const struct function *function)
+static const struct function *find_in_base(const struct view *view, const struct view *base,
+					   const struct function *function)
 {
-	g_autoptr(GPtrArray) named = annotation_find_named(base, function->name);
+	g_autoptr(GHashTable) stable_names =
+		view->profile != base->profile
+			? stable_names_new(view->profile->names, base->profile->names)
+			: NULL;
+	g_autoptr(GPtrArray) named =
+		annotation_find_named(base, stable_name_of(stable_names, function));
 	const struct function *best = NULL;
 	int best_fit = -1;
 
@@ -259,7 +266,7 @@ struct line_changes *line_changes_new(const struct comparison *comparison,
 {
 	struct view *view = comparison->sides[NEW_SIDE].view,
 		    *base = comparison->sides[BASE_SIDE].view;
-	const struct function *old = find_in_base(base, &annotation->function);
+	const struct function *old = find_in_base(view, base, &annotation->function);
 	struct line_changes *changes = g_new0(struct line_changes, 1);
 	struct line_changes_state *state = changes->state = g_new(struct line_changes_state, 1);
 

@@ -1,5 +1,6 @@
 #include "analysis/name_aliases.h"
 
+#include "analysis/comparison/stable_names.h"
 #include "base/index.h"
 
 static GHashTable *collect_object_names(const struct names *names)
@@ -12,7 +13,8 @@ static GHashTable *collect_object_names(const struct names *names)
 }
 
 /* Function names to object names, for the objects that the other file lacks. */
-static GHashTable *map_names_to_objects(const struct names *names, GHashTable *other_objects)
+static GHashTable *map_names_to_objects(const struct names *names, GHashTable *other_objects,
+					GHashTable *stable_names)
 {
 	GHashTable *objects = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -21,7 +23,7 @@ static GHashTable *map_names_to_objects(const struct names *names, GHashTable *o
 
 		if (function->symbol &&
 		    !g_hash_table_contains(other_objects, function->object->name))
-			g_hash_table_insert(objects, (char *)function->name,
+			g_hash_table_insert(objects, (char *)stable_name_of(stable_names, function),
 					    (char *)function->object->name);
 	}
 	return objects;
@@ -30,11 +32,13 @@ static GHashTable *map_names_to_objects(const struct names *names, GHashTable *o
 /*
  * Matches each object that only the base has with the new object that shares most function names.
  */
-static GHashTable *find_renamed_objects(const struct names *names, const struct names *base)
+static GHashTable *find_renamed_objects(const struct names *names, const struct names *base,
+					GHashTable *stable_names)
 {
 	g_autoptr(GHashTable) new_objects = collect_object_names(names);
 	g_autoptr(GHashTable) base_objects = collect_object_names(base);
-	g_autoptr(GHashTable) new_objects_by_name = map_names_to_objects(names, base_objects);
+	g_autoptr(GHashTable) new_objects_by_name =
+		map_names_to_objects(names, base_objects, stable_names);
 	g_autoptr(GHashTable) most_votes = g_hash_table_new(NULL, NULL);
 	g_autofree uint32_t *votes = big_new(uint32_t, base->function_count);
 	GHashTable *renamed = g_hash_table_new(g_str_hash, g_str_equal);
@@ -44,7 +48,8 @@ static GHashTable *find_renamed_objects(const struct names *names, const struct 
 	for (uint32_t id = 0; id < base->function_count; id++) {
 		const struct function *function = base->functions[id];
 		char *pair[] = { (char *)function->object->name,
-				 g_hash_table_lookup(new_objects_by_name, function->name) };
+				 g_hash_table_lookup(new_objects_by_name,
+						     stable_name_of(stable_names, function)) };
 
 		if (!pair[1] || g_hash_table_contains(new_objects, pair[0]))
 			continue;
@@ -64,7 +69,10 @@ void name_aliases_init(struct name_aliases *name_aliases, const struct names *na
 {
 	name_aliases->alias_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	name_aliases->functions = g_ptr_array_new();
-	name_aliases->renamed_objects = base ? find_renamed_objects(names, base) : NULL;
+	name_aliases->renamed_functions = g_ptr_array_new_with_free_func(g_free);
+	name_aliases->stable_names = base ? stable_names_new(names, base) : NULL;
+	name_aliases->renamed_objects =
+		base ? find_renamed_objects(names, base, name_aliases->stable_names) : NULL;
 }
 
 void name_aliases_fini(struct name_aliases *name_aliases)
@@ -72,6 +80,8 @@ void name_aliases_fini(struct name_aliases *name_aliases)
 	g_clear_pointer(&name_aliases->alias_by_key, g_hash_table_unref);
 	g_clear_pointer(&name_aliases->functions, g_ptr_array_unref);
 	g_clear_pointer(&name_aliases->renamed_objects, g_hash_table_unref);
+	g_clear_pointer(&name_aliases->stable_names, g_hash_table_unref);
+	g_clear_pointer(&name_aliases->renamed_functions, g_ptr_array_unref);
 }
 
 const char *name_aliases_object_name(const struct name_aliases *name_aliases,
@@ -82,16 +92,35 @@ const char *name_aliases_object_name(const struct name_aliases *name_aliases,
 	return renamed ? renamed : object->name;
 }
 
+static const struct function *renamed(struct name_aliases *name_aliases,
+				      const struct function *function, const char *name)
+{
+	struct function *copy = g_new(struct function, 1);
+
+	*copy = (struct function){ .name = name,
+				   .symbol = name,
+				   .object = function->object,
+				   .object_id = function->object_id,
+				   .id = function->id,
+				   .shown_as = function->shown_as,
+				   .dotted = true };
+	g_ptr_array_add(name_aliases->renamed_functions, copy);
+	return copy;
+}
+
 uint32_t name_aliases_intern(struct name_aliases *name_aliases, const struct function *function)
 {
 	const char *object = name_aliases->renamed_objects
 				     ? name_aliases_object_name(name_aliases, function->object)
 				     : NULL;
-	g_autofree char *key = g_strjoin("\n", function->name, object, NULL);
+	const char *name = stable_name_of(name_aliases->stable_names, function);
+	g_autofree char *key = g_strjoin("\n", name, object, NULL);
 	uint32_t alias = GPOINTER_TO_UINT(g_hash_table_lookup(name_aliases->alias_by_key, key)) - 1;
 
 	if (alias == NO_ID) {
 		alias = name_aliases->functions->len;
+		if (name != function->name)
+			function = renamed(name_aliases, function, name);
 		g_ptr_array_add(name_aliases->functions, (void *)function);
 		g_hash_table_insert(name_aliases->alias_by_key, g_steal_pointer(&key),
 				    GUINT_TO_POINTER(alias + 1));

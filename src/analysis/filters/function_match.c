@@ -4,6 +4,7 @@
 #include "analysis/view.h"
 #include "base/parallel.h"
 #include "base/pattern.h"
+#include "base/stable_name.h"
 #include "symbols/demangle.h"
 
 #include <inttypes.h>
@@ -119,6 +120,15 @@ static void match_debug_names(const struct matching *matching)
 	}
 }
 
+/* A row of a comparison can have a name that lacks the line or the address. */
+static void match_stable_names(const struct matching *matching, const char *stable)
+{
+	const struct names *names = matching->profile->names;
+
+	for (uint32_t id = 0; id < names->function_count && !parallel_cancelled(); id++)
+		matching->matches[id] = name_has_stable(names->functions[id]->name, stable);
+}
+
 bool match_functions(const struct profile *profile, const char *text, bool *matches, GError **error)
 {
 	OWNED(pattern) *pattern = pattern_new(parse_regex(text, NULL));
@@ -136,6 +146,8 @@ bool match_functions(const struct profile *profile, const char *text, bool *matc
 				&matching);
 	if (!memchr(matches, true, count))
 		match_debug_names(&matching);
+	if (!memchr(matches, true, count))
+		match_stable_names(&matching, exact_name ? exact_name : text);
 	return !pattern->gave_up || error_set(error, ERROR_USAGE, "'%s' " PATTERN_TOO_HARD, text);
 }
 

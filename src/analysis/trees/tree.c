@@ -178,10 +178,13 @@ struct tree *tree_new(struct view *view, const struct comparison *comparison,
 	tree->functions = functions;
 	tree->function_count = function_count + 1;
 	tree->number_of_function = g_new0(uint32_t *, view->profile->options.jobs + 1);
-	add_root(tree, root,
-		 !root     ? NO_ID
-		 : by_name ? name_aliases_intern(&tree->name_aliases, root)
-			   : root->shown_as);
+
+	uint32_t root_id = !root     ? NO_ID
+			   : by_name ? name_aliases_intern(&tree->name_aliases, root)
+				     : root->shown_as;
+
+	add_root(tree, root && by_name ? tree->name_aliases.functions->pdata[root_id] : root,
+		 root_id);
 	return tree;
 }
 

@@ -1,5 +1,6 @@
 /* The commands that show more about the cursor's row. */
 #include "analysis/annotation.h"
+#include "base/stable_name.h"
 #include "tui/commands/commands.h"
 #include "tui/panes/panes.h"
 
@@ -9,9 +10,15 @@
 static const struct function *own_function(struct app *app)
 {
 	const struct function *function = pane_subject(app_focus(app)).function;
+	const struct names *names = app->session.profile->names;
 
 	if (session_has_function(&app->session, function))
 		return function;
+
+	/* A row that joins several names has the id of the first function with one of them. */
+	if (function && function->id < names->function_count &&
+	    name_has_stable(names->functions[function->id]->name, function->name))
+		return names->functions[function->id];
 	app_warn(app,
 		 function ? "Only the base has this function." : "This row is not a function.");
 	return NULL;
