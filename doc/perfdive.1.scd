@@ -71,8 +71,9 @@ it on their stack, where a recursive function counts once.
 
 *diff* _BASE_ [_FILE_...]
 	What grew and what shrank, changes beyond noise first. Functions are
-	matched by their name and their object's, also if the object was renamed,
-	and *~* marks a change within noise. The base must have an event
+	matched by their name and their object's, also if the object was renamed
+	or a line, folder or address in the name differs. *~* marks a change within
+	noise. Elapsed time is shown where both sides know it. The base must have an event
 	that counts the same thing. With *--baseline*, one file is enough.
 	With *--base*, every _FILE_ is a run of the new side.
 
@@ -127,7 +128,8 @@ An option that only some commands take names them in parentheses.
 
 *--fail-above* _PERCENT_
 	Exit with status 3 if the selection's cost or rate grew by more than this,
-	and beyond noise. (diff)
+	with 95% confidence. For recordings of whole commands, with no event or
+	filter given, the same goes for the elapsed time. (diff)
 
 *--limit* _N_
 	Only the first _N_ rows, the _N_ largest nodes of a tree, or _N_ entries in
@@ -495,18 +497,19 @@ integers, except the values, changes and margins of comparisons. Costs are sums 
 	id has pid_use or tid_use beside it, counting from 2.
 
 *diff*
-	base_period, new_period, by, base_runs, new_runs, overall and rows. A row has
+	base_period, new_period, by, base_runs, new_runs, overall, elapsed and rows. A row has
 	its sort keys, base and new (self costs), base_total and new_total; all these
 	periods are means of the runs. Its change is in base_value and new_value (in
 	the measure), change (their difference, as a part of the base's total),
-	margin (of that, to either side) and significant (0 or 1). The same with
+	margin (of that, to either side; null if the noise is unknown) and significant (0 or 1). The same with
 	callees are base_total_value, new_total_value, total_change, total_margin
 	and total_significant. overall has its own by and a change; it is absent
-	where the totals do not compare.
+	where the totals do not compare. elapsed is the change of the time per run,
+	where both sides know it.
 
 *tree*
 	event, samples, period and roots. A node has sym, dso, self, total and
-	children. A comparison adds by, base_runs, new_runs and overall as in diff,
+	children. A comparison adds by, base_runs, new_runs, overall and elapsed as in diff,
 	and to each node the change of its total.
 
 *summary*
@@ -554,7 +557,7 @@ frame information. An unwind ends at a file that is missing or refused.
 	The command line is wrong.
 
 *3*
-	The cost grew by more than *--fail-above* allows.
+	The cost or the elapsed time grew by more than *--fail-above* allows.
 
 # ENVIRONMENT
 

@@ -37,5 +37,8 @@ MUST_CHECK char *measure_take_words(struct measure_choice *choice, const char *l
 /* The options that make this choice, as selection_append_words gives them. */
 void measure_append_words(const struct measure_choice *choice, GPtrArray *words);
 
+/* To three digits: "12.3 ms", "1.50 MiB" or "1.35 G". */
+struct short_text amount_text(enum event_unit unit, double value);
+
 /* "12.3 ms", "750 ms/s", "1.35 G/s" or "12.30%". */
 struct short_text measure_text(enum measure measure, const struct view *view, double value);

@@ -124,6 +124,9 @@ struct time_range view_clip_range(const struct view *view, struct time_range ran
 /* How much of that --outside leaves. */
 uint64_t view_selected_ns(const struct view *view, struct time_range range);
 
+/* The same of the time that a source was recording, idle or not. 0 if that is not known. */
+uint64_t view_source_ns(const struct view *view, const struct source *source);
+
 /* How much of a task's time range the time filters keep. */
 uint64_t view_kept_time(const struct view *view, uint32_t task, struct time_range range);
 

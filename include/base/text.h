@@ -36,9 +36,10 @@ void text_append_hex_bytes(GString *out, const uint8_t *bytes, size_t size);
 size_t text_width(const char *printable);
 
 struct short_text {
-	char text[32];
+	char text[40];
 };
 
 struct short_text text_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 struct short_text text_count(uint64_t count); /* 1,234,567 */
 struct short_text text_duration(uint64_t ns); /* 12.3 ms */
+struct short_text text_bytes(uint64_t bytes); /* 1.50 MiB */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 #include "profile/cost.h"
 
 struct profile;
@@ -9,6 +10,7 @@ struct profile;
 enum event_unit {
 	UNIT_COUNT,
 	UNIT_NANOSECONDS,
+	UNIT_BYTES,
 };
 
 enum event_side {
@@ -40,6 +42,10 @@ enum event_trait {
 	EVENT_HAS_DEVICE = 1 << 16,
 	EVENT_HAS_REQUEST_TYPE = 1 << 17,
 	EVENT_HAS_HANDLER = 1 << 18,
+
+	/* Its rows are sums of an unknown number of samples; a cost's `samples` only tells it from
+	 * none. */
+	EVENT_HAS_WEIGHTS_ONLY = 1 << 19,
 };
 
 enum {
@@ -103,3 +109,15 @@ static inline uint32_t event_member(const struct event *event, size_t index)
 }
 
 bool event_has_member(const struct event *event, uint32_t id);
+
+/* Whether its numbers of samples are worth showing. Those of bytes are only estimates. */
+static inline bool event_shows_samples(const struct event *event)
+{
+	return !(event->traits & EVENT_HAS_WEIGHTS_ONLY) && event->unit != UNIT_BYTES;
+}
+
+/* A cost in the event's unit: "12.3 ms", "1.50 MiB" or "1,234". */
+struct short_text event_period_text(const struct event *event, uint64_t period);
+
+/* "1,234 samples", or where those are not shown, the cost: "1.50 MiB" or "weight 1,234". */
+struct short_text event_size_text(const struct event *event, struct cost cost);

@@ -48,6 +48,12 @@ struct source {
 	bool is_selection;   /* an extract that lacks some of what happened in its time */
 };
 
+/* Whether it has samples, but neither their times nor its own length. */
+static inline bool source_lacks_length(const struct source *source)
+{
+	return source->row_count && !source->recorded.to_ns && !source->elapsed_ns;
+}
+
 /* From a time in the source to the profile's; 0 stays 0. */
 static inline uint64_t source_time(const struct source *source, uint64_t time_ns)
 {

@@ -113,16 +113,30 @@ struct short_text text_count(uint64_t count)
 	return result;
 }
 
-struct short_text text_duration(uint64_t ns)
+/* To three digits, in the first of the units that leaves less than 1,000. */
+static struct short_text text_scaled(uint64_t amount, double step, const char *const *units)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	double value = (double)ns;
+	double value = (double)amount;
 	size_t unit = 0;
 
-	for (; value >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
-		value /= 1000;
+	for (; value >= 999.5 && units[unit + 1]; unit++)
+		value /= step;
 
 	int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
 
 	return text_printf("%.*f %s", decimals, value, units[unit]);
+}
+
+struct short_text text_duration(uint64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s", NULL };
+
+	return text_scaled(ns, 1000, units);
+}
+
+struct short_text text_bytes(uint64_t bytes)
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL };
+
+	return text_scaled(bytes, 1024, units);
 }

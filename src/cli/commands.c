@@ -108,6 +108,8 @@ static bool run_table(struct invocation *invocation, GError **error)
 {
 	SCOPED(batch) batch = { 0 };
 	bool event_was_named = invocation->selection->event != NULL;
+	bool is_narrowed =
+		event_was_named || invocation->selection->filters->len || invocation->baseline;
 	double allowed = -1;
 
 	if (!read_percent("fail-above", invocation->fail_above, &allowed, error) ||
@@ -128,7 +130,8 @@ static bool run_table(struct invocation *invocation, GError **error)
 		return false;
 	if (query_table_notice(batch.inputs.engine, table))
 		notice("%s", query_table_notice(batch.inputs.engine, table));
-	return !invocation->fail_above || fail_above_check(answer->comparison, allowed, error);
+	return !invocation->fail_above ||
+	       fail_above_check(answer->comparison, allowed, !is_narrowed, error);
 }
 
 static bool run_summary(struct invocation *invocation, GError **error)

@@ -2,22 +2,38 @@
 
 #include "cli/inputs.h"
 
-bool fail_above_check(const struct comparison *comparison, double allowed, GError **error)
-{
-	struct change overall = comparison->overall;
-	g_autofree char *totals = comparison_totals(comparison);
-	bool is_above = overall.now > overall.base * (1 + allowed);
+/* So that rounding does not fail a growth of exactly the limit. */
+#define TOLERANCE 1e-9
 
+/* Takes `figures` over. */
+static bool check_total(const char *what, struct total_change total, char *figures, double allowed,
+			GError **error)
+{
+	g_autofree char *text = figures;
+
+	if (total.least_growth > allowed + TOLERANCE)
+		return error_set(error, ERROR_GROWTH, "%s grew by more than %g%%: %s", what,
+				 100 * allowed, text);
+	if (total.change.now > total.change.base * (1 + allowed + TOLERANCE))
+		notice("%s is more than %g%% higher, but within noise of that limit; record more "
+		       "runs: %s",
+		       what, 100 * allowed, text);
+	return true;
+}
+
+bool fail_above_check(const struct comparison *comparison, double allowed, bool of_everything,
+		      GError **error)
+{
 	if (!comparison->overall_by)
 		return error_set(
 			error, ERROR_USAGE,
 			"--fail-above needs comparable totals; give --by cost or --by rate");
-	if (is_above && overall.significant)
-		return error_set(error, ERROR_GROWTH, "the cost grew by more than %g%%: %s",
-				 100 * allowed, totals);
-	if (is_above)
-		notice("the cost grew by more than %g%%, but within noise; record more runs: "
-		       "%s",
-		       100 * allowed, totals);
-	return true;
+	if (!comparison->noise_is_known)
+		notice("the noise is unknown, so --fail-above judges the totals as they are");
+	if (!check_total("the cost", comparison->overall, comparison_totals(comparison), allowed,
+			 error))
+		return false;
+	return !of_everything || !comparison->of_commands || !comparison->has_elapsed ||
+	       check_total("the elapsed time", comparison->elapsed, comparison_elapsed(comparison),
+			   allowed, error);
 }

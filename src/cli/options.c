@@ -41,7 +41,7 @@ static const struct cli_option options[] = {
 	  TEXT(by) },
 	{ "per", 0, "BASE,NEW", "divide by the units of work in a run of each side", general,
 	  COMPARING, TEXT(per) },
-	{ "fail-above", 0, "PERCENT", "exit with 3 if the cost grew more than this, beyond noise",
+	{ "fail-above", 0, "PERCENT", "exit with 3 if cost or elapsed time surely grew more",
 	  general, COMMAND_DIFF, TEXT(fail_above) },
 	{ "limit", 0, "N", "only the first N rows", general,
 	  COMMAND_REPORT | COMMAND_DIFF | COMMAND_SUMMARY | COMMAND_TREE, TEXT(limit) },

@@ -66,12 +66,17 @@ void write_json_comparison(struct json *json, const struct comparison *compariso
 	json_string(json, "by", measure_name(comparison->by));
 	json_unsigned(json, "base_runs", comparison->sides[BASE_SIDE].run_count);
 	json_unsigned(json, "new_runs", comparison->sides[NEW_SIDE].run_count);
-	if (!comparison->overall_by)
-		return;
-	json_open(json, "overall", '{');
-	json_string(json, "by", measure_name(comparison->overall_by));
-	write_json_change(json, comparison->overall);
-	json_close(json, '}');
+	if (comparison->overall_by) {
+		json_open(json, "overall", '{');
+		json_string(json, "by", measure_name(comparison->overall_by));
+		write_json_change(json, comparison->overall.change);
+		json_close(json, '}');
+	}
+	if (comparison->has_elapsed) {
+		json_open(json, "elapsed", '{');
+		write_json_change(json, comparison->elapsed.change);
+		json_close(json, '}');
+	}
 }
 
 static void write_json(struct listed_rows listed, struct output *output)
@@ -127,7 +132,7 @@ static void write_section(struct listed_rows listed, bool grew, struct output *o
 
 static const char *noise_remark(const struct comparison *comparison)
 {
-	return comparison->overall_by && !comparison->overall.significant ? ", within noise" : "";
+	return comparison->overall_by ? change_remark(comparison->overall.change) : "";
 }
 
 static const char *meaning_of_change(const struct comparison *comparison)
@@ -139,12 +144,16 @@ void write_comparison_heading(const struct comparison *comparison, struct output
 {
 	g_autofree char *totals = comparison_totals(comparison);
 	g_autofree char *basis = comparison_basis(comparison);
+	g_autofree char *elapsed = comparison_elapsed(comparison);
 
 	write_view_heading("# base ", comparison->sides[BASE_SIDE].view, output);
 	write_view_heading("# new  ", comparison->sides[NEW_SIDE].view, output);
-	output_printf(output, "# overall, %s%s\n# Changes are of %s, %s; ~ marks noise.\n# %s\n",
-		      totals, noise_remark(comparison), comparison_measure_words(comparison),
-		      meaning_of_change(comparison), basis);
+	output_printf(output, "# overall, %s%s\n", totals, noise_remark(comparison));
+	if (elapsed)
+		output_printf(output, "# %s%s\n", elapsed,
+			      change_remark(comparison->elapsed.change));
+	output_printf(output, "# Changes are of %s, %s; ~ marks noise.\n# %s\n",
+		      comparison_measure_words(comparison), meaning_of_change(comparison), basis);
 }
 
 static void write_markdown(struct listed_rows listed, struct output *output)
@@ -155,6 +164,7 @@ static void write_markdown(struct listed_rows listed, struct output *output)
 	g_autoptr(GString) marks = g_string_new(NULL);
 	g_autofree char *totals = comparison_totals(comparison);
 	g_autofree char *basis = comparison_basis(comparison);
+	g_autofree char *elapsed = comparison_elapsed(comparison);
 	size_t changed = 0;
 
 	for (size_t i = 0; i < table->row_count; i++)
@@ -163,6 +173,9 @@ static void write_markdown(struct listed_rows listed, struct output *output)
 		g_string_append_c(marks,
 				  change_of(table, listed.rows[i])->self.significant ? ' ' : '~');
 	output_printf(output, "**Overall, %s%s**\n\n", totals, noise_remark(comparison));
+	if (elapsed)
+		output_printf(output, "**%c%s%s**\n\n", g_ascii_toupper(*elapsed), elapsed + 1,
+			      change_remark(comparison->elapsed.change));
 	for (size_t side = SIDE_COUNT; side-- > 0;) {
 		g_autofree char *subject = view_subject(table->views[side]);
 

@@ -143,14 +143,14 @@ static void write_text_heading(const struct overview *overview, struct output *o
 	const struct view *view = overview->view;
 	g_autofree char *subject = view_subject(view);
 	struct run_length length = profile_run_length(view->profile);
-	bool is_time = view->profile->events[view->event].unit == UNIT_NANOSECONDS;
+	bool has_unit = view->profile->events[view->event].unit != UNIT_COUNT;
 
 	output_text(output, "# ");
 	output_printable(output, subject);
 	write_text_run_length(length, output);
 	output_printf(output, "\n# %s%s in all",
 		      measure_text(MEASURE_COST, view, (double)view->total.period).text,
-		      is_time ? "" : " events");
+		      has_unit ? "" : " events");
 	if (view->filtered)
 		output_printf(output, " (%.1f%% of the recording)",
 			      100 * cost_share(view->total, view->whole));

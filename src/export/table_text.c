@@ -2,6 +2,8 @@
 
 #include "base/shorten.h"
 
+#include <math.h>
+
 enum {
 	WIDEST_KEY_COLUMN = 60
 };
@@ -18,6 +20,13 @@ void write_view_summary(const struct view *view, struct output *output)
 	const struct event *event = &view->profile->events[view->event];
 
 	output_printable(output, event->name);
+	if (!event_shows_samples(event)) {
+		output_printf(output, ", %s", event_size_text(event, view->total).text);
+		if (view->filtered)
+			output_printf(output, " of %s",
+				      event_period_text(event, view->whole.period).text);
+		return;
+	}
 	output_printf(output, ", %s", text_count(view->total.samples).text);
 	if (view->filtered)
 		output_printf(output, " of %s", text_count(view->whole.samples).text);
@@ -38,12 +47,12 @@ void write_view_heading(const char *prefix, const struct view *view, struct outp
 
 char *view_subject(const struct view *view)
 {
+	const struct event *event = &view->profile->events[view->event];
 	g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, g_free, true);
 	OWNED(selection) *filters = selection_copy(view->selection);
 
-	g_ptr_array_add(words, g_strdup_printf("%s: %s, %s samples", view->profile->title,
-					       view->profile->events[view->event].name,
-					       text_count(view->total.samples).text));
+	g_ptr_array_add(words, g_strdup_printf("%s: %s, %s", view->profile->title, event->name,
+					       event_size_text(event, view->total).text));
 	selection_set_event(filters, NULL);
 	selection_append_words(filters, words);
 	return g_strjoinv(" ", (char **)words->pdata);
@@ -238,8 +247,12 @@ void write_figure(struct data_writer *writer, const char *prefix, const char *na
 
 void write_real(struct data_writer *writer, const char *name, double value)
 {
-	if (begin_field(writer, name))
+	if (!begin_field(writer, name))
+		return;
+	if (isfinite(value))
 		output_real(writer->output, value);
+	else if (writer->json)
+		output_text(writer->output, "null");
 }
 
 static void write_json_key(struct json *json, const char *name, const struct key_value *value)

@@ -20,6 +20,7 @@ void summary_init(struct summary *summary, struct profile *profile, uint32_t sou
 		.stacks = big_realloc(NULL, max_stacks, sizeof(uint32_t)),
 	};
 	profile->sources[source].first_row = profile->samples.count;
+	samples_reserve(&profile->samples, 0); /* the columns must exist even without rows */
 	index_init(&summary->threads, sizeof(struct thread_key));
 	index_init(&summary->tasks, sizeof(struct thread_key));
 	sequences_open(profile->stacks, max_stacks, 1);
@@ -28,9 +29,8 @@ void summary_init(struct summary *summary, struct profile *profile, uint32_t sou
 /* A process has the name of its main thread. Threads without a pid need not be of one process. */
 static void name_processes(struct summary *summary)
 {
-	struct task *tasks = summary->profile->tasks + summary->first_task;
-
 	for (uint32_t i = 0; i < summary->tasks.count; i++) {
+		struct task *tasks = summary->profile->tasks + summary->first_task;
 		struct thread_key key = { .pid = tasks[i].pid, .tid = tasks[i].pid };
 		uint32_t main = index_find(&summary->tasks, &key, sizeof key);
 

@@ -14,6 +14,22 @@ bool event_has_member(const struct event *event, uint32_t id)
 	return false;
 }
 
+struct short_text event_period_text(const struct event *event, uint64_t period)
+{
+	return event->unit == UNIT_NANOSECONDS ? text_duration(period)
+	       : event->unit == UNIT_BYTES     ? text_bytes(period)
+					       : text_count(period);
+}
+
+struct short_text event_size_text(const struct event *event, struct cost cost)
+{
+	if (event_shows_samples(event))
+		return text_printf("%s sample%s", text_count(cost.samples).text,
+				   cost.samples == 1 ? "" : "s");
+	return text_printf("%s%s", event->unit == UNIT_COUNT ? "weight " : "",
+			   event_period_text(event, cost.period).text);
+}
+
 /* An event can be recorded twice, and --event must be able to name each. */
 static const char *unique_name(struct profile *profile, const char *name)
 {

@@ -107,7 +107,8 @@ static void draw_header(struct app *app, struct brush *brush)
 		brush_printf(brush, STYLE_DIM, " %u/%u", view->event + 1, profile->event_count);
 	if (app->session.busy_share >= 0)
 		brush_printf(brush, STYLE_NORMAL, "  %.0f%% busy", 100 * app->session.busy_share);
-	draw_fact(brush, text_count(view->whole.samples).text, " sample", view->whole.samples != 1);
+	draw_fact(brush, event_size_text(&profile->events[view->event], view->whole).text, "",
+		  false);
 	draw_length(brush, &app->session);
 	if (profile->events[view->event].traits & EVENT_HAS_THREADS)
 		draw_fact(brush, text_count(profile->task_count).text, " thread",
@@ -202,17 +203,43 @@ static void append_kept(const struct view *view, GString *out)
 	double share = cost_share(view->total, view->whole);
 	double of_samples = (double)view->total.samples / (double)MAX(view->whole.samples, 1);
 
-	if (fabs(share - of_samples) < 0.0005)
+	if (event_shows_samples(event) && fabs(share - of_samples) < 0.0005)
 		g_string_append_printf(out, "%s of %s samples (%.1f%%)",
 				       text_count(view->total.samples).text,
 				       text_count(view->whole.samples).text, share * 100);
-	else if (event->unit == UNIT_NANOSECONDS)
+	else if (event->unit != UNIT_COUNT || !event_shows_samples(event))
 		g_string_append_printf(out, "%s of %s (%.1f%%)",
-				       text_duration(view->total.period).text,
-				       text_duration(view->whole.period).text, share * 100);
+				       text_period(view, view->total.period).text,
+				       text_period(view, view->whole.period).text, share * 100);
 	else
 		g_string_append_printf(out, "%.1f%% of %s, in %s samples", share * 100,
 				       event->quantity, text_count(view->total.samples).text);
+}
+
+static enum style style_of_total(struct total_change total)
+{
+	return total.change.significant ? style_of_change(total.change) : STYLE_NORMAL;
+}
+
+static void draw_totals(const struct comparison *comparison, struct brush *brush)
+{
+	g_autofree char *totals = comparison_totals(comparison);
+
+	draw_at_right(brush, style_of_total(comparison->overall), totals);
+}
+
+/* They take only the room that the filters leave. */
+static void draw_comparison_facts(const struct comparison *comparison, struct brush *brush)
+{
+	g_autofree char *elapsed = comparison_elapsed(comparison);
+
+	if (!comparison->has_enough_runs)
+		draw_fact(brush,
+			  comparison->noise_is_known ? "(too few runs to be sure)"
+						     : "(noise unknown)",
+			  "", false);
+	if (elapsed && cells_of(elapsed) + 4 <= brush_room(brush))
+		draw_at_right(brush, style_of_total(comparison->elapsed), elapsed);
 }
 
 static void draw_filters(struct app *app, struct brush *brush)
@@ -223,13 +250,7 @@ static void draw_filters(struct app *app, struct brush *brush)
 	if (!view)
 		return;
 	if (app->session.comparison) {
-		g_autofree char *totals = comparison_totals(app->session.comparison);
-
-		draw_at_right(brush,
-			      app->session.comparison->overall.significant
-				      ? style_of_change(app->session.comparison->overall)
-				      : STYLE_NORMAL,
-			      totals);
+		draw_totals(app->session.comparison, brush);
 	} else if (view->filtered) {
 		append_kept(view, text);
 		draw_at_right(brush, STYLE_NORMAL, text->str);
@@ -253,8 +274,8 @@ static void draw_filters(struct app *app, struct brush *brush)
 	}
 	brush_text(brush, text->len ? STYLE_ACCENT : STYLE_DIM,
 		   text->len ? text->str : "no filters");
-	if (app->session.comparison && !app->session.comparison->has_enough_runs)
-		draw_fact(brush, "(too few runs to be sure)", "", false);
+	if (app->session.comparison)
+		draw_comparison_facts(app->session.comparison, brush);
 }
 
 /* The horizontal line also shows the progress of background work. */

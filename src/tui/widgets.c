@@ -218,9 +218,7 @@ void draw_progress(struct brush *brush, const struct progress *progress, const c
 
 struct short_text text_period(const struct view *view, uint64_t period)
 {
-	bool is_time = view->profile->events[view->event].unit == UNIT_NANOSECONDS;
-
-	return is_time ? text_duration(period) : text_count(period);
+	return event_period_text(&view->profile->events[view->event], period);
 }
 
 struct short_text text_moment(const struct profile *profile, uint64_t time_ns,

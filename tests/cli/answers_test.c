@@ -62,6 +62,14 @@ static void record_waits(const struct workshop *workshop)
 	builder_save(builder, path);
 }
 
+static void a_function_with_several_lines_is_one_root(void **state)
+{
+	assert_prints(state,
+		      "printf 'f (a.py:1) 7\\nf (a.py:2) 5\\n' >lines; "
+		      "perfdive tree --base lines --root '^f' lines | grep -o 'f (.*)'",
+		      "f (a.py)\n");
+}
+
 static int set_up(void **state)
 {
 	*state = workshop_new();
@@ -128,7 +136,7 @@ static void diff_says_when_only_the_first_file_is_the_base(void **state)
 static void fail_above_follows_the_selection(void **state)
 {
 	assert_prints(state,
-		      "for words in '5%' 41 '5 --ignore g' '99 --focus g' '101 --focus g' x; do "
+		      "for words in '5%' 41 '5 --ignore g' '90 --focus g' '99 --focus g' x; do "
 		      "perfdive diff old new --fail-above $words >out && echo 0 || echo $?; done",
 		      "3\n0\n0\n3\n0\n2\n");
 	assert_prints(state, "perfdive diff new old --fail-above 0 >out; echo $?", "0\n");
@@ -231,6 +239,7 @@ int main(void)
 		cmocka_unit_test(a_summary_stays_short),
 		cmocka_unit_test(a_summary_tells_of_waits),
 		cmocka_unit_test(a_part_of_a_run_compares_per_second),
+		cmocka_unit_test(a_function_with_several_lines_is_one_root),
 	};
 
 	return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -110,6 +110,9 @@ static void filters_change_the_frames(G_GNUC_UNUSED void **state)
 			"\t              10 [unknown] (/no/such/c)\n"
 			"\t              10 [unknown] (/no/such/b)\n"
 			"\t              10 [unknown] (/no/such/a)\n\n");
+	assert_exported("script", profile, "--hide .",
+			"sh     7 [000]     0.000001:          1 cycles: \n"
+			"\t               0 [hidden] ([unknown])\n\n");
 }
 
 static void unwound_stacks_have_inlined_frames(G_GNUC_UNUSED void **state)

@@ -1,34 +1,16 @@
-/* pprof profiles and folded stacks as input. */
+/* Folded stacks as input, and what they share with pprof. */
 #include "analysis/table.h"
-#include "export/pprof/wire.h"
-#include "import/import.h"
+#include "import/importer.h"
 #include "support/exported.h"
 #include "support/sandbox.h"
-
-static struct profile *try_load(const char *bytes, size_t size, GError **error)
-{
-	g_autoptr(GBytes) contents = g_bytes_new(bytes, size);
-
-	return profile_load_bytes("in", contents,
-				  &(struct load_options){ .jobs = 1, .inlines = true }, error);
-}
 
 static struct profile *load_text(const char *text)
 {
 	g_autoptr(GError) error = NULL;
-	struct profile *profile = try_load(text, strlen(text), &error);
+	struct profile *profile = try_load_bytes(text, strlen(text), &error);
 
 	assert_string_equal(error ? error->message : "", "");
 	return profile;
-}
-
-static void assert_refused(const char *bytes, size_t size, const char *cause)
-{
-	g_autoptr(GError) error = NULL;
-
-	assert_null(try_load(bytes, size, &error));
-	if (!strstr(error->message, cause))
-		assert_string_equal(error->message, cause);
 }
 
 static void folded_text_reads_the_same_however_it_was_saved(void **state G_GNUC_UNUSED)
@@ -68,15 +50,15 @@ static void marks_tell_the_kernel_apart(void **state G_GNUC_UNUSED)
 
 static void doubtful_folded_text_is_not_guessed_at(void **state G_GNUC_UNUSED)
 {
-	OWNED(profile) *cut = load_text("a;b 3\n\na;c 1.5\na;");
+	OWNED(profile) *cut = load_text("a;b 3\n\na;c 1,5\na;");
 	static const char two_counts[] = "a;b 1 2\na;c 3 4\n",
 			  prose[] = "Chapter 1\nIt was late.\n";
 
 	assert_exported("folded", cut, "", "a;b 3\n");
 	assert_true(g_str_has_prefix(g_array_index(cut->faults.damage, struct damage, 0).text,
-				     "line 3 does not end in a whole count"));
-	assert_refused(two_counts, strlen(two_counts), "two counts");
-	assert_refused(
+				     "line 3 does not end in a count"));
+	assert_load_refused(two_counts, strlen(two_counts), "two counts");
+	assert_load_refused(
 		prose, strlen(prose),
 		"not a perf.data file, nor pprof, nor perf script's text, nor folded stacks");
 }
@@ -96,78 +78,6 @@ static void what_the_format_lacks_is_said(void **state G_GNUC_UNUSED)
 			    "in has no records: it is folded stacks, not perf.data");
 }
 
-static void our_pprof_comes_back_with_inlined_frames_and_lines(void **state G_GNUC_UNUSED)
-{
-	OWNED(profile) *original = inlining_profile();
-	g_autoptr(GString) file = exported("pprof", original, "", (struct export_request){ 0 });
-	OWNED(profile) *profile = try_load(file->str, file->len, NULL);
-	OWNED(view) *view = letters_view(profile, "");
-	OWNED(table) *table = table_new(&view, 1, "sym,srcline", NULL);
-
-	for (int inlines = 0; inlines < 2; inlines++) {
-		const char *words = inlines ? "" : "no-inline";
-		g_autoptr(GString) expected =
-			exported("folded", original, words, (struct export_request){ 0 });
-
-		assert_exported("folded", profile, words, expected->str);
-	}
-	assert_int_equal(profile->event_count, 1);
-	assert_int_equal(view->total.samples, 1);
-	assert_true(table->rows[0].function->inlined);
-	assert_true(g_str_has_suffix(table->rows[0].values[1]->label, "program.c:2"));
-	assert_refused(file->str, file->len - 9, "cut short");
-}
-
-static void add_pair(GString *out, unsigned field, uint64_t first, uint64_t second)
-{
-	g_autoptr(GString) message = g_string_new(NULL);
-
-	wire_number(message, 1, first);
-	wire_number(message, 2, second);
-	wire_move(out, field, message);
-}
-
-/* As Go writes one: two kinds of value, and the strings last. It has one sample, in main.work. */
-static GString *like_go(const char *const types[4], int64_t first, int64_t second)
-{
-	GString *out = g_string_new(NULL);
-	g_autoptr(GString) message = g_string_new(NULL);
-
-	add_pair(out, 1, 1, 2);
-	add_pair(out, 1, 3, 4);
-	wire_number(message, 1, 70);
-	wire_number(message, 2, (uint64_t)first);
-	wire_number(message, 2, (uint64_t)second);
-	wire_move(out, 2, message);
-	wire_number(message, 1, 70);
-	add_pair(message, 4, 9, 12);
-	wire_move(out, 4, message);
-	add_pair(out, 5, 9, 5);
-	wire_bytes(out, 6, "", 0);
-	for (size_t i = 0; i < 5; i++)
-		wire_bytes(out, 6, i < 4 ? types[i] : "main.work",
-			   strlen(i < 4 ? types[i] : "main.work"));
-	return out;
-}
-
-static void each_kind_of_value_is_an_event(void **state G_GNUC_UNUSED)
-{
-	static const char *const cpu_types[] = { "samples", "count", "cpu", "milliseconds" };
-	static const char *const heap_types[] = { "objects", "count", "space", "bytes" };
-	g_autoptr(GString) cpu_file = like_go(cpu_types, 3, 30);
-	g_autoptr(GString) heap_file = like_go(heap_types, 2, 4096);
-	g_autoptr(GString) difference = like_go(cpu_types, -3, -30);
-	OWNED(profile) *cpu = try_load(cpu_file->str, cpu_file->len, NULL);
-	OWNED(profile) *heap = try_load(heap_file->str, heap_file->len, NULL);
-
-	assert_exported("folded", cpu, "", "main.work 30000000\n");
-	assert_int_equal(cpu->events[0].total.samples, 3);
-	assert_string_equal(cpu->events[0].quantity, "cpu-clock");
-	assert_exported("folded", heap, "", "main.work 4096\n");
-	assert_exported("folded", heap, "event objects", "main.work 2\n");
-	assert_refused(difference->str, difference->len, "negative values");
-}
-
 static void formats_mix_in_one_profile(void **state G_GNUC_UNUSED)
 {
 	OWNED(builder) *builder = builder_new();
@@ -184,6 +94,97 @@ static void formats_mix_in_one_profile(void **state G_GNUC_UNUSED)
 	assert_exported("folded", profile, "", "[unknown];x;y 3\nsh;[a];[b] 2\n");
 }
 
+static void other_tools_are_read(void **state G_GNUC_UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "main;worker 1 10\nmain;worker 2 20\n", "main;worker 1 10\nmain;worker 2 20\n" },
+		{ "a;b 2.0\na;c 1e+03\n", "a;b 2\na;c 1000\n" },
+		{ " 5\na;b 1\n", "[unknown] 5\na;b 1\n" },
+		{ "a;b; 5\n;a;c 1\n", "a;b 5\na;c 1\n" },
+		{ "# Total: 9\n#count: 9\n#1;run 4\n#<Class:A>#b 3\n",
+		  "#1;run 4\n#<Class:A>#b 3\n" },
+		{ "#\n#\n#\n#\n#\n#\n#\n#\n#\nf 1\n", "f 1\n" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		OWNED(profile) *profile = load_text(cases[i][0]);
+
+		assert_exported("folded", profile, "", cases[i][1]);
+		assert_int_equal(profile->faults.damage->len, 0);
+		assert_string_equal(profile->events->name, "samples");
+	}
+}
+
+static void fractions_are_kept_as_millionths(void **state G_GNUC_UNUSED)
+{
+	OWNED(profile) *profile = load_text("a;b 0.004\na;c 31.25\na;d 2\n");
+	static const char too_large[] = "a;b 0.5\na;c 99999999999999\n";
+
+	assert_exported("folded", profile, "", "a;b 4000\na;c 31250000\na;d 2000000\n");
+	assert_string_equal(profile->events->name, "millionths");
+	assert_true(profile->events->traits & EVENT_HAS_WEIGHTS_ONLY);
+	assert_load_refused(too_large, strlen(too_large), "more than 2^64");
+}
+
+static void austins_comments_tell_of_the_run(void **state G_GNUC_UNUSED)
+{
+	OWNED(profile) *austin =
+		load_text("# austin: 3.7.0\n# interval: 100\n# mode: wall\n\n"
+			  "P1;T0:1;a.py:f:1 131\nP1;T0:1;a.py:f:1 170\n\n# duration: 5000\n");
+	OWNED(profile) *other = load_text("# duration: 30\na;b 1\n");
+	static const char full[] = "# austin: 3.7.0\n# mode: full\nP1;T0:1;a.py:f:1 131,0,0\n";
+
+	assert_exported("folded", austin, "", "P1;T0:1;a.py:f:1 301\n");
+	assert_int_equal(austin->events->total.samples, 2);
+	assert_int_equal(austin->sources->elapsed_ns, 5000000);
+	assert_int_equal(other->sources->elapsed_ns, 0);
+	assert_load_refused(full, strlen(full), "without --full");
+}
+
+static void weights_are_told_from_counts(void **state G_GNUC_UNUSED)
+{
+	static const struct {
+		const char *text;
+		uint64_t samples; /* 0 if they are not known */
+	} cases[] = {
+		{ "a 500\nb 300\n", 800 },
+		{ "a 900000\nb 1\n", 0 },
+		{ "a 3003003\nb 1001001\nc 7007007\n", 11 },
+		{ "a 3003003\n", 0 },
+		{ "a 1\nb 251003\nc 748122\nd 1250817\n", 0 },
+		{ "a 8\nb 4096\nc 131080\nd 7340032\ne 24\nf 1048584\ng 72\nh 65544\ni 808\nj "
+		  "1608\nk 88\n",
+		  0 },
+		{ "a 30001\nb 30002\nc 30003\nd 30004\ne 1\ne 1\ne 1\ne 2\nf 3\nf 1\nf 9\nf 8\nf "
+		  "7\n",
+		  120043 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		OWNED(profile) *profile = load_text(cases[i].text);
+		const struct event *event = profile->events;
+
+		assert_int_equal(event->traits & EVENT_HAS_WEIGHTS_ONLY ? 0 : event->total.samples,
+				 cases[i].samples);
+	}
+}
+
+static void the_text_of_perf_script_is_not_folded(void **state G_GNUC_UNUSED)
+{
+	static const char *const texts[] = {
+		"# ========\n# nrcpus online : 4\n# cmdline : sh -c a;sleep 1\n# ========\n#\n",
+		"cat 77 [001] 5.000100: raw_syscalls:sys_exit: NR 0 = 832\n",
+		"cat 77 raw_syscalls:sys_exit: NR 0 = 832\n",
+		"cat 77 5.000100: bpf_trace:bpf_trace_printk: a;b 12\n",
+		"cat 77\n\t4005d0\n\t400512\n",
+		"12\n13\n",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+		assert_false(folded_importer.recognise(
+			(struct bytes){ (const uint8_t *)texts[i], strlen(texts[i]) }));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,9 +193,12 @@ int main(void)
 		cmocka_unit_test(marks_tell_the_kernel_apart),
 		cmocka_unit_test(doubtful_folded_text_is_not_guessed_at),
 		cmocka_unit_test(what_the_format_lacks_is_said),
-		cmocka_unit_test(our_pprof_comes_back_with_inlined_frames_and_lines),
-		cmocka_unit_test(each_kind_of_value_is_an_event),
 		cmocka_unit_test(formats_mix_in_one_profile),
+		cmocka_unit_test(other_tools_are_read),
+		cmocka_unit_test(fractions_are_kept_as_millionths),
+		cmocka_unit_test(austins_comments_tell_of_the_run),
+		cmocka_unit_test(weights_are_told_from_counts),
+		cmocka_unit_test(the_text_of_perf_script_is_not_folded),
 	};
 
 	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);

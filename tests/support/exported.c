@@ -103,3 +103,20 @@ struct profile *inlining_profile(void)
 	return profile_load(builder_open(builder),
 			    &(struct load_options){ .jobs = 1, .inlines = true }, NULL, NULL);
 }
+
+struct profile *try_load_bytes(const char *bytes, size_t size, GError **error)
+{
+	g_autoptr(GBytes) contents = g_bytes_new(bytes, size);
+
+	return profile_load_bytes("in", contents,
+				  &(struct load_options){ .jobs = 1, .inlines = true }, error);
+}
+
+void assert_load_refused(const char *bytes, size_t size, const char *cause)
+{
+	g_autoptr(GError) error = NULL;
+
+	assert_null(try_load_bytes(bytes, size, &error));
+	if (!strstr(error->message, cause))
+		assert_string_equal(error->message, cause);
+}

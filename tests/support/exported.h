@@ -11,7 +11,11 @@ GString *exported(const char *format, struct profile *profile, const char *words
 /* Loads a perf.data or a quipper message, which must be undamaged. */
 struct profile *load_exported(const GString *file);
 
-/* Both of the above, for an extract. */
+/* A file of any format; NULL if it is refused. */
+struct profile *try_load_bytes(const char *bytes, size_t size, GError **error);
+void assert_load_refused(const char *bytes, size_t size, const char *cause);
+
+/* `exported` and then `load_exported`, for an extract. */
 struct profile *extracted(struct profile *profile, const char *words,
 			  struct export_request request);
 

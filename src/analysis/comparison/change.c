@@ -18,7 +18,22 @@
 enum {
 	/* Of freedom; reduced because differences overlap and some are dropped. */
 	TIME_SLICE_DEGREES = 16,
-	FEWEST_RUNS = 4, /* of both sides together, for a useful estimate */
+	BISECTIONS = 60,
+};
+
+/* Beyond this factor, growth is not told apart. */
+#define MOST_GROWTH 1e18
+
+/* One cost on one side, in the measure. */
+struct estimate {
+	double value;
+	double variance; /* of the value, as the slices show it */
+	double sample;   /* what one sample adds to the value */
+};
+
+/* Of a difference. `measured` is at least `sampling`. */
+struct variances {
+	double sampling, measured;
 };
 
 void spread_add(struct spread *spread, const struct side *side, uint32_t slice, double period,
@@ -58,19 +73,47 @@ struct observed observe(const struct side *side, struct cost sum, const double *
 	return (struct observed){ sum, spread_variance(&spread, side) };
 }
 
-static uint32_t count_runs(const struct comparison *comparison)
+static double divide(double dividend, double divisor)
 {
-	return comparison->sides[NEW_SIDE].run_count + comparison->sides[BASE_SIDE].run_count;
+	return divisor > 0 ? dividend / divisor : 0;
+}
+
+static unsigned count_degrees(const struct comparison *comparison)
+{
+	return comparison->has_enough_runs ? count_runs(comparison->sides) - 2 : TIME_SLICE_DEGREES;
+}
+
+/* Welch and Satterthwaite's, for the sum of the two sides' variation. */
+static double welch_degrees(const struct comparison *comparison)
+{
+	double sum = 0, squares = 0;
+
+	for (const struct side *side = comparison->sides; side < comparison->sides + SIDE_COUNT;
+	     side++) {
+		double part = side->noise.variation / side->run_count;
+
+		if (side->noise.degrees == 0)
+			return count_degrees(comparison);
+		sum += part;
+		squares += part * part / side->noise.degrees;
+	}
+	return fmin(divide(sum * sum, squares), count_degrees(comparison));
 }
 
 void change_prepare_test(struct comparison *comparison)
 {
-	comparison->has_enough_runs = count_runs(comparison) >= FEWEST_RUNS;
+	const struct side *sides = comparison->sides;
+
+	comparison->has_enough_runs = count_runs(sides) >= FEWEST_RUNS;
+	comparison->noise_is_known =
+		comparison->has_enough_runs ||
+		(sides[NEW_SIDE].counts_samples && sides[BASE_SIDE].counts_samples);
 	for (int i = 0; i < SHARE_CLASSES; i++)
-		comparison->critical_values[i] = student_critical_value(
-			comparison->has_enough_runs ? count_runs(comparison) - 2
-						    : TIME_SLICE_DEGREES,
-			ldexp(FALSE_ALARMS, -i));
+		comparison->critical_values[i] =
+			student_critical_value(count_degrees(comparison), ldexp(FALSE_ALARMS, -i));
+	comparison->welch_degrees = welch_degrees(comparison);
+	comparison->welch_critical_value =
+		student_interpolated_value(comparison->welch_degrees, FALSE_ALARMS);
 }
 
 /* Weighted Bonferroni: each cost gets as much of the chance of a false alarm as it has share. */
@@ -79,8 +122,8 @@ static double critical_value(const struct comparison *comparison, const struct o
 	double shares = 0, sides = 0;
 
 	for (size_t i = 0; i < SIDE_COUNT; i++) {
-		shares += cost_share(observed[i].cost, comparison->sides[i].view->total);
-		sides += comparison->sides[i].view->total.period > 0;
+		shares += cost_share(observed[i].cost, comparison->sides[i].total);
+		sides += comparison->sides[i].total.period > 0;
 	}
 
 	int halvings = shares > 0 ? -ilogb(shares / sides) : 0;
@@ -88,21 +131,30 @@ static double critical_value(const struct comparison *comparison, const struct o
 	return comparison->critical_values[CLAMP(halvings, 0, SHARE_CLASSES - 1)];
 }
 
-static double divide(double dividend, double divisor)
-{
-	return divisor > 0 ? dividend / divisor : 0;
-}
-
-/* What one sample of this cost adds to a side's value. */
-static double value_of_a_sample(const struct comparison *comparison,
-				const struct observed *observed, size_t index)
+/* What one sample of this cost weighs on a side. */
+static double period_of_a_sample(const struct comparison *comparison,
+				 const struct observed *observed, size_t index)
 {
 	const struct side *side = &comparison->sides[index];
 	struct cost like = observed[index].cost.samples ? observed[index].cost
-			   : side->view->total.samples  ? side->view->total
+			   : side->total.samples        ? side->total
 							: observed[!index].cost;
 
-	return divide(divide((double)like.period, (double)like.samples), side->divisor);
+	return side->counts_samples ? divide((double)like.period, (double)like.samples)
+				    : side->noise.sample_period;
+}
+
+static struct estimate estimate(const struct comparison *comparison,
+				const struct observed *observed, size_t index)
+{
+	double scale = divide(1, comparison->sides[index].divisor);
+
+	return (struct estimate){
+		.value = divide((double)observed[index].cost.period,
+				comparison->sides[index].divisor),
+		.variance = observed[index].variance * scale * scale,
+		.sample = period_of_a_sample(comparison, observed, index) * scale,
+	};
 }
 
 /* Counts are Poisson distributed, and shares are binomial. */
@@ -112,33 +164,56 @@ static double count_variance(enum measure by, double value, double sample)
 }
 
 /* A side with few samples or none is as uncertain as it would be had nothing changed. */
-static double sampling_variance(const struct comparison *comparison,
-				const struct observed *observed, const double *values)
+static double sampling_variance(enum measure by, struct estimate now, struct estimate base)
 {
-	double now = value_of_a_sample(comparison, observed, NEW_SIDE);
-	double base = value_of_a_sample(comparison, observed, BASE_SIDE);
-	double common = divide(values[NEW_SIDE] * base + values[BASE_SIDE] * now, base + now);
+	double samples = base.sample + now.sample;
+	double common = divide(now.value * base.sample + base.value * now.sample, samples);
 
-	return fmax(count_variance(comparison->by, common, base + now),
-		    count_variance(comparison->by, values[NEW_SIDE], now) +
-			    count_variance(comparison->by, values[BASE_SIDE], base));
+	return fmax(count_variance(by, common, samples),
+		    count_variance(by, now.value, now.sample) +
+			    count_variance(by, base.value, base.sample));
 }
 
-/* The variance of the difference. With enough runs it is pooled, as in Student's t-test. */
-static double slice_variance(const struct comparison *comparison, const struct observed *observed)
+/*
+ * Pools the variances as Student's test does, but with each side weighted by what a cost of this
+ * size usually varies there. The sides may then differ in noise, and so may the costs.
+ */
+static double pooled_variance(const struct comparison *comparison, const struct estimate *estimates)
 {
-	double plain = 0, squares = 0, inverse_runs = 0;
+	double common = (estimates[NEW_SIDE].value + estimates[BASE_SIDE].value) / 2;
+	double usual_sum = 0, ratios = 0;
 
 	for (size_t i = 0; i < SIDE_COUNT; i++) {
 		const struct side *side = &comparison->sides[i];
-		double variance = divide(observed[i].variance, side->divisor * side->divisor);
+		double usual = common * (estimates[i].sample +
+					 common * side->noise.variation / side->run_count);
 
-		plain += variance;
-		squares += variance * side->run_count * (side->run_count - 1);
-		inverse_runs += 1.0 / side->run_count;
+		usual_sum += usual;
+		ratios += (side->run_count - 1) * divide(estimates[i].variance, usual);
 	}
-	return comparison->has_enough_runs ? squares / (count_runs(comparison) - 2) * inverse_runs
-					   : plain;
+	return usual_sum * ratios / count_degrees(comparison);
+}
+
+static struct variances find_variances(const struct comparison *comparison,
+				       const struct estimate *estimates)
+{
+	double sampling =
+		sampling_variance(comparison->by, estimates[NEW_SIDE], estimates[BASE_SIDE]);
+	double slices = comparison->has_enough_runs
+				? pooled_variance(comparison, estimates)
+				: estimates[NEW_SIDE].variance + estimates[BASE_SIDE].variance;
+
+	return (struct variances){ sampling, fmax(sampling, slices) };
+}
+
+/*
+ * Where whole runs are faster or slower, all costs vary as one, and a few runs say little about how
+ * much. So the interval is never narrower than that of a single test with Welch's degrees.
+ */
+static double half_interval(struct variances variances, double critical, double welch_critical)
+{
+	return fmax(critical * sqrt(variances.measured),
+		    welch_critical * sqrt(variances.measured - variances.sampling));
 }
 
 static double assumed_variance(const struct comparison *comparison, double value)
@@ -152,30 +227,60 @@ static double assumed_variance(const struct comparison *comparison, double value
 struct change change_test(const struct comparison *comparison,
 			  const struct observed observed[SIDE_COUNT])
 {
-	double values[SIDE_COUNT], whole = 0;
+	struct estimate estimates[SIDE_COUNT];
+	double whole = 0, assumed = 0;
 
 	/* Changes are parts of the base's total, or where that is nothing, of the new one. */
 	for (size_t i = 0; i < SIDE_COUNT; i++) {
 		const struct side *side = &comparison->sides[i];
 
-		values[i] = divide((double)observed[i].cost.period, side->divisor);
-		if (side->view->total.period)
-			whole = divide((double)side->view->total.period, side->divisor);
+		estimates[i] = estimate(comparison, observed, i);
+		assumed += assumed_variance(comparison, estimates[i].value);
+		if (side->total.period)
+			whole = divide((double)side->total.period, side->divisor);
 	}
 
-	double variance = fmax(slice_variance(comparison, observed),
-			       sampling_variance(comparison, observed, values)) +
-			  assumed_variance(comparison, values[NEW_SIDE]) +
-			  assumed_variance(comparison, values[BASE_SIDE]);
+	struct variances variances = find_variances(comparison, estimates);
+
+	variances.measured += assumed;
+
+	double margin = half_interval(variances, critical_value(comparison, observed),
+				      comparison->welch_critical_value);
 	struct change change = {
-		.base = values[BASE_SIDE],
-		.now = values[NEW_SIDE],
-		.amount = divide(values[NEW_SIDE] - values[BASE_SIDE], whole),
-		.margin = divide(critical_value(comparison, observed) * sqrt(variance), whole),
+		.base = estimates[BASE_SIDE].value,
+		.now = estimates[NEW_SIDE].value,
+		.amount = divide(estimates[NEW_SIDE].value - estimates[BASE_SIDE].value, whole),
+		.margin = comparison->noise_is_known ? divide(margin, whole) : (double)INFINITY,
 	};
 
 	change.significant = fabs(change.amount) > change.margin;
 	return change;
+}
+
+/* The largest factor by which the base could be raised, and still lie below the new side. */
+double change_least_growth(const struct comparison *comparison,
+			   const struct observed observed[SIDE_COUNT])
+{
+	struct estimate now = estimate(comparison, observed, NEW_SIDE),
+			base = estimate(comparison, observed, BASE_SIDE);
+	double one_sided = 2 * FALSE_ALARMS, low = 1, high = MOST_GROWTH;
+	double critical = student_critical_value(count_degrees(comparison), one_sided),
+	       welch_critical = student_interpolated_value(comparison->welch_degrees, one_sided);
+
+	for (int i = 0; i < BISECTIONS; i++) {
+		double factor = sqrt(low * high);
+		struct estimate estimates[SIDE_COUNT] = {
+			[NEW_SIDE] = now,
+			[BASE_SIDE] = { .value = base.value * factor,
+					.variance = base.variance * factor * factor,
+					.sample = base.sample * factor },
+		};
+		double margin = half_interval(find_variances(comparison, estimates), critical,
+					      welch_critical);
+
+		*(now.value - estimates[BASE_SIDE].value > margin ? &low : &high) = factor;
+	}
+	return low - 1;
 }
 
 int change_compare(const struct change *a, const struct change *b)

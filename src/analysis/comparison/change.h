@@ -6,7 +6,13 @@
 enum {
 	TIME_SLICES = 32, /* of a side that has one run */
 	JUMPS = 4,        /* the largest differences between them are phase changes, not noise */
+	FEWEST_RUNS = 4,  /* of both sides together, to estimate the noise from them alone */
 };
+
+static inline uint32_t count_runs(const struct side sides[SIDE_COUNT])
+{
+	return sides[NEW_SIDE].run_count + sides[BASE_SIDE].run_count;
+}
 
 /* The variation between slices. Start with a zeroed one, and add every slice of a side in order. */
 struct spread {
@@ -28,6 +34,11 @@ double spread_variance(const struct spread *spread, const struct side *side);
 /* `periods` has one for each slice. */
 struct observed observe(const struct side *side, struct cost sum, const double *periods);
 
+/* After the sides have their measure and their noise. */
 void change_prepare_test(struct comparison *comparison);
 struct change change_test(const struct comparison *comparison,
 			  const struct observed observed[SIDE_COUNT]);
+
+/* See struct total_change. */
+double change_least_growth(const struct comparison *comparison,
+			   const struct observed observed[SIDE_COUNT]);

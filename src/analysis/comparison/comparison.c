@@ -1,6 +1,8 @@
-/* Choosing the measure of a comparison, and putting it into words. */
+/* Choosing the measure of a comparison. */
 #include "analysis/comparison/change.h"
+#include "analysis/comparison/noise.h"
 #include "analysis/comparison/sides.h"
+#include "analysis/comparison/totals.h"
 #include "analysis/views/view_state.h"
 
 static const struct event *event_of(const struct view *view)
@@ -15,32 +17,47 @@ static bool count_the_same(const struct view *view, const struct view *base)
 		       : profile_find_counterpart(base->profile, event_of(view)) == base->event;
 }
 
-static bool has_times(const struct view *view)
+static bool has_lengths(const struct view *view)
 {
-	for (uint32_t i = 0; i < view->profile->source_count; i++)
-		if (view->profile->sources[i].row_count && !view->profile->sources[i].last_ns)
+	bool has_any = false;
+
+	for (uint32_t i = 0; i < view->profile->source_count; i++) {
+		const struct source *source = &view->profile->sources[i];
+
+		if (source_lacks_length(source))
 			return false;
-	return view->profile->last_ns > view->profile->first_ns;
+		has_any |= time_range_length(source->recorded) || source->elapsed_ns;
+	}
+	return has_any;
 }
 
+/* A file without times is taken for a whole run. */
 static bool has_whole_runs(const struct view *view)
 {
-	const struct profile *profile = view->profile;
+	for (uint32_t i = 0; i < view->profile->source_count; i++) {
+		const struct source *source = &view->profile->sources[i];
 
-	for (uint32_t i = 0; i < profile->source_count; i++)
-		if (!profile->sources[i].is_whole_run &&
-		    profile->sources[i].last_ns > profile->sources[i].first_ns)
+		if (!source->is_whole_run && time_range_length(source->recorded))
 			return false;
+	}
 	return !view->state->filter_set.has_time_filter;
+}
+
+static bool has_only_commands(const struct view *view)
+{
+	for (uint32_t i = 0; i < view->profile->source_count; i++)
+		if (!view->profile->sources[i].is_whole_run)
+			return false;
+	return true;
 }
 
 /* Why the measure cannot be used; NULL if it can. */
 static const char *why_unusable(enum measure by, const struct view *view, const struct view *base)
 {
 	if (by != MEASURE_SHARE && event_of(view)->unit != event_of(base)->unit)
-		return "a time and a count compare only by share";
-	if (by == MEASURE_RATE && !(has_times(view) && has_times(base)))
-		return "a cost per second needs times, which one side does not have";
+		return "costs in different units compare only by share";
+	if (by == MEASURE_RATE && !(has_lengths(view) && has_lengths(base)))
+		return "a cost per second needs times or a duration, which one side does not have";
 	return NULL;
 }
 
@@ -94,21 +111,8 @@ static void set_measure(struct comparison *comparison, enum measure by)
 	comparison->by = by;
 	for (size_t i = 0; i < SIDE_COUNT; i++)
 		side_measure(&comparison->sides[i], by, comparison->choice.units[i]);
-}
-
-static struct change compare_totals(const struct comparison *comparison)
-{
-	struct observed observed[SIDE_COUNT];
-
-	for (size_t i = 0; i < SIDE_COUNT; i++) {
-		const struct side *side = &comparison->sides[i];
-		g_autofree double *periods = g_new(double, side->slice_count);
-
-		for (uint32_t slice = 0; slice < side->slice_count; slice++)
-			periods[slice] = side->slices[slice].period;
-		observed[i] = observe(side, side->view->total, periods);
-	}
-	return change_test(comparison, observed);
+	noise_estimate(comparison->sides);
+	change_prepare_test(comparison);
 }
 
 struct comparison *comparison_new(struct view *view, struct view *base,
@@ -131,12 +135,15 @@ struct comparison *comparison_new(struct view *view, struct view *base,
 	comparison->overall_by = overall_by;
 	side_init(&comparison->sides[NEW_SIDE], view);
 	side_init(&comparison->sides[BASE_SIDE], base);
-	change_prepare_test(comparison);
+	noise_group_costs(comparison->sides);
 	if (overall_by) {
 		set_measure(comparison, overall_by);
-		comparison->overall = compare_totals(comparison);
+		comparison->overall = totals_compare(comparison);
 	}
-	set_measure(comparison, by);
+	if (by != overall_by)
+		set_measure(comparison, by);
+	comparison->has_elapsed = totals_compare_elapsed(comparison, &comparison->elapsed);
+	comparison->of_commands = has_only_commands(view) && has_only_commands(base);
 	return comparison;
 }
 
@@ -156,69 +163,4 @@ enum measure comparison_next_measure(const struct comparison *comparison)
 	while (why_unusable(next, comparison->sides[NEW_SIDE].view,
 			    comparison->sides[BASE_SIDE].view));
 	return next;
-}
-
-static const char *words_for(const struct comparison *comparison, enum measure by)
-{
-	static const char *const words[][2] = {
-		[MEASURE_COST] = { "cost per run", "cost per unit" },
-		[MEASURE_RATE] = { "cost per second", "cost per second and unit" },
-		[MEASURE_SHARE] = { "share", "share" },
-	};
-
-	return words[by][comparison->choice.units[NEW_SIDE] > 0];
-}
-
-const char *comparison_measure_words(const struct comparison *comparison)
-{
-	return words_for(comparison, comparison->by);
-}
-
-static char *describe(const struct comparison *comparison, enum measure by, struct change change,
-		      int decimals)
-{
-	return g_strdup_printf(
-		"%s → %s, %+.*f%% ±%.*f%%",
-		measure_text(by, comparison->sides[BASE_SIDE].view, change.base).text,
-		measure_text(by, comparison->sides[NEW_SIDE].view, change.now).text, decimals,
-		100 * change.amount, decimals, 100 * change.margin);
-}
-
-static struct short_text plain_total(const struct side *side)
-{
-	return measure_text(MEASURE_COST, side->view, (double)side->view->total.period);
-}
-
-char *comparison_totals(const struct comparison *comparison)
-{
-	if (!comparison->overall_by)
-		return g_strdup_printf("by share; in all %s → %s",
-				       plain_total(&comparison->sides[BASE_SIDE]).text,
-				       plain_total(&comparison->sides[NEW_SIDE]).text);
-
-	g_autofree char *change = describe(comparison, MEASURE_COST, comparison->overall, 1);
-
-	return g_strconcat(comparison->by == MEASURE_SHARE ? "by share; " : "",
-			   words_for(comparison, comparison->overall_by) + strlen("cost "), " ",
-			   change, NULL);
-}
-
-char *comparison_basis(const struct comparison *comparison)
-{
-	const struct side *now = &comparison->sides[NEW_SIDE],
-			  *base = &comparison->sides[BASE_SIDE];
-
-	if (comparison->has_enough_runs)
-		return g_strdup_printf("Noise is the variation between runs: %u base, %u new.",
-				       base->run_count, now->run_count);
-	return g_strdup_printf("With one run, noise is estimated from %s.",
-			       now->slice_count && base->slice_count ? "its stretches"
-								     : "sample counts");
-}
-
-char *change_describe(const struct comparison *comparison, struct change change)
-{
-	g_autofree char *figures = describe(comparison, comparison->by, change, 2);
-
-	return g_strconcat(figures, change.significant ? "" : ", within noise", NULL);
 }

@@ -118,17 +118,21 @@ static struct short_text rounded_count(double value)
 	return text_printf("%.3g%s", value, prefixes[prefix]);
 }
 
+struct short_text amount_text(enum event_unit unit, double value)
+{
+	if (unit == UNIT_COUNT)
+		return rounded_count(value);
+	if (value < 100 || value >= 0x1p62)
+		return text_printf("%.3g %s", value, unit == UNIT_BYTES ? "B" : "ns");
+	return (unit == UNIT_BYTES ? text_bytes : text_duration)((uint64_t)llround(value));
+}
+
 struct short_text measure_text(enum measure measure, const struct view *view, double value)
 {
-	bool is_time = view->profile->events[view->event].unit == UNIT_NANOSECONDS;
-
 	if (measure == MEASURE_SHARE)
 		return text_printf("%.2f%%", 100 * value);
 
-	struct short_text text = !is_time ? rounded_count(value)
-				 : value < 100 || value >= 0x1p62
-					 ? text_printf("%.3g ns", value)
-					 : text_duration((uint64_t)llround(value));
+	struct short_text text = amount_text(view->profile->events[view->event].unit, value);
 
 	return measure == MEASURE_RATE ? text_printf("%s/s", text.text) : text;
 }

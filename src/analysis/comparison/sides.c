@@ -3,19 +3,6 @@
 #include "analysis/comparison/change.h"
 #include "analysis/views/view_state.h"
 
-/* What the selection leaves of the time from `from_ns` to `to_ns`. */
-static uint64_t selected_ns(const struct view *view, uint64_t from_ns, uint64_t to_ns)
-{
-	struct time_range gap = view->state->filter_set.gap;
-
-	from_ns = MAX(from_ns, view->range.from_ns);
-	to_ns = MIN(to_ns, view->range.to_ns);
-	if (to_ns <= from_ns)
-		return 0;
-	return to_ns - from_ns -
-	       (CLAMP(gap.to_ns, from_ns, to_ns) - CLAMP(gap.from_ns, from_ns, to_ns));
-}
-
 /* These filters leave other runs out. With any other filter, a run without rows has cost 0. */
 static bool picks_runs(const struct selection *selection)
 {
@@ -31,8 +18,8 @@ static bool picks_runs(const struct selection *selection)
 }
 
 struct selected_run {
-	uint64_t selected_ns, period;
-	bool exists, has_rows;
+	uint64_t selected_ns, elapsed_ns, period;
+	bool exists, has_rows, lacks_length;
 	uint32_t slice;
 };
 
@@ -46,11 +33,9 @@ static struct selected_run *describe_runs(const struct view *view)
 		const struct source *source = &profile->sources[i];
 
 		runs[source->run].exists = true;
-		/* Only the profile knows of waits before the first sample and after the last. */
-		runs[source->run].selected_ns +=
-			profile->source_count == 1
-				? selected_ns(view, profile->first_ns, profile->last_ns)
-				: selected_ns(view, source->first_ns, source->last_ns);
+		runs[source->run].selected_ns += view_source_ns(view, source);
+		runs[source->run].elapsed_ns += source->elapsed_ns;
+		runs[source->run].lacks_length |= !source->elapsed_ns;
 	}
 	for (uint32_t i = 0; profile->source_count > 1 && i < view->row_count; i++) {
 		struct selected_run *run = &runs[profile_row_source(profile, view->rows[i])->run];
@@ -74,14 +59,15 @@ static void slice_by_run(struct side *side, const struct selected_run *runs)
 static void slice_by_time(struct side *side, struct time_range span)
 {
 	const struct view *view = side->view;
-	double length_ns = (double)selected_ns(view, span.from_ns, span.to_ns);
+	double length_ns = (double)view_selected_ns(view, span);
 
 	side->slice_count = TIME_SLICES;
 	for (uint32_t slice = 0; slice < TIME_SLICES; slice++)
 		side->slices[slice] = (struct slice){ .seconds = side->seconds / TIME_SLICES };
 	for (uint32_t i = 0; i < view->row_count; i++) {
-		uint64_t time_ns = view->profile->samples.time_ns[view->rows[i]];
-		double part = (double)selected_ns(view, span.from_ns, time_ns) / (length_ns + 1);
+		struct time_range before = { span.from_ns,
+					     view->profile->samples.time_ns[view->rows[i]] };
+		double part = (double)view_selected_ns(view, before) / (length_ns + 1);
 		uint32_t slice = (uint32_t)MIN(part * TIME_SLICES, TIME_SLICES - 1);
 
 		side->slice_of_row[i] = slice;
@@ -97,13 +83,24 @@ static struct time_range span_of_runs(const struct profile *profile,
 	for (uint32_t i = 0; i < profile->source_count; i++) {
 		const struct source *source = &profile->sources[i];
 
-		if (runs[source->run].exists && source->last_ns)
-			span = (struct time_range){ MIN(span.from_ns, source->first_ns),
-						    MAX(span.to_ns, source->last_ns) };
+		if (runs[source->run].exists && source->recorded.to_ns)
+			span = (struct time_range){ MIN(span.from_ns, source->recorded.from_ns),
+						    MAX(span.to_ns, source->recorded.to_ns) };
 	}
-	return profile->source_count == 1
-		       ? (struct time_range){ profile->first_ns, profile->last_ns }
-		       : span;
+	return span;
+}
+
+static uint64_t *list_elapsed(const struct side *side, const struct selected_run *runs)
+{
+	g_autofree uint64_t *elapsed_ns = g_new0(uint64_t, side->run_count);
+
+	for (uint32_t i = 0; i < side->view->profile->source_count; i++) {
+		if (runs[i].exists && runs[i].lacks_length)
+			return NULL;
+		if (runs[i].exists)
+			elapsed_ns[runs[i].slice] = runs[i].elapsed_ns;
+	}
+	return elapsed_ns[0] ? g_steal_pointer(&elapsed_ns) : NULL;
 }
 
 void side_init(struct side *side, struct view *view)
@@ -114,6 +111,9 @@ void side_init(struct side *side, struct view *view)
 
 	*side = (struct side){
 		.view = view,
+		.total = view->total,
+		.counts_samples =
+			!(view->profile->events[view->event].traits & EVENT_HAS_WEIGHTS_ONLY),
 		.slice_of_row = big_realloc(NULL, view->row_count, sizeof *side->slice_of_row),
 		.slices = g_new0(struct slice, MAX(source_count, TIME_SLICES)),
 	};
@@ -129,30 +129,37 @@ void side_init(struct side *side, struct view *view)
 		side->seconds += side->slices[run->slice].seconds;
 	}
 	side->run_count = MAX(side->run_count, 1);
+	if (!view->state->filter_set.has_time_filter)
+		side->elapsed_ns = list_elapsed(side, runs);
+
+	struct time_range span = span_of_runs(view->profile, runs);
+
 	if (side->run_count > 1)
 		slice_by_run(side, runs);
-	else if (side->seconds > 0)
-		slice_by_time(side, span_of_runs(view->profile, runs));
+	else if (view_selected_ns(view, span))
+		slice_by_time(side, span);
 }
 
 void side_fini(struct side *side)
 {
 	g_free(side->slice_of_row);
 	g_free(side->slices);
+	g_free(side->elapsed_ns);
+	g_free(side->groups);
 }
 
 void side_measure(struct side *side, enum measure by, double units)
 {
 	double whole = by == MEASURE_COST   ? side->run_count
 		       : by == MEASURE_RATE ? side->seconds
-					    : (double)side->view->total.period;
+					    : (double)side->total.period;
 
 	side->divisor = units > 0 && by != MEASURE_SHARE ? whole * units : whole;
 
 	/* The load of one slice says nothing about the cost of the whole run. */
 	if (by == MEASURE_COST && side->run_count == 1) {
 		by = MEASURE_SHARE;
-		whole = (double)side->view->total.period;
+		whole = (double)side->total.period;
 	}
 	for (struct slice *slice = side->slices; slice < side->slices + side->slice_count; slice++)
 		slice->weight = by == MEASURE_COST || whole == 0 ? 1.0 / side->slice_count

@@ -29,3 +29,13 @@ double student_critical_value(unsigned degrees, double chance)
 	}
 	return sqrt(degrees) * tan(high);
 }
+
+/* The value's logarithm is nearly linear in the inverse of the degrees. */
+double student_interpolated_value(double degrees, double chance)
+{
+	double whole = floor(fmax(degrees, 1));
+	double part = (whole + 1) * (1 - whole / fmax(degrees, 1));
+
+	return pow(student_critical_value((unsigned)whole, chance), 1 - part) *
+	       pow(student_critical_value((unsigned)whole + 1, chance), part);
+}

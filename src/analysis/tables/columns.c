@@ -96,6 +96,11 @@ static struct short_text as_percent(const struct column *column G_GNUC_UNUSED, d
 	return value < 0 ? text_printf("-") : text_printf("%.2f%%", 100 * value);
 }
 
+static struct short_text as_margin(const struct column *column, double value)
+{
+	return isfinite(value) ? as_percent(column, value) : text_printf("?");
+}
+
 static struct short_text as_signed_percent(const struct column *column G_GNUC_UNUSED, double value)
 {
 	return text_printf("%+.2f%%", 100 * value);
@@ -123,9 +128,7 @@ static const struct event *event_of(const struct table *table, size_t view)
 
 static struct short_text as_period(const struct column *column, double value)
 {
-	bool is_time = event_of(column->table, column->view)->unit == UNIT_NANOSECONDS;
-
-	return is_time ? text_duration(to_integer(value)) : as_count(column, value);
+	return event_period_text(event_of(column->table, column->view), to_integer(value));
 }
 
 static struct short_text as_length(const struct column *column, double value)
@@ -142,12 +145,13 @@ static struct short_text as_measure(const struct column *column, double value)
 static const struct column_kind self_share_kind = { self_share, as_percent, false },
 				total_share_kind = { total_share, as_percent, false },
 				samples_kind = { self_samples, as_count, false },
+				self_period_kind = { self_period, as_period, false },
 				total_time_kind = { total_period, as_period, false },
 				quotient_kind = { ratio, as_decimal, false },
 				rate_kind = { ratio, as_percent, false },
 				self_change_kind = { self_change, as_signed_percent, true },
 				total_change_kind = { total_change, as_signed_percent, true },
-				margin_kind = { self_margin, as_percent, false },
+				margin_kind = { self_margin, as_margin, false },
 				compared_kind = { compared_value, as_measure, false };
 
 static const struct {
@@ -232,6 +236,9 @@ static void add_total_time(GArray *columns, struct column like, const char *what
 
 static void add_event_columns(GArray *columns, struct column like)
 {
+	static const char *const period_titles[] = {
+		[UNIT_COUNT] = "Weight", [UNIT_NANOSECONDS] = "Time", [UNIT_BYTES] = "Bytes"
+	};
 	const struct table *table = like.table;
 	const struct event *chosen = event_of(table, 0);
 	bool shows_time = chosen->unit == UNIT_NANOSECONDS &&
@@ -240,7 +247,9 @@ static void add_event_columns(GArray *columns, struct column like)
 	add_column(columns, like, table->has_totals ? "Self" : "Share", &self_share_kind);
 	if (table->has_totals)
 		add_column(columns, like, "Total", &total_share_kind);
-	if (!chosen->lasts)
+	if (!event_shows_samples(chosen))
+		add_column(columns, like, period_titles[chosen->unit], &self_period_kind);
+	else if (!chosen->lasts)
 		add_column(columns, like, chosen->of_branches ? "Branches" : "Samples",
 			   &samples_kind);
 	if (shows_time || chosen->custom)

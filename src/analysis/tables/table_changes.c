@@ -50,7 +50,7 @@ static double *find_variances(struct table *table, size_t view_index)
 {
 	const struct side *side = &table->comparison->sides[view_index];
 	const struct row_cost *costs = (const void *)table->state->costs->data;
-	uint64_t fewest_samples = side->run_count > 1 ? 2 : JUMPS;
+	uint64_t fewest_samples = !side->counts_samples ? 1 : side->run_count > 1 ? 2 : JUMPS;
 	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct tracked_cost));
 	double *variances = big_new(double, table->row_count *COSTS_OF_A_ROW);
 

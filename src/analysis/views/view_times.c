@@ -52,6 +52,13 @@ uint64_t view_selected_ns(const struct view *view, struct time_range range)
 	       time_range_length(overlap(clipped, view->state->filter_set.gap));
 }
 
+uint64_t view_source_ns(const struct view *view, const struct source *source)
+{
+	return source->elapsed_ns && !view->state->filter_set.has_time_filter
+		       ? source->elapsed_ns
+		       : view_selected_ns(view, source->recorded);
+}
+
 uint64_t view_kept_time(const struct view *view, uint32_t task, struct time_range range)
 {
 	const struct filter_set *filter_set = &view->state->filter_set;

@@ -42,6 +42,7 @@ struct pprof_writer {
 	uint32_t *recursion_classes;
 
 	uint32_t column_count;
+	GArray *counts_samples; /* bool by column; the others get counts of 0 */
 	struct index groups;
 	GPtrArray *labels; /* GBytes, encoded, by group */
 	struct group_entry *entries;
@@ -88,17 +89,21 @@ static uint32_t type_name(struct pprof_writer *pprof, const struct event *event,
 static void add_value_type(struct pprof_writer *pprof, enum pprof_field field, uint32_t name,
 			   enum event_unit unit)
 {
+	static const char *const units[] = {
+		[UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"
+	};
 	g_autoptr(GString) type = g_string_new(NULL);
 
 	wire_number(type, VALUE_TYPE, name);
-	wire_number(
-		type, VALUE_UNIT,
-		pprof_string(&pprof->tables, unit == UNIT_NANOSECONDS ? "nanoseconds" : "count"));
+	wire_number(type, VALUE_UNIT, pprof_string(&pprof->tables, units[unit]));
 	wire_move(pprof->tables.encoded, field, type);
 }
 
 static uint32_t add_column(struct pprof_writer *pprof, const struct event *event)
 {
+	bool counts_samples = !(event->traits & EVENT_HAS_WEIGHTS_ONLY);
+
+	g_array_append_val(pprof->counts_samples, counts_samples);
 	add_value_type(pprof, PPROF_SAMPLE_TYPE, type_name(pprof, event, "_samples"), UNIT_COUNT);
 	add_value_type(pprof, PPROF_SAMPLE_TYPE, type_name(pprof, event, ""), event->unit);
 	return pprof->column_count++;
@@ -144,6 +149,21 @@ static uint64_t wall_clock_ns(const struct profile *profile, uint64_t time_ns)
 	return time_ns - (uint64_t)source->clock.offset_ns + (uint64_t)source->clock.wall_offset_ns;
 }
 
+/* The sum over the sources, as pprof merges profiles. 0 if one with samples does not know it. */
+static uint64_t duration_ns(const struct view *view)
+{
+	uint64_t sum_ns = 0;
+
+	for (uint32_t i = 0; i < view->profile->source_count; i++) {
+		const struct source *source = &view->profile->sources[i];
+
+		if (source_lacks_length(source))
+			return 0;
+		sum_ns += view_source_ns(view, source);
+	}
+	return sum_ns;
+}
+
 static void describe_profile(struct pprof_writer *pprof)
 {
 	const struct view *view = pprof->view;
@@ -154,10 +174,12 @@ static void describe_profile(struct pprof_writer *pprof)
 
 	add_value_type(pprof, PPROF_PERIOD_TYPE,
 		       cpu_time ? pprof_string(&pprof->tables, "cpu") : name, event->unit);
-	wire_number(encoded, PPROF_PERIOD, event->total.period / MAX(event->total.samples, 1));
+	if (!(event->traits & EVENT_HAS_WEIGHTS_ONLY))
+		wire_number(encoded, PPROF_PERIOD,
+			    event->total.period / MAX(event->total.samples, 1));
 	wire_number(encoded, PPROF_DEFAULT_SAMPLE_TYPE, name);
 	wire_number(encoded, PPROF_TIME, wall_clock_ns(view->profile, view->range.from_ns));
-	wire_number(encoded, PPROF_DURATION, view->range.to_ns - view->range.from_ns);
+	wire_number(encoded, PPROF_DURATION, duration_ns(view));
 }
 
 static uint8_t *put_locations(const struct pprof_writer *pprof, uint32_t stack_id, uint8_t *at)
@@ -183,9 +205,11 @@ static uint8_t *put_values(const struct pprof_writer *pprof, const struct group_
 			   uint8_t *at)
 {
 	const struct sample_group *group = index_key(&pprof->groups, entry->group);
+	uint64_t samples =
+		g_array_index(pprof->counts_samples, bool, group->column) ? entry->cost.samples : 0;
 
 	for (uint32_t column = 0; column < pprof->column_count; column++) {
-		at = wire_put_varint(at, column == group->column ? entry->cost.samples : 0);
+		at = wire_put_varint(at, column == group->column ? samples : 0);
 		at = wire_put_varint(at, column == group->column ? entry->cost.period : 0);
 	}
 	return at;
@@ -197,9 +221,11 @@ static void encode_sample(const struct pprof_writer *pprof, const struct group_e
 	uint8_t packed[MAX(MAX_STACK_DEPTH, 2 * MAX_EVENTS) * WIRE_MAX_VARINT];
 	size_t size;
 	const char *labels = g_bytes_get_data(pprof->labels->pdata[entry->group], &size);
+	uint8_t *end = put_locations(pprof, entry->stack, packed);
 
-	wire_bytes(sample, SAMPLE_LOCATIONS, packed,
-		   (size_t)(put_locations(pprof, entry->stack, packed) - packed));
+	if (end == packed)
+		end = wire_put_varint(end, pprof->tables.hidden_location_id);
+	wire_bytes(sample, SAMPLE_LOCATIONS, packed, (size_t)(end - packed));
 	wire_bytes(sample, SAMPLE_VALUES, packed,
 		   (size_t)(put_values(pprof, entry, packed) - packed));
 	g_string_append_len(sample, labels, (gssize)size);
@@ -250,6 +276,7 @@ static void write_piece(void *context, size_t index, G_GNUC_UNUSED unsigned work
 static void pprof_writer_fini(struct pprof_writer *pprof)
 {
 	g_ptr_array_unref(pprof->labels);
+	g_array_unref(pprof->counts_samples);
 	index_fini(&pprof->groups);
 	g_free(pprof->entries);
 	g_free(pprof->recursion_classes);
@@ -262,6 +289,7 @@ bool pprof_write(const struct export_request *request, struct output *output, GE
 	pprof = {
 		.view = request->view,
 		.recursion_classes = recursion_classes_new(request->view),
+		.counts_samples = g_array_new(false, false, sizeof(bool)),
 		.labels = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
 	};
 

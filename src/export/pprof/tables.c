@@ -131,13 +131,11 @@ static void use_main_object(struct table_encoder *encoder, const GArray *locatio
 	}
 }
 
-static uint32_t function_id(struct table_encoder *encoder, uint32_t frame)
+static uint32_t function_id(struct table_encoder *encoder, uint32_t ours, const char *file)
 {
 	struct pprof_tables *tables = encoder->tables;
-	const struct function *function =
-		encoder->names->functions[encoder->names->frame_functions[frame]];
-	struct pprof_function_key key = { function->id,
-					  pprof_string(tables, encoder->lines[frame].file) };
+	const struct function *function = encoder->names->functions[ours];
+	struct pprof_function_key key = { ours, pprof_string(tables, file) };
 	uint32_t known = encoder->functions.count;
 	uint32_t id = index_intern(&encoder->functions, &key, sizeof key) + 1;
 
@@ -152,6 +150,21 @@ static uint32_t function_id(struct table_encoder *encoder, uint32_t frame)
 	return id;
 }
 
+static void add_line(struct table_encoder *encoder, uint32_t function, struct source_line line)
+{
+	wire_number(encoder->line, LINE_FUNCTION, function_id(encoder, function, line.file));
+	wire_number(encoder->line, LINE_NUMBER, line.line);
+	wire_move(encoder->message, LOCATION_LINE, encoder->line);
+}
+
+static void encode_hidden_location(struct table_encoder *encoder, uint32_t id)
+{
+	add_line(encoder, HIDDEN_FUNCTION, (struct source_line){ 0 });
+	wire_number(encoder->message, ID, id);
+	wire_move(encoder->tables->encoded, PPROF_LOCATION, encoder->message);
+	encoder->tables->hidden_location_id = id;
+}
+
 /* False if all of its frames are hidden. */
 static bool encode_location(struct table_encoder *encoder, uint32_t location, uint32_t id)
 {
@@ -160,13 +173,10 @@ static bool encode_location(struct table_encoder *encoder, uint32_t location, ui
 	struct location place = profile->locations[location];
 	GString *message = encoder->message;
 
-	for (uint32_t frame = first_frame[location]; frame < first_frame[location + 1]; frame++) {
-		if (!view_shows_frame(encoder->view, location, frame))
-			continue;
-		wire_number(encoder->line, LINE_FUNCTION, function_id(encoder, frame));
-		wire_number(encoder->line, LINE_NUMBER, encoder->lines[frame].line);
-		wire_move(message, LOCATION_LINE, encoder->line);
-	}
+	for (uint32_t frame = first_frame[location]; frame < first_frame[location + 1]; frame++)
+		if (view_shows_frame(encoder->view, location, frame))
+			add_line(encoder, encoder->names->frame_functions[frame],
+				 encoder->lines[frame]);
 	if (!message->len)
 		return false;
 
@@ -235,12 +245,17 @@ void pprof_tables_init(struct pprof_tables *tables, const struct view *view)
 	pprof_string(tables, "");
 	index_init(&encoder.functions, sizeof(struct pprof_function_key));
 	use_main_object(&encoder, locations);
-	for (uint32_t i = 0, id = 1; i < locations->len; i++) {
+
+	uint32_t id = 1;
+
+	for (uint32_t i = 0; i < locations->len; i++) {
 		uint32_t location = g_array_index(locations, uint32_t, i);
 
 		if (encode_location(&encoder, location, id))
 			tables->location_ids[location] = id++;
 	}
+	if (id <= locations->len)
+		encode_hidden_location(&encoder, id);
 	for (guint i = 0; i < mapped->len; i++)
 		encode_mapping(&encoder, g_array_index(mapped, uint32_t, i));
 	index_fini(&encoder.functions);

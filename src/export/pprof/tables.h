@@ -19,9 +19,10 @@ enum pprof_field {
 };
 
 struct pprof_tables {
-	GString *encoded;       /* fields of the top message */
-	GHashTable *strings;    /* to their indexes */
-	uint32_t *location_ids; /* by location; 0 for one that the view lacks or hides */
+	GString *encoded;            /* fields of the top message */
+	GHashTable *strings;         /* to their indexes */
+	uint32_t *location_ids;      /* by location; 0 for one that the view lacks or hides */
+	uint32_t hidden_location_id; /* stands for a stack of which nothing is shown */
 };
 
 /* Encodes the code that the view's stacks refer to. */

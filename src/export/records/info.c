@@ -221,14 +221,19 @@ static void write_source(const struct source *source, struct output *output)
 		write_line("Format", source->format, output);
 }
 
-static void write_overview(const struct profile *profile, struct output *output)
+static bool counts_all_samples(const struct profile *profile)
 {
-	const struct faults *faults = &profile->faults;
+	for (uint32_t i = 0; i < profile->recorded_event_count; i++)
+		if (!event_shows_samples(&profile->events[i]))
+			return false;
+	return true;
+}
+
+static void write_samples(const struct profile *profile, struct output *output)
+{
 	uint32_t tids = count_sampled_tids(profile);
 
-	for (uint32_t i = 0; i < profile->source_count; i++)
-		write_source(&profile->sources[i], output);
-	output_printf(output, "Samples     %s", text_count(faults->recorded_samples).text);
+	output_printf(output, "Samples     %s", text_count(profile->faults.recorded_samples).text);
 	if (tids || only_recording(profile))
 		output_printf(output, " in %s %s", text_count(tids).text,
 			      tids == 1 ? "thread" : "threads");
@@ -236,6 +241,16 @@ static void write_overview(const struct profile *profile, struct output *output)
 		output_printf(output, " over %s",
 			      text_duration(profile->last_ns - profile->first_ns).text);
 	output_char(output, '\n');
+}
+
+static void write_overview(const struct profile *profile, struct output *output)
+{
+	const struct faults *faults = &profile->faults;
+
+	for (uint32_t i = 0; i < profile->source_count; i++)
+		write_source(&profile->sources[i], output);
+	if (counts_all_samples(profile))
+		write_samples(profile, output);
 	write_loss("Lost", faults->lost, "dropped by the kernel", output);
 	write_loss("Filtered", faults->filtered, "dropped by a filter", output);
 	write_loss("Throttled", faults->throttles, "times", output);
@@ -253,7 +268,9 @@ static void write_events(const struct profile *profile, struct output *output)
 		const struct event *event = &profile->events[i];
 
 		output_printf(output, "%13s %22s  ",
-			      event->pending ? "" : text_count(event->total.samples).text,
+			      event->pending || !event_shows_samples(event)
+				      ? ""
+				      : text_count(event->total.samples).text,
 			      event->pending ? "" : text_count(event->total.period).text);
 		output_printable(output, event->name);
 		output_text(output, event->derived ? " (derived)\n" : "\n");

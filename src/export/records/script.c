@@ -175,9 +175,14 @@ static void write_stack(const struct script *script, struct script_worker *worke
 		return;
 	}
 	output_char(output, '\n');
+
+	size_t start = output->buffer->len;
+
 	if (script->recursion_classes || !has_plain_callchains(profile, row, sample_type) ||
 	    !script_frames_write_chain(worker->frames, stack, output))
 		write_traced_stack(script, worker, row, output);
+	if (output->buffer->len == start)
+		script_frames_write_hidden(worker->frames, output);
 }
 
 static void write_row(const struct script *script, struct script_worker *worker, uint32_t row,

@@ -207,3 +207,11 @@ bool script_frames_write_chain(struct script_frames *frames, const struct sequen
 	}
 	return true;
 }
+
+void script_frames_write_hidden(const struct script_frames *frames, struct output *output)
+{
+	output_char(output, '\t');
+	output_hex(output, 0, ADDRESS_WIDTH);
+	output_printf(output, " %s ([unknown])\n",
+		      frames->view->profile->names->functions[HIDDEN_FUNCTION]->name);
+}

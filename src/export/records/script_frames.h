@@ -25,3 +25,6 @@ void script_frames_write(struct script_frames *frames, const struct traced_frame
  */
 bool script_frames_write_chain(struct script_frames *frames, const struct sequence *stack,
 			       struct output *output);
+
+/* The one frame of a stack of which nothing is shown. */
+void script_frames_write_hidden(const struct script_frames *frames, struct output *output);

@@ -2,27 +2,26 @@
 #include "format/quipper/decode.h"
 
 #include "base/text.h"
+#include "format/protobuf.h"
 #include "format/quipper/transfer.h"
 #include "format/spool.h"
 #include "format/state.h"
 
 enum {
-	WIRE_VARINT = 0,
-	WIRE_DELIMITED = 2,
-	FIRST_PART_TAG = 1 << 3 | WIRE_DELIMITED,
-	EVENT_TAG = 2 << 3 | WIRE_DELIMITED,
+	FIRST_PART_TAG = 1 << 3 | PROTOBUF_DELIMITED,
+	EVENT_TAG = 2 << 3 | PROTOBUF_DELIMITED,
 	MAX_OTHER_FIELDS = 1 << 18,
 };
 
 /* Returns the tag; `contents` is what a length delimits. */
 static uint64_t read_field(struct cursor *cursor, struct bytes *contents)
 {
-	uint64_t tag = cursor_varint(cursor), value = cursor_varint(cursor);
+	struct protobuf_field field = protobuf_read(cursor);
 
-	if ((tag & 7) != WIRE_VARINT && (tag & 7) != WIRE_DELIMITED)
+	if (field.type != PROTOBUF_VARINT && field.type != PROTOBUF_DELIMITED)
 		cursor_fail(cursor);
-	*contents = cursor_bytes(cursor, (tag & 7) == WIRE_DELIMITED ? value : 0);
-	return tag;
+	*contents = field.bytes;
+	return field.number << 3 | field.type;
 }
 
 /* It starts with the first file attr, which starts with its attr, which starts with its type. */
@@ -35,7 +34,7 @@ bool quipper_recognise(struct bytes file)
 			return false;
 		cursor_varint(&cursor);
 	}
-	return cursor_u8(&cursor) == (1 << 3 | WIRE_VARINT);
+	return cursor_u8(&cursor) == (1 << 3 | PROTOBUF_VARINT);
 }
 
 /* All but the events. */

@@ -68,9 +68,13 @@ static void suggest_events(struct app *app, struct prompt *prompt, const char *b
 			continue;
 
 		g_autofree char *help = g_strdup_printf(
-			"%11s %9s  %s", event->pending ? "" : text_count(event->total.samples).text,
-			event->unit == UNIT_NANOSECONDS && !event->pending
-				? text_duration(event->total.period).text
+			"%11s %9s  %s",
+			event->pending || !event_shows_samples(event)
+				? ""
+				: text_count(event->total.samples).text,
+			(event->unit != UNIT_COUNT || !event_shows_samples(event)) &&
+					!event->pending
+				? event_period_text(event, event->total.period).text
 				: "",
 			describe_event(event));
 

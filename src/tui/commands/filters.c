@@ -109,10 +109,20 @@ void command_zoom_thread(struct app *app, enum action action G_GNUC_UNUSED)
 		return;
 	}
 
+	bool by_name = !subject.whole_process &&
+		       filter_for_thread(app->session.profile, task) == FILTER_COMM;
+
+	if (by_name && remove_filter(app, FILTER_COMM))
+		return;
+
 	struct session_state *state = session_draft(&app->session);
 
 	selection_add_task(state->selection, app->session.profile, task, subject.whole_process);
-	if (app_advance(app, state) && !subject.task)
+	if (!app_advance(app, state) || subject.task)
+		return;
+	if (by_name)
+		app_say(app, "Zoomed to %s, the row's busiest thread.", task->name);
+	else
 		app_say(app, "Zoomed to %d (%s), the row's busiest thread.", (int32_t)task->tid,
 			task->name);
 }

@@ -205,7 +205,11 @@ static void draw_row(struct pane *pane, size_t index, struct brush *brush)
 	enum style style = row->idles ? STYLE_DIM : STYLE_NORMAL;
 
 	draw_share(brush, cost_share(row->cost, app_whole(pane->app, view)));
-	brush_right(brush, style, text_count(row->cost.samples).text, widths.count);
+	brush_right(brush, style,
+		    event_shows_samples(&view->profile->events[view->event])
+			    ? text_count(row->cost.samples).text
+			    : "-",
+		    widths.count);
 	brush_right(brush, style, text_period(view, row->cost.period).text, widths.period);
 	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++)
 		brush_right(brush, style, row->times[i] ? text_duration(row->times[i]).text : "-",

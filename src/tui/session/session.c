@@ -31,13 +31,23 @@ void session_state_set_keys(struct session_state *state, const char *keys)
 	state->keys = g_strdup(keys);
 }
 
+enum filter_kind filter_for_thread(const struct profile *profile, const struct task *task)
+{
+	bool has_only_a_name =
+		task->tid == NO_ID && *task->name && !profile->sources[task->run].records;
+
+	return has_only_a_name ? FILTER_COMM : FILTER_TID;
+}
+
 void selection_add_task(struct selection *selection, const struct profile *profile,
 			const struct task *task, bool whole_process)
 {
-	g_autofree char *argument = whole_process ? filter_argument_for_process(profile, task)
-						  : filter_argument_for_thread(profile, task);
+	enum filter_kind kind = whole_process ? FILTER_PID : filter_for_thread(profile, task);
+	g_autofree char *argument = kind == FILTER_PID ? filter_argument_for_process(profile, task)
+				    : kind == FILTER_TID ? filter_argument_for_thread(profile, task)
+							 : g_strdup(task->name);
 
-	if (!selection_add(selection, whole_process ? FILTER_PID : FILTER_TID, argument, NULL))
+	if (!selection_add(selection, kind, argument, NULL))
 		g_assert_not_reached();
 }
 

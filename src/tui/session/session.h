@@ -120,3 +120,6 @@ bool session_is_timed(const struct session *session);
 
 void selection_add_task(struct selection *selection, const struct profile *profile,
 			const struct task *task, bool whole_process);
+
+/* FILTER_TID, or FILTER_COMM for a thread of which the file has only the name. */
+enum filter_kind filter_for_thread(const struct profile *profile, const struct task *task);
