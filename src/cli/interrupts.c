@@ -59,7 +59,9 @@ void interrupts_begin(struct recorder *recorder, const char *program)
 				    .sa_flags = SA_SIGINFO | SA_RESTART };
 
 	interrupts.program = program;
-	interrupts.first_us = interrupts.second = interrupts.reminded = 0;
+	interrupts.first_us = 0;
+	interrupts.second = 0;
+	interrupts.reminded = false;
 	sigemptyset(&interrupts.ignored);
 	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
 		sigaction(stop_signals[i], NULL, &interrupts.before[i]);

@@ -8,23 +8,34 @@ uint32_t walker_locate_caller(struct walker *walker, uint32_t space, uint64_t ad
 		       : walker_locate(walker, space, address - 1);
 }
 
+static void location_set_add(struct location_set *set, uint32_t location)
+{
+	uint32_t needed = location / 64 + 1, count = set->word_count;
+
+	if (needed > count) {
+		set->word_count = MAX(needed, 2 * count);
+		set->words = g_renew(uint64_t, set->words, set->word_count);
+		memset(set->words + count, 0, (set->word_count - count) * sizeof *set->words);
+	}
+	set->words[location / 64] |= UINT64_C(1) << location % 64;
+}
+
 bool walker_misses_caller(struct walker *walker, uint64_t return_address, bool ends_chain)
 {
 	uint32_t space = walker->user_space;
 	uint32_t location =
 		walker->traced ? NO_ID : walker_locate(walker, space, return_address - 1);
-	uint32_t *whole = &walker->whole_calls[call_slot(location, KNOWN_CALL_BITS)];
 
-	if (location != NO_ID && *whole == location)
+	if (location_set_has(ends_chain ? walker->last_calls : walker->whole_calls, location))
 		return false;
 
 	enum fp_use use =
 		chain_fixer_find_fp_use(walker_chain_fixer_in(walker, space), return_address);
 
-	if (use == FP_IS_OWN)
-		*whole = location;
-	if (use == FP_IS_CALLERS)
-		walker->last_calls[call_slot(location, KNOWN_LAST_CALL_BITS)] = location;
+	if (location != NO_ID && use == FP_IS_OWN)
+		location_set_add(&walker->whole_calls, location);
+	if (location != NO_ID && use != FP_IS_DATA)
+		location_set_add(&walker->last_calls, location);
 	return use == FP_IS_DATA || (use == FP_IS_CALLERS && !ends_chain);
 }
 

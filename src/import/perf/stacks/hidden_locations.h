@@ -38,27 +38,21 @@ static inline bool call_leads_to(struct cached_call call, uint64_t first_return,
 	return call.is_call && address - first_return - (uint64_t)call.distance < call.size;
 }
 
-static inline uint32_t call_slot(uint32_t location, unsigned bits)
+static inline bool location_set_has(struct location_set set, uint32_t location)
 {
-	return location * 0x9e3779b1U >> (32 - bits);
+	return location / 64 < set.word_count && set.words[location / 64] >> location % 64 & 1;
 }
 
-/* Whether none of the return locations, which end a chain, is known to need a closer look. */
+/* Whether the return locations, which end a chain, are known to hide no caller. */
 static inline bool walker_knows_calls(const struct walker *walker, const uint32_t *locations,
 				      size_t count)
 {
-	uint32_t differences = 0;
+	struct location_set whole = walker->whole_calls;
 
 	for (size_t i = 0; i + 1 < count; i++)
-		differences |= walker->whole_calls[call_slot(locations[i], KNOWN_CALL_BITS)] ^
-			       locations[i];
-	if (!count || differences)
-		return !count;
-
-	uint32_t last = locations[count - 1];
-
-	return walker->last_calls[call_slot(last, KNOWN_LAST_CALL_BITS)] == last ||
-	       walker->whole_calls[call_slot(last, KNOWN_CALL_BITS)] == last;
+		if (G_UNLIKELY(!location_set_has(whole, locations[i])))
+			return false;
+	return !count || location_set_has(walker->last_calls, locations[count - 1]);
 }
 
 /* Whether the function that holds a return address keeps its caller out of the chain. */

@@ -21,6 +21,8 @@ void walker_fini(struct walker *walker)
 	locator_fini(&walker->locator);
 	g_clear_pointer(&walker->unwinder, unwinder_free);
 	g_free(walker->unwound);
+	g_free(walker->whole_calls.words);
+	g_free(walker->last_calls.words);
 	chain_fixer_free(walker->chain_fixer);
 }
 

@@ -11,9 +11,10 @@
 #include "import/tracer.h"
 #include "unwind/chain_fixer.h"
 
-enum {
-	KNOWN_CALL_BITS = 13,
-	KNOWN_LAST_CALL_BITS = 6,
+/* A set of provisional locations. */
+struct location_set {
+	uint64_t *words;
+	uint32_t word_count;
 };
 
 struct walker {
@@ -31,9 +32,8 @@ struct walker {
 
 	uint32_t user_space, pid;
 
-	/* Return locations that hide no caller, and those that hide one only if the chain goes on.
-	 */
-	uint32_t whole_calls[1 << KNOWN_CALL_BITS], last_calls[1 << KNOWN_LAST_CALL_BITS];
+	/* Return locations that hide no caller, and those that hide none if they end the chain. */
+	struct location_set whole_calls, last_calls;
 };
 
 /* `table` takes the locations; NULL for a walker that only traces. */
