@@ -45,6 +45,7 @@ struct source {
 	struct time_range recorded;
 	uint64_t elapsed_ns; /* its true length, also without times; 0 if that is not known */
 	uint64_t cpu_ns;     /* the CPU time that the kernel counted; 0 if that is not known */
+	bool is_unreadable;  /* nothing of it could be read, so it is no run */
 	bool is_selection;   /* an extract that lacks some of what happened in its time */
 };
 

@@ -155,11 +155,14 @@ uint32_t import_row_count(const struct import *import)
 /* `profile` is the import's own, or a copy of it. */
 static bool seal(const struct import *import, struct profile *profile, GError **error)
 {
-	for (guint i = 0; i < import->inputs->len; i++)
-		if (input_at(import, i)->failure)
-			profile_add_damage(profile, i, input_at(import, i)->failure->message,
-					   "What this file lacks is left out; the other files are "
-					   "shown whole.");
+	for (guint i = 0; i < import->inputs->len; i++) {
+		if (!input_at(import, i)->failure)
+			continue;
+		profile->sources[i].is_unreadable = !profile->sources[i].row_count;
+		profile_add_damage(
+			profile, i, input_at(import, i)->failure->message,
+			"What this file lacks is left out; the other files are shown whole.");
+	}
 	if (import->context.perf)
 		perf_import_derive(import->context.perf, profile);
 	else

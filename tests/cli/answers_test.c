@@ -147,6 +147,13 @@ static void fail_above_follows_the_selection(void **state)
 		"1\n");
 }
 
+static void an_unreadable_file_is_no_run(void **state)
+{
+	assert_prints(state,
+		      ": >empty; perfdive diff --base old new empty --fail-above 5 >out || echo $?",
+		      "3\n");
+}
+
 static void markdown_keeps_names_as_text(void **state)
 {
 	assert_prints(state,
@@ -231,6 +238,7 @@ int main(void)
 		cmocka_unit_test(a_limit_keeps_the_first_rows),
 		cmocka_unit_test(diff_says_when_only_the_first_file_is_the_base),
 		cmocka_unit_test(fail_above_follows_the_selection),
+		cmocka_unit_test(an_unreadable_file_is_no_run),
 		cmocka_unit_test(markdown_keeps_names_as_text),
 		cmocka_unit_test(text_keeps_its_columns_and_csv_its_names),
 		cmocka_unit_test(a_summary_says_where_and_when),

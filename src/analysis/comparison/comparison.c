@@ -46,7 +46,8 @@ static bool has_whole_runs(const struct view *view)
 static bool has_only_commands(const struct view *view)
 {
 	for (uint32_t i = 0; i < view->profile->source_count; i++)
-		if (!view->profile->sources[i].is_whole_run)
+		if (!view->profile->sources[i].is_whole_run &&
+		    !view->profile->sources[i].is_unreadable)
 			return false;
 	return true;
 }

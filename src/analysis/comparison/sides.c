@@ -32,6 +32,8 @@ static struct selected_run *describe_runs(const struct view *view)
 	for (uint32_t i = 0; i < profile->source_count; i++) {
 		const struct source *source = &profile->sources[i];
 
+		if (source->is_unreadable)
+			continue;
 		runs[source->run].exists = true;
 		runs[source->run].selected_ns += view_source_ns(view, source);
 		runs[source->run].elapsed_ns += source->elapsed_ns;
