@@ -12,8 +12,6 @@
 VERSION := 0.2.0
 PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config
-# Of LLVM 18 or later. Only its demangler is used, which is a small library of its own.
-LLVM_CONFIG ?= $(shell command -v llvm-config-19 || echo llvm-config)
 
 # Each variant has its own object directory: make VARIANT=sanitize test
 VARIANT ?= release
@@ -42,22 +40,17 @@ package_cflags = $(eval package_cflags := $$(patsubst -I%,-isystem %, \
 OUR_CPPFLAGS = -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFDIVE_VERSION='"$(VERSION)"' \
 	-Iinclude -Isrc -I$(BUILD)/generated $(filter-out -D_XOPEN_SOURCE%,$(package_cflags)) \
 	-idirafter /usr/include/libiberty
-CXXFLAGS ?= $(CFLAGS)
-OUR_CXXFLAGS = -std=c++17 -fno-exceptions -fno-rtti -DNDEBUG $(filter-out %-prototypes,$(OUR_CFLAGS)) \
-	-isystem $(shell $(LLVM_CONFIG) --includedir)
 OUR_CFLAGS := $(WARNINGS) -pthread $(variant_flags_$(VARIANT))
-# The demangler needs next to nothing of libstdc++, and loading all of it takes a millisecond.
-PLAIN_LIBS = -liberty $(shell $(LLVM_CONFIG) --libdir)/libLLVMDemangle.a -l:libstdc++.a -static-libgcc -lm
+PLAIN_LIBS := -liberty -lm
 OUR_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(PLAIN_LIBS)
 TEST_CPPFLAGS := -Itests -DPERFDIVE_PROGRAM='"$(BUILD)/perfdive"'
 
 quiet = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;)
 
 SOURCES := $(sort $(shell find src -name '*.c'))
-CXX_SOURCES := $(sort $(shell find src -name '*.cc'))
 # src/PATH.proto is included as "PATH.pb-c.h".
 GENERATED := $(patsubst src/%.proto,$(BUILD)/generated/%.pb-c,$(sort $(shell find src -name '*.proto')))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(CXX_SOURCES:%.cc=$(BUILD)/%.o) $(GENERATED:=.o)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:=.o)
 MAIN := $(BUILD)/src/cli/main.o
 ARCHIVE := $(BUILD)/libperfdive.a
 
@@ -109,11 +102,6 @@ $(BUILD)/generated/%.o: $(BUILD)/generated/%.c
 $(BUILD)/%.o: %.c | $(GENERATED:=.h)
 	@mkdir -p $(@D)
 	$(call quiet,CC) $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(OUR_CFLAGS) -MMD -MP -c $< -o $@
-
-$(BUILD)/%.o: %.cc | $(AFTER_DEPS)
-	@mkdir -p $(@D)
-	$(call quiet,CC) $(CC) $(filter-out -std=%,$(OUR_CPPFLAGS)) $(CPPFLAGS) $(CXXFLAGS) $(OUR_CXXFLAGS) \
-		-MMD -MP -c $< -o $@
 
 # The terminal description that stands in where the system has none for the user's terminal.
 $(BUILD)/src/tui/terminal/terminal.o src/tui/terminal/terminal.c.tidy: $(BUILD)/generated/tui/builtin_terminfo.h
@@ -194,7 +182,7 @@ coverage: | $(AFTER_DEPS)
 lint: lint-format lint-scripts lint-manual lint-layers lint-headers lint-code
 
 lint-format: | $(AFTER_DEPS)
-	$(call quiet,CHECK) clang-format --dry-run --Werror $(C_FILES) $(CXX_SOURCES)
+	$(call quiet,CHECK) clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: | $(AFTER_DEPS)
 	$(call quiet,CHECK) shellcheck $(SCRIPTS)
@@ -222,7 +210,7 @@ lint-code: $(addsuffix .tidy,$(filter %.c,$(checked_files)))
 		$(TEST_CPPFLAGS) $(WARNINGS) -fno-caret-diagnostics
 
 format: | $(AFTER_DEPS)
-	clang-format -i $(C_FILES) $(CXX_SOURCES)
+	clang-format -i $(C_FILES)
 
 # Installing and packaging
 

@@ -3,7 +3,7 @@
 # that only the importer, live and the folders about records know what a perf.data holds.
 set -eu
 
-find src include \( -name '*.[ch]' -o -name '*.cc' \) -exec awk '
+find src include -name '*.[ch]' -exec awk '
 BEGIN {
 	count = split("base format model symbols unwind profile import analysis export live tui cli", layers)
 	for (i = 1; i <= count; i++)

@@ -624,8 +624,8 @@ Make a small recording of one process that has names anywhere:
 
 perfdive's source is under the MIT licence. Every build contains the C++ and
 Rust demanglers of libiberty, which are under the GPL and the LGPL with an
-unlimited permission to link them, libiberty's safe-ctype table (LGPL), LLVM's
-demangler (Apache 2.0 with LLVM exceptions), and xxHash (BSD).
+unlimited permission to link them, libiberty's safe-ctype table (LGPL), and
+xxHash (BSD).
 
 The static build also contains glibc, GLib and elfutils, which
 are available under the LGPL, and libraries under MIT, BSD and zlib-style terms.

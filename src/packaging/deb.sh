@@ -25,7 +25,7 @@ rm -r debian
 strip --remove-section=.comment usr/bin/perfdive
 gzip -9n usr/share/man/man1/perfdive.1
 mv usr/share/doc/perfdive/LICENSE usr/share/doc/perfdive/copyright
-for compiled_in in libiberty libxxhash llvm-19; do
+for compiled_in in libiberty libxxhash; do
 	cp "/usr/share/doc/$compiled_in-dev/copyright" "usr/share/doc/perfdive/copyright.$compiled_in"
 done
 find usr -type f -exec md5sum {} + >DEBIAN/md5sums

@@ -11,9 +11,9 @@ static const struct scheme {
 	const char *prefix;
 	char *(*demangle)(const char *mangled, bool full);
 } schemes[] = {
-	/* libiberty spells C++ as perf and gdb do; LLVM knows what newer compilers write. */
-	{ "_Z", demangle_cxx_or_rust },    { "_Z", demangle_new_cxx },
-	{ "_R", demangle_cxx_or_rust },    { "_D", demangle_d },
+	/* Rust goes first, since its legacy names are valid C++ names too. */
+	{ "_Z", demangle_rust },           { "_Z", demangle_cxx },
+	{ "_R", demangle_rust },           { "_D", demangle_d },
 	{ "caml", demangle_ocaml },        { "L", demangle_jvm_signature },
 	{ "", demangle_java_declaration },
 };

@@ -16,8 +16,8 @@ enum {
 	MAX_DEMANGLED_LENGTH = 256 * 1024,
 };
 
-char *demangle_cxx_or_rust(const char *mangled, bool full);
-char *demangle_new_cxx(const char *mangled, bool full);
+char *demangle_rust(const char *mangled, bool full);
+char *demangle_cxx(const char *mangled, bool full);
 char *demangle_d(const char *mangled, bool full);
 char *demangle_ocaml(const char *mangled, bool full);
 char *demangle_jvm_signature(const char *mangled, bool full);
