@@ -1,6 +1,7 @@
 # The targets. Put deps before any of them to install what it needs first: make deps run
 #
 #   all, run, test             build; open the demo recording; run the tests
+#   test-all                   the tests, and with deps the large tools that only some of them use
 #   sanitize, races, coverage  the tests under ASan and UBSan, under TSan, or counting lines
 #   lint, format               the static checks; rewrite the C files in the project's style
 #   install, uninstall         honour PREFIX and DESTDIR
@@ -65,7 +66,7 @@ SCRIPTS := $(shell find .ci doc src tests testdata -name '*.sh' -o -name '*.bash
 DEMO := testdata/demo
 RELEASE := perfdive-$(VERSION)
 
-.PHONY: all deps run demo test bench sanitize races coverage lint lint-format lint-scripts lint-manual \
+.PHONY: all deps run demo test test-all bench sanitize races coverage lint lint-format lint-scripts lint-manual \
 	lint-layers lint-headers lint-code screens format install uninstall dist deb static static-bundle clean
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -74,10 +75,11 @@ all: $(BUILD)/perfdive
 
 # The groups of src/packaging/packages.txt that each goal needs. On its own, deps installs them all.
 groups_test := test
-groups_sanitize := test cross sanitize
-groups_races := test sanitize
-groups_fuzz := test cross fuzz
-groups_coverage := test cross coverage
+groups_test-all := test tools browser cross
+groups_sanitize := $(groups_test-all) sanitize
+groups_races := test tools sanitize
+groups_fuzz := test tools cross fuzz
+groups_coverage := $(groups_test-all) coverage
 groups_lint := test check manual
 groups_format := check
 groups_install := manual
@@ -148,10 +150,12 @@ $(SUITES) $(BENCH):
 	@$(if $(V),cat $<.log,awk '/^\[ +OK \]/ { passed++ } /^ [0-9]+ SKIPPED TEST/ { skipped += $$1 } \
 		END { print "  PASS   $<: " passed + 0 " passed" (skipped ? ", " skipped " skipped" : "") }' $<.log)
 
-test: $(SUITES:=.run)
+test test-all: $(SUITES:=.run)
 	@awk '/^\[ +OK \]/ { passed++ } /^ [0-9]+ FAILED TEST/ { failed += $$1 } \
 		/^ [0-9]+ SKIPPED TEST/ { skipped += $$1 } \
-		END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' $(SUITES:=.log)
+		/^\[ +NEEDS/ && !told[$$0]++ { sub(/^[^]]*. /, ""); needs = needs (needs ? ", " : "") $$0 } \
+		END { if (needs) print "The skipped tests need: " needs; \
+			printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' $(SUITES:=.log)
 
 # For example: make bench ARGS="--scale 0.1 server shapes"; ARGS=--help tells more.
 bench: $(BENCH) $(BUILD)/perfdive

@@ -6,11 +6,19 @@ set -eu
 table=$(dirname "$0")/packages.txt
 groups=" $* "
 
+# Of NEW|OLD, the first if this release has it.
+first_known() {
+	case $1 in
+	*'|'*) if apt-cache show "${1%|*}" 2>/dev/null | grep -q .; then echo "${1%|*}"; else echo "${1#*|}"; fi ;;
+	*) echo "$1" ;;
+	esac
+}
+
 packages() {
 	while read -r group debian fedora arch; do
 		case $groups in *" $group "*) ;; *) continue ;; esac
 		case $1 in
-		debian) echo "$debian" ;;
+		debian) first_known "$debian" ;;
 		fedora) echo "$fedora" ;;
 		arch) echo "$arch" ;;
 		esac
@@ -29,8 +37,9 @@ if command -v apt-get >/dev/null; then
 		exit 0
 	fi
 	as_root apt-get -q update || echo "deps: some package lists are out of date" >&2
+	set -- $(packages debian)
 	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qy -o DPkg::Lock::Timeout=300 \
-		--no-upgrade --no-install-recommends install "$@"
+		--no-upgrade --no-remove --no-install-recommends install "$@"
 elif command -v dnf >/dev/null; then
 	set -- $(packages fedora)
 	rpm --quiet --query --whatprovides "$@" || as_root dnf install -y "$@"

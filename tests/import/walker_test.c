@@ -40,8 +40,7 @@ static void link_file(const char *arch, const char *name, const char *flags, uin
 
 static void build(const char *arch)
 {
-	require_program("clang", "");
-	require_program("ld.", "lld");
+	require_llvm();
 	link_file(arch, "program", "", SUBJECT_BASE);
 	if (strcmp(arch, "x86_64") == 0)
 		link_file(arch, "library", "-Wa,-defsym,LIBRARY=1", SUBJECT_BASE + LIBRARY_SHIFT);

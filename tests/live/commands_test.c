@@ -6,6 +6,7 @@
 #include "support/stand_in.h"
 #include "support/terminal.h"
 #include "support/test.h"
+#include "support/workshop.h"
 
 #include <jansson.h>
 #include <signal.h>
@@ -308,9 +309,10 @@ top_stays_open_after_its_command_and_takes_it_along_when_killed(void **state G_G
 static void require_real_perf(void)
 {
 	g_setenv("PATH", real_path, true);
+	require_program("", "perf");
 	if (*sandbox_run("perf record -q --no-bpf-event -e cpu-clock -o /dev/null true >/dev/null "
 			 "2>&1 || echo no"))
-		skip();
+		skip_without("permission to record");
 }
 
 static void real_perf_gives_whole_stacks_and_names_without_the_binaries(void **state G_GNUC_UNUSED)

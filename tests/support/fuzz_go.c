@@ -38,7 +38,7 @@ void fuzz_go_seed(GString *out)
 	g_autofree char *path = g_build_filename(workshop->path, "elf", NULL), *elf = NULL;
 	gsize size;
 
-	g_free(workshop_run(workshop, "clang -DMINOR=20 -shared -s -nostdlib -fuse-ld=lld "
+	g_free(workshop_run(workshop, "gcc -DMINOR=20 -shared -s -nostdlib "
 				      "tests/symbols/programs/go_tables.S -o \"$OUT/elf\""));
 	assert_true(g_file_get_contents(path, &elf, &size, NULL));
 	g_string_append_len(out, elf, (gssize)size);

@@ -37,13 +37,32 @@ char *workshop_run(const struct workshop *workshop, const char *format, ...)
 	return output;
 }
 
+/* .ci/skips.sh reads this line. */
+void skip_without(const char *what)
+{
+	print_message("[  NEEDS   ] %s\n", what);
+	skip();
+}
+
+bool has_program(const char *name)
+{
+	g_autofree char *path = g_find_program_in_path(name);
+
+	return path;
+}
+
 void require_program(const char *prefix, const char *suffix)
 {
-	char *name = g_strconcat(prefix, suffix, NULL), *path = g_find_program_in_path(name);
-	bool found = path;
+	char name[64];
 
-	g_free(name);
-	g_free(path);
-	if (!found)
-		skip();
+	g_snprintf(name, sizeof(name), "%s%s", prefix, suffix);
+	if (!has_program(name))
+		skip_without(name);
+}
+
+void require_llvm(void)
+{
+	require_program("", "clang");
+	require_program("", "ld.lld");
+	require_program("", "llvm-objcopy");
 }

@@ -19,5 +19,12 @@ DEFINE_OWNED(workshop);
 __attribute__((format(printf, 2, 3))) char *workshop_run(const struct workshop *workshop,
 							 const char *format, ...);
 
-/* Skips the test unless the program is installed. Call it before allocating anything. */
+bool has_program(const char *name);
+
+/*
+ * These skip the test and say what it needs: a program, or "permission to" do something. Call them
+ * before allocating anything.
+ */
+void skip_without(const char *what);
 void require_program(const char *prefix, const char *suffix);
+void require_llvm(void); /* to build for any machine */

@@ -1,4 +1,5 @@
 #include "support/subject.h"
+#include "support/workshop.h"
 #include "symbols/downloads.h"
 
 #include <dlfcn.h>
@@ -64,7 +65,7 @@ static void die_with_parent(void *unused G_GNUC_UNUSED)
 
 static int start_server(void **state)
 {
-	if (!enter_own_network())
+	if (!has_program("debuginfod") || !enter_own_network())
 		return 0;
 
 	int result = sandbox_enter(state);
@@ -106,8 +107,9 @@ static int stop_server(void **state)
 /* NULL stands for the served file's build ID. */
 static struct subject *subject_of_lost_file(const char *id)
 {
+	require_program("", "debuginfod");
 	if (!server)
-		skip();
+		skip_without("permission to make a network namespace");
 
 	struct subject *subject = subject_new();
 	struct mmap_record mapping = subject_mapping_of("full.so");

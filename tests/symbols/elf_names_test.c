@@ -27,6 +27,7 @@ static uint64_t at(const char *file, const char *name)
 
 static void symbols_name_their_bytes_under_each_linker(void **state G_GNUC_UNUSED)
 {
+	require_llvm();
 	sandbox_run(BUILD "-fuse-ld=lld -o lld.so lib.c");
 	for (const char *const *file = (const char *const[]){ "lib.so", "lld.so", NULL }; *file;
 	     file++) {
@@ -61,6 +62,7 @@ static void exports_are_named_without_section_headers(void **state G_GNUC_UNUSED
 {
 	static const char *const machines[] = { "x86_64", "i686", "powerpc" };
 
+	require_llvm();
 	for (size_t i = 0; i < 2 * G_N_ELEMENTS(machines); i++) {
 		sandbox_run("clang --target=%s-linux-gnu -fPIC -c lib.c\n"
 			    "ld.lld -shared --build-id --hash-style=%s -o full.so lib.o\n"
@@ -141,6 +143,7 @@ static void stubs_are_named_on_every_machine(void **state G_GNUC_UNUSED)
 		{ "riscv64-linux-gnu -mno-relax", ".plt", "? imported@plt other@plt " },
 	};
 
+	require_llvm();
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		sandbox_run("clang --target=%s -fPIC -c lib.c\n"
 			    "ld.lld -shared --build-id -o cross.so lib.o",
@@ -158,6 +161,7 @@ static void stubs_of_mold_are_named(void **state G_GNUC_UNUSED)
 					       "aarch64-linux-gnu", "armv7-linux-gnueabihf",
 					       "riscv64-linux-gnu -mno-relax" };
 
+	require_llvm();
 	require_program("", "mold");
 	for (size_t i = 0; i < 2 * G_N_ELEMENTS(targets); i++) {
 		sandbox_run("clang --target=%s -fPIC -c lib.c\n"
@@ -173,6 +177,7 @@ static void stubs_of_mold_are_named(void **state G_GNUC_UNUSED)
 
 static void functions_go_by_the_names_that_programs_call(void **state G_GNUC_UNUSED)
 {
+	require_llvm();
 	sandbox_write("libc.map", "V1 { global: free; cfree; nap; calloc; __libc_calloc; };\n"
 				  "V2 { global: nap; copy; local: *; } V1;\n");
 	sandbox_write("libc.c",
@@ -214,6 +219,7 @@ static void only_a_version_is_cut_from_a_name(void **state G_GNUC_UNUSED)
 
 static void a_return_into_a_signal_trampoline_has_its_name(void **state G_GNUC_UNUSED)
 {
+	require_llvm();
 	sandbox_write("signal.s", ".text\n.cfi_startproc\n.cfi_signal_frame\nnop\n"
 				  "restore: .skip 9\n.cfi_endproc\n.skip 6\nplain: .skip 8\n");
 	sandbox_run("clang --target=x86_64-linux-gnu -c signal.s\n"

@@ -1,4 +1,5 @@
 #include "support/subject.h"
+#include "support/workshop.h"
 #include "symbols/binary.h"
 #include "symbols/files/contents.h"
 
@@ -204,7 +205,7 @@ static void a_running_process_gives_its_deleted_file(void **state G_GNUC_UNUSED)
 	}
 	dlclose(library);
 	if (!may_follow)
-		skip();
+		skip_without("permission to follow /proc/PID/map_files");
 }
 
 static void an_overwritten_file_is_neither_believed_nor_fatal(void **state G_GNUC_UNUSED)

@@ -58,6 +58,7 @@ static void every_format_is_read_on_every_kind_of_machine(void **state G_GNUC_UN
 	static const int releases[] = { 16, 18, 20, 26, 27 };
 	static const char *const machines[] = { "x86_64", "i686", "powerpc64" };
 
+	require_llvm();
 	for (size_t i = 0; i < G_N_ELEMENTS(releases) * G_N_ELEMENTS(machines); i++) {
 		sandbox_run(
 			"clang --target=%s-linux-gnu -DMINOR=%d -c -o tables.o '%s'\n"
@@ -70,6 +71,7 @@ static void every_format_is_read_on_every_kind_of_machine(void **state G_GNUC_UN
 
 static void section_headers_are_not_needed(void **state G_GNUC_UNUSED)
 {
+	require_llvm();
 	sandbox_run("clang -DMINOR=20 -c -o tables.o '%s'\n"
 		    "ld.lld -shared --build-id --apply-dynamic-relocs -o full tables.o\n"
 		    "llvm-objcopy --strip-sections full bare",

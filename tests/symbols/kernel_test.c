@@ -1,4 +1,5 @@
 #include "support/subject.h"
+#include "support/workshop.h"
 
 #include "format/simpleperf.h"
 #include "symbols/binary.h"
@@ -31,9 +32,9 @@ static int build_kernel(void **state)
 				  ".globl linked\nlinked: .skip 0x100\n");
 	sandbox_write("module.s", ".text\nhead: .skip 0x40\ntail: .skip 0x40\n"
 				  ".section .init.text, \"ax\"\nlonger_init_name: .skip 0x200\n");
-	sandbox_run("clang --target=x86_64-linux-gnu -c kernel.s module.s\n"
-		    "ld.lld --build-id -e _text -Ttext=0xffffffff81000000 -o vmlinux kernel.o\n"
-		    "ld.lld --build-id -r -o module.ko module.o");
+	sandbox_run("gcc -c kernel.s module.s\n"
+		    "ld --build-id -e _text -Ttext=0xffffffff81000000 -o vmlinux kernel.o\n"
+		    "ld --build-id -r -o module.ko module.o");
 	return result;
 }
 
@@ -98,7 +99,7 @@ static void kallsyms_is_found_in_the_cache_and_beside_kcore(void **state G_GNUC_
 
 	sandbox_run("install -D kallsyms .debug/.build-id/00/%s/kallsyms", &SOME_ID[2]);
 	assert_listed_names(cached);
-	sandbox_run("rm -r .debug; ld.lld -s -e _text -o kcore kernel.o");
+	sandbox_run("rm -r .debug; ld -s -e _text -o kcore kernel.o");
 
 	saved->recording = builder_open(saved->builder);
 	saved->recording->kcore_directory = g_strdup(".");
@@ -292,6 +293,8 @@ static void a_late_module_comes_from_kallsyms_of_the_same_boot(void **state G_GN
 
 static struct subject *subject_of_module(const char *target, const char *source)
 {
+	require_llvm();
+
 	struct subject *subject = subject_of_kernel(SOME_ID);
 
 	sandbox_write("built.s", source);
@@ -414,6 +417,8 @@ static void assert_code(struct subject *subject, uint64_t address, const char *s
 
 static void kcore_has_the_code_of_modules_and_bpf(void **state G_GNUC_UNUSED)
 {
+	require_llvm();
+
 	OWNED(subject) *subject = subject_of_listed(THIS_BOOT "ffffffffc0700000 t in_a\t[a]\n"
 							      "ffffffffc0701000 t head\t[module]\n"
 							      "ffffffffc0702000 t kept\t[bpf]\n"

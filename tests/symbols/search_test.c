@@ -1,4 +1,5 @@
 #include "support/subject.h"
+#include "support/workshop.h"
 #include "symbols/search/places.h"
 
 #include <sys/utsname.h>
@@ -109,6 +110,7 @@ static void debug_files_are_found_in_every_usual_place(void **state G_GNUC_UNUSE
 
 static void a_debug_file_alone_gives_names(void **state G_GNUC_UNUSED)
 {
+	require_llvm();
 	sandbox_run(BUILD "-DNAME=hidden -Wl,--build-id -fuse-ld=lld -o app.so\n"
 			  "objcopy --only-keep-debug app.so app.debug");
 

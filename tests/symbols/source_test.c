@@ -56,6 +56,19 @@ static uint64_t mark(void)
 	return SUBJECT_BASE + sandbox_symbol("lib.so", "mark");
 }
 
+static void assert_same_frames(const char *const *builds, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		sandbox_run("%s", builds[i]);
+
+		OWNED(subject) *subject = subject_of("lib.so");
+		uint64_t address = mark();
+
+		assert_frames(subject, address, SOURCE_INLINES, "inner, middle, outer");
+		assert_frames(subject, address, SOURCE_INLINES_AND_LINES, WHOLE_CHAIN);
+	}
+}
+
 static void every_form_of_dwarf_gives_the_same_frames(void **state G_GNUC_UNUSED)
 {
 	static const char *const builds[] = {
@@ -67,21 +80,22 @@ static void every_form_of_dwarf_gives_the_same_frames(void **state G_GNUC_UNUSED
 		"gcc -g -gsplit-dwarf -O1 -fPIC -c lib.c; gcc" LINK "lib.o",
 		"gcc -gdwarf-4 -gsplit-dwarf -O1 -fPIC -c lib.c; gcc" LINK "lib.o",
 		"gcc -g -gz -gsplit-dwarf -O1 -fPIC -c lib.c; gcc -gz" LINK "lib.o",
+	};
+
+	assert_same_frames(builds, G_N_ELEMENTS(builds));
+}
+
+static void the_dwarf_of_clang_gives_the_same_frames(void **state G_GNUC_UNUSED)
+{
+	static const char *const builds[] = {
 		"clang -g -fuse-ld=lld" LINK "lib.c",
 		"clang -g -gsplit-dwarf -O1 -fPIC -c lib.c; gcc" LINK "lib.o",
 		("clang -g --target=powerpc-linux-gnu -O1 -fPIC -c lib.c\n"
 		 "ld.lld -shared --build-id --compress-debug-sections=zlib -o lib.so lib.o"),
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
-		sandbox_run("%s", builds[i]);
-
-		OWNED(subject) *subject = subject_of("lib.so");
-		uint64_t address = mark();
-
-		assert_frames(subject, address, SOURCE_INLINES, "inner, middle, outer");
-		assert_frames(subject, address, SOURCE_INLINES_AND_LINES, WHOLE_CHAIN);
-	}
+	require_llvm();
+	assert_same_frames(builds, G_N_ELEMENTS(builds));
 }
 
 static void a_dwz_file_is_followed_but_never_a_fifo(void **state G_GNUC_UNUSED)
@@ -133,7 +147,7 @@ static void a_dwo_file_is_found_beside_a_program_that_was_moved(void **state G_G
 
 static void a_dwp_package_is_read_or_noted(void **state G_GNUC_UNUSED)
 {
-	require_program("", "llvm-dwp");
+	require_llvm();
 	sandbox_run("clang -g -gsplit-dwarf -O1 -fPIC -c lib.c; gcc" LINK "lib.o\n"
 		    "llvm-dwp -o lib.so.dwp lib.dwo; rm lib.dwo");
 
@@ -235,6 +249,8 @@ static void threads_share_the_units(void **state G_GNUC_UNUSED)
 
 static void a_module_is_relocated(void **state G_GNUC_UNUSED)
 {
+	require_llvm();
+
 	const uint64_t start = 0xffffffffc0700000;
 	OWNED(subject) *subject = subject_new();
 
@@ -294,6 +310,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_form_of_dwarf_gives_the_same_frames),
+		cmocka_unit_test(the_dwarf_of_clang_gives_the_same_frames),
 		cmocka_unit_test(a_dwz_file_is_followed_but_never_a_fifo),
 		cmocka_unit_test(a_missing_dwo_file_leaves_the_lines_and_a_note),
 		cmocka_unit_test(a_dwo_file_is_found_beside_a_program_that_was_moved),
