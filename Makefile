@@ -67,7 +67,7 @@ DEMO := testdata/demo
 RELEASE := perfdive-$(VERSION)
 
 .PHONY: all deps run demo test test-all bench sanitize races coverage lint lint-format lint-scripts lint-manual \
-	lint-layers lint-headers lint-code screens format install uninstall dist deb static static-bundle clean
+	lint-javascript lint-layers lint-headers lint-code screens format install uninstall dist deb static static-bundle clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -111,6 +111,13 @@ $(BUILD)/generated/tui/builtin_terminfo.h: | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(call quiet,GEN) entry=$$(infocmp -0 -q -Q2 xterm-256color) && \
 		printf '#define BUILTIN_TERMINFO "%s"\n' "$$entry" >$@
+
+# A text file as the bytes of a C string: src/PATH is included as "PATH.inc".
+$(BUILD)/src/export/svg/page.o src/export/svg/page.c.tidy: \
+	$(addprefix $(BUILD)/generated/export/svg/,style.css.inc viewer.js.inc)
+$(BUILD)/generated/%.inc: src/%
+	@mkdir -p $(@D)
+	$(call quiet,GEN) { od -An -v -to1 $< | sed "s/[0-7][0-7]*/'\\\\&',/g"; echo 0; } >$@
 
 $(BUILD)/tests/%.o: OUR_CPPFLAGS += $(TEST_CPPFLAGS)
 
@@ -183,13 +190,17 @@ coverage: | $(AFTER_DEPS)
 
 # Static checks
 
-lint: lint-format lint-scripts lint-manual lint-layers lint-headers lint-code
+lint: lint-format lint-scripts lint-javascript lint-manual lint-layers lint-headers lint-code
 
 lint-format: | $(AFTER_DEPS)
 	$(call quiet,CHECK) clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: | $(AFTER_DEPS)
 	$(call quiet,CHECK) shellcheck $(SCRIPTS)
+
+lint-javascript: | $(AFTER_DEPS)
+	$(call quiet,CHECK) tsc --noEmit --allowJs --checkJs --strict --target es2021 \
+		$(shell find src tests/export -name '*.js')
 
 lint-manual: $(BUILD)/perfdive.1
 	$(call quiet,CHECK) mandoc -T lint -W error $<

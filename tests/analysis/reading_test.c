@@ -140,7 +140,7 @@ static void an_svg_keeps_the_widest_frames_that_fit(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(18);
 	OWNED(builder) *builder = begin();
-	char stack[41] = { 0 };
+	char stack[121] = { 0 };
 
 	for (uint64_t i = 0; i < 2000; i++) {
 		for (size_t depth = 0; depth + 1 < sizeof stack; depth++)
@@ -153,9 +153,9 @@ static void an_svg_keeps_the_widest_frames_that_fit(void **state G_GNUC_UNUSED)
 	OWNED(profile) *profile = letters_load(builder, 1);
 	g_autoptr(GString) svg = exported("svg", profile, "", (struct export_request){ 0 });
 
-	assert_in_range(svg->len, 5000000, 10000000);
-	assert_non_null(g_strrstr(svg->str, "<title>[z"));
-	assert_non_null(g_strrstr(svg->str, "the narrowest frames are left out"));
+	assert_in_range(svg->len, 500000, 10000000);
+	assert_non_null(g_strrstr(svg->str, "\t[z]\t"));
+	assert_non_null(g_strrstr(svg->str, "The narrowest frames are left out"));
 }
 
 int main(void)

@@ -1,11 +1,12 @@
 #include "analysis/code_kind.h"
 #include "support/exported.h"
+#include "support/scheduling.h"
 
-/* The page as an XML parser sees it. */
+/* The picture as an XML parser sees it. */
 struct page {
-	GString *frames; /* "name x width y fill\n" for each */
-	char *box;       /* of the frame being read */
-	char *name;
+	GString *frames; /* "name x width row fill\n" for each; x and width in percent */
+	char *name;      /* of the frame being read */
+	long root_y;
 	unsigned scripts;
 };
 
@@ -24,26 +25,30 @@ static void start_element(G_GNUC_UNUSED GMarkupParseContext *context, const char
 	struct page *page = data;
 
 	page->scripts += strcmp(element, "script") == 0;
-	if (attribute(names, values, "data-depth")) {
-		page->box = g_strdup_printf("%g %g %s",
-					    g_ascii_strtod(attribute(names, values, "x"), NULL),
-					    g_ascii_strtod(attribute(names, values, "width"), NULL),
-					    attribute(names, values, "y"));
-	} else if (page->box && strcmp(element, "rect") == 0) {
-		g_string_append_printf(page->frames, "%s %s %s\n", page->name, page->box,
-				       attribute(names, values, "fill"));
-		g_clear_pointer(&page->box, g_free);
-		g_clear_pointer(&page->name, g_free);
-	}
+	if (!page->name || strcmp(element, "rect") != 0)
+		return;
+
+	double x = g_ascii_strtod(attribute(names, values, "x"), NULL);
+	double width = g_ascii_strtod(attribute(names, values, "width"), NULL);
+	long y = strtol(attribute(names, values, "y"), NULL, 10);
+
+	page->root_y = page->frames->len ? page->root_y : y;
+	g_string_append_printf(page->frames, "%s %.3g %.3g %ld %s%s\n", page->name,
+			       (x - 12) / 11.76, width / 11.76, (page->root_y - y) / 16,
+			       attribute(names, values, "fill"),
+			       attribute(names, values, "class") ? " gone" : "");
+	g_clear_pointer(&page->name, g_free);
 }
 
-static void take_text(G_GNUC_UNUSED GMarkupParseContext *context, const char *text, gsize length,
-		      void *data, G_GNUC_UNUSED GError **error)
+/* A frame's name is the second line of its title. */
+static void take_text(GMarkupParseContext *context, const char *text, gsize length, void *data,
+		      G_GNUC_UNUSED GError **error)
 {
 	struct page *page = data;
+	const char *end_of_line = memchr(text, '\n', length);
 
-	if (page->box && length > 0)
-		page->name = g_strndup(text, strcspn(text, "\n"));
+	if (end_of_line && strcmp(g_markup_parse_context_get_element(context), "title") == 0)
+		page->name = g_strndup(end_of_line + 1, (size_t)(text + length - end_of_line - 1));
 }
 
 static char *frames_of(struct profile *profile, const char *words, struct export_request request)
@@ -87,8 +92,8 @@ static void frames_lie_by_name_above_their_callers(G_GNUC_UNUSED void **state)
 	OWNED(profile) *profile = profile_of("ac ac ab a", 1);
 
 	assert_frames(profile, "", (struct export_request){ 0 },
-		      "all 0 100 32 #??????\n[a] 0 100 16 #??????\n[b] 0 25 0 #??????\n"
-		      "[c] 25 50 0 #??????\n");
+		      "all 0 100 0 #??????\n[a] 0 100 1 #??????\n[b] 0 25 2 #??????\n"
+		      "[c] 25 50 2 #??????\n");
 	assert_frames(profile, "--ignore a", (struct export_request){ 0 }, "all 0 100 0 #??????\n");
 }
 
@@ -97,7 +102,7 @@ static void an_inverted_graph_hangs_from_the_sampled_functions(G_GNUC_UNUSED voi
 	OWNED(profile) *profile = profile_of("ab b", 1);
 
 	assert_frames(profile, "", (struct export_request){ .inverted = true },
-		      "all 0 100 0 #??????\n[b] 0 100 16 #??????\n[a] 0 50 32 #??????\n");
+		      "all 0 100 0 #??????\n[b] 0 100 -1 #??????\n[a] 0 50 -2 #??????\n");
 }
 
 static void a_comparison_colours_what_exceeds_noise(G_GNUC_UNUSED void **state)
@@ -108,26 +113,46 @@ static void a_comparison_colours_what_exceeds_noise(G_GNUC_UNUSED void **state)
 
 	assert_frames(
 		now, "", (struct export_request){ .base = base },
-		"all *\n[a] 0 12.5 0 #548cfa\n[b] 12.5 37.5 0 #fa5448\n[c] 50 50 0 #dadada\n");
+		"all *\n[a] 0 12.5 1 #548cfa\n[b] 12.5 37.5 1 #fa5448\n[c] 50 50 1 #dadada\n");
 }
 
-static void narrow_frames_are_left_out_and_the_search_is_told(G_GNUC_UNUSED void **state)
+/* d is gone from a, and c is called by f where it was called by e. */
+static void what_is_gone_is_drawn_and_what_moved_is_no_change(G_GNUC_UNUSED void **state)
+{
+	OWNED(profile) *old = profile_of("ab ad ec", 400);
+	OWNED(profile) *now = profile_of("ab fc", 400);
+	OWNED(view) *base = letters_view(old, "");
+
+	assert_frames(
+		now, "", (struct export_request){ .base = base },
+		"all 0 100 0 #548cfa\n[a] 0 50 1 #548cfa\n[b] 0 25 2 #dadada\n"
+		"[d] 25 25 2 #548cfa gone\n[e] 50 25 1 #548cfa gone\n[c] 50 25 2 #dadada gone\n"
+		"[f] 75 25 1 #fa5448\n[c] 75 25 2 #dadada\n");
+}
+
+static void a_thin_stack_does_not_make_the_picture_tall(G_GNUC_UNUSED void **state)
 {
 	OWNED(builder) *builder = builder_new();
 
 	letters_exec(builder, 1, 7, "sh");
-	letters_sample(builder, 2, 7, 7, 1, "a");
-	letters_sample(builder, 3, 7, 7, 99999, "b");
+	letters_sample(builder, 2, 7, 7, 1, "abcdefghijklmnopqrstuvwxy");
+	letters_sample(builder, 3, 7, 7, 99, "z");
 
 	OWNED(profile) *profile = letters_load(builder, 1);
-	g_autoptr(GString) cut = exported("svg", profile, "", (struct export_request){ 0 });
-	g_autoptr(GString) whole =
-		exported("svg", profile, "--focus a", (struct export_request){ 0 });
 
 	assert_frames(profile, "", (struct export_request){ 0 },
-		      "all 0 100 16 #??????\n[b] 0.001 99.999 0 #??????\n");
-	assert_null(strstr(cut->str, "data-complete"));
-	assert_non_null(strstr(whole->str, "data-complete"));
+		      "all *\n[d] 0 1.02 4 #??????\n[z] 1.02 99 1 #??????\n");
+}
+
+static void waits_are_called_waits_and_have_their_time(G_GNUC_UNUSED void **state)
+{
+	OWNED(builder) *builder = scheduling_chain();
+	OWNED(profile) *profile = letters_load(builder, 1);
+	g_autoptr(GString) svg =
+		exported("svg", profile, "event off-cpu", (struct export_request){ 0 });
+
+	assert_non_null(strstr(svg->str, "spent waiting"));
+	assert_non_null(strstr(svg->str, "<title>53.26%, 800 ns, 1 wait\n[a]</title>"));
 }
 
 static void hostile_names_stay_text(G_GNUC_UNUSED void **state)
@@ -141,7 +166,7 @@ static void hostile_names_stay_text(G_GNUC_UNUSED void **state)
 	OWNED(profile) *profile = letters_load(builder, 1);
 
 	assert_frames(profile, "--ignore <script>x", (struct export_request){ 0 },
-		      "all *\n[]]><script>'\"&\uFFFD\uFFFD] 0 100 0 *");
+		      "all *\n[]]><script>'\"&\uFFFD\uFFFD] 0 100 1 *");
 }
 
 static void code_is_told_apart_by_its_object(G_GNUC_UNUSED void **state)
@@ -176,7 +201,9 @@ int main(void)
 		cmocka_unit_test(frames_lie_by_name_above_their_callers),
 		cmocka_unit_test(an_inverted_graph_hangs_from_the_sampled_functions),
 		cmocka_unit_test(a_comparison_colours_what_exceeds_noise),
-		cmocka_unit_test(narrow_frames_are_left_out_and_the_search_is_told),
+		cmocka_unit_test(what_is_gone_is_drawn_and_what_moved_is_no_change),
+		cmocka_unit_test(a_thin_stack_does_not_make_the_picture_tall),
+		cmocka_unit_test(waits_are_called_waits_and_have_their_time),
 		cmocka_unit_test(hostile_names_stay_text),
 		cmocka_unit_test(code_is_told_apart_by_its_object),
 	};
