@@ -39,13 +39,14 @@ void console_fini(struct console *console)
 	g_string_free(console->output, true);
 }
 
-bool console_read(struct console *console)
+void console_read(struct console *console)
 {
 	GString *output = console->output;
+	size_t limit = output->len + KEPT_SIZE; /* more than a terminal holds */
 	char bytes[16 << 10];
-	ssize_t size = read(console->master, bytes, sizeof bytes);
 
-	if (size > 0)
+	for (ssize_t size;
+	     output->len < limit && (size = read(console->master, bytes, sizeof bytes)) > 0;)
 		g_string_append_len(output, bytes, size);
 	if (output->len > 2 * (size_t)KEPT_SIZE) {
 		const char *start = output->str + output->len - KEPT_SIZE;
@@ -53,7 +54,6 @@ bool console_read(struct console *console)
 
 		g_string_erase(output, 0, (line_end ? line_end + 1 : start) - output->str);
 	}
-	return size > 0;
 }
 
 char *console_text(const GString *output)

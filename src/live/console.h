@@ -11,8 +11,8 @@ struct console {
 MUST_CHECK bool console_open(struct console *console, GError **error);
 void console_fini(struct console *console);
 
-/* Reads some pending output. Returns whether there was any. */
-bool console_read(struct console *console);
+/* Reads what the command has written so far. */
+void console_read(struct console *console);
 
 /* Printable lines, as a terminal would have left them. The caller frees them. */
 char *console_text(const GString *output);

@@ -318,7 +318,10 @@ char *recorder_command_output(struct recorder *recorder)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
 
-	return recorder->console.output ? console_text(recorder->console.output) : g_strdup("");
+	if (!recorder->console.output)
+		return g_strdup("");
+	console_read(&recorder->console);
+	return console_text(recorder->console.output);
 }
 
 char *recorder_limitation(const struct recorder *recorder)

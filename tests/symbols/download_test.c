@@ -173,14 +173,17 @@ static void a_server_that_does_not_answer_is_named_and_left_alone(void **state G
 	assert_string_equal(subject_name(subject, hidden), "hidden");
 }
 
-/* The listener takes the request and never answers. */
+/* Answers with the start of a file, since libdebuginfod 0.192 cannot be cancelled before that. */
 static void *cancel_on_request(void *context)
 {
+	const char answer[] = "HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\n\177ELF";
 	struct subject *subject = context;
+	int connection = accept(listener, NULL, NULL);
 
-	poll(&(struct pollfd){ .fd = listener, .events = POLLIN }, 1, -1);
+	poll(&(struct pollfd){ .fd = connection, .events = POLLIN }, 1, -1);
 	subject->progress.cancelled = true;
-	return NULL;
+	send(connection, answer, sizeof answer - 1, MSG_NOSIGNAL);
+	return GINT_TO_POINTER(connection);
 }
 
 static void a_cancelled_request_is_no_miss(void **state G_GNUC_UNUSED)
@@ -200,7 +203,7 @@ static void a_cancelled_request_is_no_miss(void **state G_GNUC_UNUSED)
 	GThread *canceller = g_thread_new(NULL, cancel_on_request, subject);
 
 	assert_string_equal(subject_name(subject, hidden), "?");
-	g_thread_join(canceller);
+	close(GPOINTER_TO_INT(g_thread_join(canceller)));
 	close(listener);
 	g_setenv("DEBUGINFOD_URLS", "http://127.0.0.1:" PORT, true);
 	subject->progress.cancelled = false;
