@@ -75,7 +75,7 @@ all: $(BUILD)/perfdive
 
 # The groups of src/packaging/packages.txt that each goal needs. On its own, deps installs them all.
 groups_test := test
-groups_test-all := test tools browser cross
+groups_test-all := test tools browser perf cross
 groups_sanitize := $(groups_test-all) sanitize
 groups_races := test tools sanitize
 groups_fuzz := test tools cross fuzz

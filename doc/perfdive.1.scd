@@ -128,7 +128,7 @@ An option that only some commands take names them in parentheses.
 
 *--fail-above* _PERCENT_
 	Exit with status 3 if the selection's cost or rate grew by more than this,
-	with 95% confidence. For recordings of whole commands, with no event or
+	with 95% confidence as far as the noise can be measured. For recordings of whole commands, with no event or
 	filter given, the same goes for the elapsed time. (diff)
 
 *--limit* _N_

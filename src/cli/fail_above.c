@@ -12,8 +12,9 @@ static bool check_total(const char *what, struct total_change total, char *figur
 	g_autofree char *text = figures;
 
 	if (total.least_growth > allowed + TOLERANCE)
-		return error_set(error, ERROR_GROWTH, "%s grew by more than %g%%: %s", what,
-				 100 * allowed, text);
+		return error_set(error, ERROR_GROWTH,
+				 "%s grew by more than %g%%, at least by %.1f%%: %s", what,
+				 100 * allowed, 100 * total.least_growth, text);
 	if (total.change.now > total.change.base * (1 + allowed + TOLERANCE))
 		notice("%s is more than %g%% higher, but within noise of that limit; record more "
 		       "runs: %s",

@@ -399,6 +399,36 @@ static void names_are_matched_without_what_a_run_changes(void **state)
 	assert_int_equal(view->total.period, 501);
 }
 
+static void names_that_both_sides_have_stay_apart(void **state)
+{
+	struct profile *base = RUNS("init (a.py:10) 900\ninit (a.py:200) 101\n");
+	SCOPED(compared)
+	compared = compared_of(base, RUNS("init (a.py:10) 101\ninit (a.py:200) 900\n"), "", NULL);
+
+	assert_true(compared_row(&compared, "init (a.py:200)")->self.significant);
+}
+
+static void each_run_may_have_its_own_folder(void **state)
+{
+	struct profile *base = RUNS("py::f:/b1/app.py 101\n", "py::f:/b2/app.py 101\n");
+	SCOPED(compared)
+	compared = compared_of(base, RUNS("py::f:/n1/app.py 103\n", "py::f:/n2/app.py 103\n"), "",
+			       NULL);
+
+	assert_float_equal(compared_row(&compared, "py::f:app.py")->self.base, 101, 1e-6);
+	assert_float_equal(compared_row(&compared, "py::f:app.py")->self.now, 103, 1e-6);
+}
+
+static void a_pattern_finds_the_name_of_a_row(void **state)
+{
+	struct profile *base = RUNS("parse (/old/a.py:10) 101\nrest 7\n");
+	SCOPED(compared)
+	compared = compared_of(base, RUNS("parse (/new/a.py:11) 150\nrest 7\n"),
+			       "focus '^pa.*a.py.$'", NULL);
+
+	assert_float_equal(compared.answer.comparison->overall.change.now, 150, 1e-6);
+}
+
 static void equal_rows_come_in_the_order_of_their_keys(void **state)
 {
 	OWNED(profile) *profile = RUNS("f 1\nf_[k] 1\nf_[j] 1\ne_[k] 1\n");
@@ -451,6 +481,9 @@ int main(void)
 		cmocka_unit_test(elapsed_time_has_the_noise_of_its_runs),
 		cmocka_unit_test(unknown_noise_is_said),
 		cmocka_unit_test(names_are_matched_without_what_a_run_changes),
+		cmocka_unit_test(names_that_both_sides_have_stay_apart),
+		cmocka_unit_test(each_run_may_have_its_own_folder),
+		cmocka_unit_test(a_pattern_finds_the_name_of_a_row),
 		cmocka_unit_test(equal_rows_come_in_the_order_of_their_keys),
 	};
 

@@ -65,8 +65,8 @@ static void record_waits(const struct workshop *workshop)
 static void a_function_with_several_lines_is_one_root(void **state)
 {
 	assert_prints(state,
-		      "printf 'f (a.py:1) 7\\nf (a.py:2) 5\\n' >lines; "
-		      "perfdive tree --base lines --root '^f' lines | grep -o 'f (.*)'",
+		      "printf 'f (a.py:1) 7\\nf (a.py:2) 5\\n' >lines; sed s/2/3/ lines >moved; "
+		      "perfdive tree --base lines --root '^f' moved | grep -o 'f (.*)'",
 		      "f (a.py)\n");
 }
 

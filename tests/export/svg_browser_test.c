@@ -112,6 +112,16 @@ static void searches_agree_with_report(void **state G_GNUC_UNUSED)
 		"No name has this text*\n45\n");
 }
 
+static void names_with_dollars_and_bars_are_found(void **state G_GNUC_UNUSED)
+{
+	OWNED(workshop) *workshop = workshop_with_graph(
+		"printf 'Outer$Inner.run 3\\nSet::operator| 1\\n' >a.folded; " PERFDIVE
+		" export a.folded -o graph.svg");
+
+	assert_said(workshop, "1000,600", "['Outer$Inner', 'Set::operator|'].forEach(user.search)",
+		    "75.00%, *\n25.00%, *\n");
+}
+
 static void a_share_that_the_file_cannot_tell_is_a_range(void **state G_GNUC_UNUSED)
 {
 	OWNED(workshop) *workshop = workshop_with_graph(
@@ -173,6 +183,7 @@ int main(void)
 		cmocka_unit_test(it_opens_on_the_graph_and_its_texts_stay_in_view),
 		cmocka_unit_test(keys_and_clicks_zoom_and_a_resize_redraws),
 		cmocka_unit_test(searches_agree_with_report),
+		cmocka_unit_test(names_with_dollars_and_bars_are_found),
 		cmocka_unit_test(a_share_that_the_file_cannot_tell_is_a_range),
 		cmocka_unit_test(comparisons_agree_with_diff),
 		cmocka_unit_test(hostile_names_stay_text),

@@ -130,6 +130,15 @@ static void what_is_gone_is_drawn_and_what_moved_is_no_change(G_GNUC_UNUSED void
 		"[f] 75 25 1 #fa5448\n[c] 75 25 2 #dadada\n");
 }
 
+static void a_new_call_of_a_function_that_shrank_has_grown(G_GNUC_UNUSED void **state)
+{
+	OWNED(profile) *old = profile_of("af af af af b", 400);
+	OWNED(profile) *now = profile_of("a b bf", 400);
+	OWNED(view) *base = letters_view(old, "");
+
+	assert_frames(now, "", (struct export_request){ .base = base }, "*\n[f] * 2 #f?????\n");
+}
+
 static void a_thin_stack_does_not_make_the_picture_tall(G_GNUC_UNUSED void **state)
 {
 	OWNED(builder) *builder = builder_new();
@@ -202,6 +211,7 @@ int main(void)
 		cmocka_unit_test(an_inverted_graph_hangs_from_the_sampled_functions),
 		cmocka_unit_test(a_comparison_colours_what_exceeds_noise),
 		cmocka_unit_test(what_is_gone_is_drawn_and_what_moved_is_no_change),
+		cmocka_unit_test(a_new_call_of_a_function_that_shrank_has_grown),
 		cmocka_unit_test(a_thin_stack_does_not_make_the_picture_tall),
 		cmocka_unit_test(waits_are_called_waits_and_have_their_time),
 		cmocka_unit_test(hostile_names_stay_text),

@@ -80,7 +80,7 @@ const char *change_remark(struct change change)
 					 : ", noise unknown";
 }
 
-char *comparison_basis(const struct comparison *comparison)
+static char *describe_noise(const struct comparison *comparison)
 {
 	const struct side *now = &comparison->sides[NEW_SIDE],
 			  *base = &comparison->sides[BASE_SIDE];
@@ -95,6 +95,20 @@ char *comparison_basis(const struct comparison *comparison)
 	return g_strdup_printf("With one run, noise is estimated from %s.",
 			       now->slice_count && base->slice_count ? "its stretches"
 								     : "sample counts");
+}
+
+/* A pprof profile does not say whether it covers a whole run. */
+char *comparison_basis(const struct comparison *comparison)
+{
+	g_autofree char *noise = describe_noise(comparison);
+	bool may_be_windows = comparison->by == MEASURE_COST && !comparison->choice.by &&
+			      !comparison->of_commands && comparison->has_elapsed &&
+			      comparison->elapsed.change.significant;
+
+	return g_strconcat(
+		noise,
+		may_be_windows ? " If the files are windows of a service, give --by rate." : "",
+		NULL);
 }
 
 char *change_describe(const struct comparison *comparison, struct change change)

@@ -94,7 +94,7 @@ static bool match_literally(const struct names *names, const char *pattern, bool
 {
 	bool found = false;
 
-	if (!strpbrk(pattern, "[(*+"))
+	if (*pattern == '^' || !strpbrk(pattern, "[(*+|?$"))
 		return false;
 	for (uint32_t id = 0; id < names->function_count; id++) {
 		const struct function *function = names->functions[names->functions[id]->shown_as];
@@ -121,12 +121,17 @@ static void match_debug_names(const struct matching *matching)
 }
 
 /* A row of a comparison can have a name that lacks the line or the address. */
-static void match_stable_names(const struct matching *matching, const char *stable)
+static void match_stable_names(const struct matching *matching, const char *text)
 {
 	const struct names *names = matching->profile->names;
 
-	for (uint32_t id = 0; id < names->function_count && !parallel_cancelled(); id++)
-		matching->matches[id] = name_has_stable(names->functions[id]->name, stable);
+	for (uint32_t id = 0; id < names->function_count && !parallel_cancelled(); id++) {
+		const char *name = names->functions[id]->name;
+		g_autofree char *shortest = name_stable(name, 1);
+
+		matching->matches[id] = shortest && (matches_name(matching, shortest) ||
+						     name_has_stable(name, text));
+	}
 }
 
 bool match_functions(const struct profile *profile, const char *text, bool *matches, GError **error)

@@ -44,11 +44,13 @@ static void colour_changes(struct graph *graph)
 	for (size_t i = 0; i < graph->frames->len; i++) {
 		struct graph_frame *frame = graph_frame(graph, i);
 		struct change change = graph_frame_change(graph, frame);
+		bool is_coloured = graph->request->comparison->noise_is_known
+					   ? change.significant
+					   : fabs(change.amount) > 0;
 
-		frame->colour = !change.significant
-					? NEUTRAL
-					: lighten(change.amount > 0 ? GROWN : SHRUNK,
-						  0.7 * (1 - fabs(change.amount) / largest));
+		frame->colour = !is_coloured ? NEUTRAL
+					     : lighten(change.amount > 0 ? GROWN : SHRUNK,
+						       0.7 * (1 - fabs(change.amount) / largest));
 	}
 }
 
@@ -69,15 +71,17 @@ void graph_colour(struct graph *graph)
 
 struct legend_entry graph_legend_entry(const struct graph *graph, size_t index)
 {
-	static const struct legend_entry changes[] = {
-		{ .label = "grew", .colour = GROWN },
-		{ .label = "shrank", .colour = SHRUNK },
-		{ .label = "noise", .colour = NEUTRAL },
+	const struct comparison *comparison = graph->request->comparison;
+	bool knows_noise = comparison && comparison->noise_is_known;
+	const struct legend_entry changes[] = {
+		{ .label = knows_noise ? "grew" : "more", .colour = GROWN },
+		{ .label = knows_noise ? "shrank" : "less", .colour = SHRUNK },
+		{ .label = knows_noise ? "noise" : "the same", .colour = NEUTRAL },
 		{ .label = "only in the base", .colour = NEUTRAL, .is_gone = true },
 		{ 0 },
 	};
 
-	if (graph->request->comparison)
+	if (comparison)
 		return changes[index];
 	if (index >= CODE_KIND_COUNT)
 		return (struct legend_entry){ 0 };

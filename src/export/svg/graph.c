@@ -1,5 +1,7 @@
 #include "export/svg/graph.h"
 
+#include <math.h>
+
 enum {
 	MOST_BYTES = 6000000,
 	FRAME_BYTES = 36,
@@ -97,9 +99,10 @@ bool graph_frame_has_moved(const struct graph *graph, const struct graph_frame *
 {
 	const struct graph_function *function = graph_function(graph, frame->function);
 
-	return function->change && function->costs[NEW_SIDE].total.samples &&
-	       function->costs[BASE_SIDE].total.samples &&
-	       (!frame->node->total.samples || !frame->node->base_total.samples);
+	return function->change &&
+	       (!frame->node->total.samples || !frame->node->base_total.samples) &&
+	       fabs(function->change->total.amount) <
+		       fabs(tree_change(graph->tree, frame->node).amount) / 2;
 }
 
 struct change graph_frame_change(const struct graph *graph, const struct graph_frame *frame)

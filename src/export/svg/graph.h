@@ -60,7 +60,7 @@ static inline bool frame_is_gone(const struct graph_frame *frame)
 	return !frame->node->total.period && frame->node->base_total.period;
 }
 
-/* Whether both sides have its function, but only one has it under these callers. */
+/* Whether only one side has the frame, and the other has most of its cost under other callers. */
 bool graph_frame_has_moved(const struct graph *graph, const struct graph_frame *frame);
 
 /* In a comparison. For a frame that has moved, it is the change of the function's total. */

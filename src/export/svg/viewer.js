@@ -217,13 +217,13 @@ function zoom(frame) {
 // Searching
 
 /**
- * A pasted name such as [unknown] or operator[] is a regular expression too, but for something else.
+ * A pasted name such as operator[] or Outer$Inner is a regular expression too, but for something else.
  * @param {string} text
  * @returns {Func[]}
  */
 function findFunctions(text) {
   const named = functions.filter(func => func !== root.func);
-  if (/[[(*+]/.test(text)) {
+  if (/[[(*+|?]|\$./.test(text)) {
     const same = named.filter(func => [func.name, func.label, func.brief].includes(text));
     const containing = same.length ? same : named.filter(func => func.label.includes(text));
     if (containing.length) return containing;
