@@ -49,9 +49,12 @@ const char *output_refusal(const char *path, enum output_flags flags);
 
 /*
  * Puts a recording in place while it still grows, so that it survives if we are killed. If it is
- * discarded after all, it becomes PATH.part, and the earlier file returns.
+ * not finished after all, it becomes PATH.part, and the earlier file returns.
  */
 void output_publish(struct output *output);
+
+/* Marks a recording as not worth keeping, not even as a part. */
+void output_discard(struct output *output);
 
 /* Fails if a write has. */
 MUST_CHECK bool output_check(const struct output *output, GError **error);

@@ -48,6 +48,12 @@ char *recorder_failure(struct recorder *recorder);
 /* The exit status as a shell reports it; -1 while the command runs, or if there is none. */
 int recorder_command_status(struct recorder *recorder);
 
+/* Whether it ended at once with the status by which a shell, env or the dynamic linker says so. */
+bool recorder_command_did_not_start(struct recorder *recorder);
+
+/* For the handler of a signal: whether its sender has reached the command too. */
+bool recorder_command_shares_signal(const struct recorder *recorder, int number);
+
 /* The user has sent this signal to the command, so it is no crash if the command dies of it. */
 void recorder_expect_signal(struct recorder *recorder, int number);
 

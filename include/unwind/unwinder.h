@@ -17,6 +17,7 @@ enum unwind_end {
 	UNWIND_NO_RULES,
 	UNWIND_BAD_FRAME,
 	UNWIND_TOO_DEEP,
+	UNWIND_UNEXPLAINED, /* another unwinder gave up */
 	UNWIND_END_COUNT,
 };
 

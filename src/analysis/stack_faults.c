@@ -87,10 +87,12 @@ static bool is_at_limit(const struct fault_search *search, const struct sequence
 }
 
 /* These functions are outermost, although their unwind rules do not say so. */
-static bool starts_threads(const struct function *function)
+static bool is_outermost(const struct function *function)
 {
 	static const char *const names[] = { "_start",         "_dl_start_user", "__start_context",
-					     "runtime.goexit", "runtime.mstart", "runtime.rt0_go" };
+					     "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
+					     "clone",          "clone3",         "__clone",
+					     "__clone3",       "__GI___clone",   "__GI___clone3" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		const char *rest = g_str_has_prefix(function->name, names[i])
@@ -106,7 +108,7 @@ static bool starts_threads(const struct function *function)
 static bool is_cut(const struct profile *profile, uint32_t id, const struct sequence *stack)
 {
 	return unwind_end_is_cut(profile_stack_end(profile, id)) && stack->length &&
-	       !starts_threads(names_function_at(profile->names, stack->items[stack->length - 1]));
+	       !is_outermost(names_function_at(profile->names, stack->items[stack->length - 1]));
 }
 
 static unsigned faults_of(const struct fault_search *search, const struct sequence *stack)

@@ -1,6 +1,8 @@
 #include "analysis/warnings.h"
 
+#include "analysis/machine.h"
 #include "analysis/objects.h"
+#include "analysis/run_length.h"
 #include "analysis/stack_faults.h"
 #include "base/text.h"
 #include "profile/code.h"
@@ -11,11 +13,12 @@ enum {
 	NAMED_OBJECTS = 3,
 	DEFAULT_DUMP_SIZE = 8192,
 	LARGEST_DUMP_SIZE = 65528,
+	TELLING_CPU_NS = 100000000,
 };
 
 /* The shares from which a warning is serious. */
 static const double serious_loss = 0.001, serious_throttling = 0.01, serious_fault = 0.05,
-		    serious_callerless = 0.1;
+		    serious_callerless = 0.1, serious_unsampled = 0.25;
 
 static const char *const unwind_advice[UNWIND_END_COUNT] = {
 	[UNWIND_STACK_MISSING] = "The stack was being paged in, the callers lie on another one "
@@ -32,6 +35,8 @@ static const char *const unwind_advice[UNWIND_END_COUNT] = {
 	[UNWIND_BAD_FRAME] = "The unwind rules did not fit the stack, as happens in code that "
 			     "switches stacks and in assembly with wrong .cfi directives.",
 	[UNWIND_TOO_DEEP] = "The outermost frames of such deep stacks are left out.",
+	[UNWIND_UNEXPLAINED] = "Most often the stack dump was too short, so totals are too low. "
+			       "Opening the perf.data itself tells why.",
 };
 
 static void warning_clear(void *pointer)
@@ -197,6 +202,24 @@ static void add_losses(GArray *warnings, const struct profile *profile)
 		add(warnings, false, "They were dropped on purpose, by perf record --filter.",
 		    "%s sample%s filtered out while recording", text_count(faults->filtered).text,
 		    plural(faults->filtered));
+}
+
+static void add_unsampled_time(GArray *warnings, const struct profile *profile)
+{
+	uint32_t id = profile_find_cpu_event(profile);
+	double cpu_ns = (double)profile_run_length(profile).cpu_ns;
+
+	if (id == NO_ID || cpu_ns < TELLING_CPU_NS || profile->partial ||
+	    profile->events[id].unit != UNIT_NANOSECONDS || profile->events[id].side != COUNTS_USER)
+		return;
+
+	double share = 1 - (double)profile->events[id].total.period / cpu_ns;
+
+	if (share >= serious_unsampled)
+		add(warnings, true,
+		    "Only user space was sampled, so that time was most likely spent in the "
+		    "kernel. Record as root, or after sysctl kernel.perf_event_paranoid=1.",
+		    "%s of the CPU time has no samples", percent(share).text);
 }
 
 static char *dump_size_advice(uint64_t size)
@@ -391,6 +414,7 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	g_array_set_clear_func(warnings, warning_clear);
 	add_damage(warnings, view->profile);
 	add_losses(warnings, view->profile);
+	add_unsampled_time(warnings, view->profile);
 	add_open_waits(warnings, view);
 	add_unplaced_waits(warnings, view);
 	add_refused_kernel_files(warnings, &view->profile->faults);

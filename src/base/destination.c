@@ -21,11 +21,14 @@ struct destination {
 	enum output_flags flags;
 	int lock;
 	char *temporary; /* NULL once it is renamed */
+	int contents;    /* the file that is written, whatever becomes of its name */
+	char *older;     /* the earlier PATH.old, until the new file is whole; or NULL */
 	bool overwrites; /* the temporary file is copied into the old one, not renamed */
 	mode_t mode;     /* to set on the old file */
 	bool moved_old;  /* to PATH.old */
 	bool published;  /* it is at its path */
 	bool committed;  /* and it is whole */
+	bool discarded;
 };
 
 /* The one file being written, for the signal handler. */
@@ -141,10 +144,15 @@ static int open_regular(struct output *output, enum output_flags flags, const st
 {
 	struct destination *destination = output->destination = g_new(struct destination, 1);
 
-	*destination = (struct destination){ .path = output->path, .flags = flags };
+	*destination = (struct destination){ .path = output->path, .flags = flags, .contents = -1 };
 	if (!file_lock_path(output->path, &destination->lock))
 		return -1;
-	return old ? open_replacement(destination, old, source) : open_new(destination, source);
+
+	int fd = old ? open_replacement(destination, old, source) : open_new(destination, source);
+
+	if (fd >= 0)
+		destination->contents = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+	return fd;
 }
 
 static int open_path(struct output *output, enum output_flags flags, const char *source)
@@ -203,12 +211,9 @@ static bool copy_contents(int from, int to, mode_t mode)
 
 static bool overwrite(const struct destination *destination)
 {
-	int from = open(destination->temporary, O_RDONLY | O_CLOEXEC);
 	int to = open(destination->path, O_WRONLY | O_CLOEXEC);
-	bool copied = from >= 0 && to >= 0 && copy_contents(from, to, destination->mode);
+	bool copied = to >= 0 && copy_contents(destination->contents, to, destination->mode);
 
-	if (from >= 0)
-		close(from);
 	return (to < 0 || close(to) == 0) && copied;
 }
 
@@ -216,6 +221,24 @@ static void forget_temporary(struct destination *destination)
 {
 	unfinished = NULL;
 	g_clear_pointer(&destination->temporary, g_free);
+}
+
+static bool set_older_aside(struct destination *destination, const char *old)
+{
+	if (access(old, F_OK) != 0)
+		return true;
+
+	g_autofree char *name = g_strconcat(old, ".XXXXXX", NULL);
+	int fd = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, OWNER_ONLY);
+
+	if (fd < 0)
+		return false;
+	close(fd);
+	if (rename(old, name) == 0)
+		destination->older = g_steal_pointer(&name);
+	else
+		unlink(name);
+	return destination->older;
 }
 
 static bool move_old(struct destination *destination)
@@ -226,7 +249,8 @@ static bool move_old(struct destination *destination)
 	if (!(destination->flags & OUTPUT_RECORDING) || stat(destination->path, &status) != 0 ||
 	    !status.st_size)
 		return true;
-	return destination->moved_old = rename(destination->path, old) == 0;
+	return destination->moved_old =
+		       set_older_aside(destination, old) && rename(destination->path, old) == 0;
 }
 
 static void restore_old(struct destination *destination)
@@ -235,6 +259,8 @@ static void restore_old(struct destination *destination)
 
 	if (destination->moved_old)
 		destination->moved_old = rename(old, destination->path) != 0;
+	if (!destination->moved_old && destination->older && rename(destination->older, old) == 0)
+		g_clear_pointer(&destination->older, g_free);
 }
 
 /* Returns 0 or an errno. */
@@ -268,19 +294,46 @@ bool destination_is_published(const struct destination *destination)
 	return destination->published;
 }
 
+/* The recorded command may have cleaned its directory. Returns 0 or an errno. */
+static int recreate_if_removed(struct destination *destination)
+{
+	struct stat status;
+
+	if (fstat(destination->contents, &status) != 0 || status.st_nlink ||
+	    destination->overwrites)
+		return 0;
+	forget_temporary(destination);
+	destination->published = false;
+
+	int fd = open_new(destination, NULL);
+	int failure = fd >= 0 && copy_contents(destination->contents, fd, status.st_mode & ALLPERMS)
+			      ? 0
+			      : errno;
+
+	return fd >= 0 && close(fd) != 0 ? errno : failure;
+}
+
 bool destination_commit(struct destination *destination)
 {
-	int failure = 0;
-
 	fatal_hold_signals();
-	if (destination->temporary && !destination->overwrites)
+
+	int failure = recreate_if_removed(destination);
+
+	if (!failure && destination->temporary && !destination->overwrites)
 		failure = rename_into_place(destination);
 	if (destination->overwrites)
 		failure = overwrite(destination) ? 0 : errno;
 	fatal_release_signals();
 	destination->committed = !failure;
+	if (!failure && destination->older)
+		unlink(destination->older);
 	errno = failure;
 	return !failure;
+}
+
+void destination_discard(struct destination *destination)
+{
+	destination->discarded = true;
 }
 
 void destination_free(struct destination *destination)
@@ -291,9 +344,13 @@ void destination_free(struct destination *destination)
 		unlink(destination->temporary);
 		forget_temporary(destination);
 	} else if (destination->published && !destination->committed &&
-		   rename(destination->path, part) == 0) {
+		   (destination->discarded ? unlink(destination->path)
+					   : rename(destination->path, part)) == 0) {
 		restore_old(destination);
 	}
+	if (destination->contents >= 0)
+		close(destination->contents);
+	g_free(destination->older);
 	if (destination->lock >= 0)
 		close(destination->lock);
 	g_free(destination);

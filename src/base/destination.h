@@ -21,5 +21,8 @@ bool destination_is_published(const struct destination *destination);
 /* Puts the finished file in place, or sets errno. */
 MUST_CHECK bool destination_commit(struct destination *destination);
 
+/* Has destination_free remove what was published, instead of keeping it as a part. */
+void destination_discard(struct destination *destination);
+
 /* Takes back a file that was not committed. */
 void destination_free(struct destination *destination);

@@ -61,6 +61,12 @@ void output_publish(struct output *output)
 		destination_publish(output->destination);
 }
 
+void output_discard(struct output *output)
+{
+	if (output->destination)
+		destination_discard(output->destination);
+}
+
 bool output_check(const struct output *output, GError **error)
 {
 	if (!output->failure)

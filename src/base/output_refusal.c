@@ -47,13 +47,13 @@ static bool is_writable(const char *path, const struct stat *status, enum output
 	return can_rename_any_file(path);
 }
 
-static bool is_old_name_taken(const char *path)
+static bool is_name_taken(const char *path, const char *suffix)
 {
-	g_autofree char *old = g_strconcat(path, OLD_SUFFIX, NULL);
+	g_autofree char *name = g_strconcat(path, suffix, NULL);
 	struct stat status;
 
-	return lstat(old, &status) == 0 && (S_ISDIR(status.st_mode) || !has_write_bit(&status) ||
-					    (S_ISREG(status.st_mode) && is_elf(old)));
+	return lstat(name, &status) == 0 && (S_ISDIR(status.st_mode) || !has_write_bit(&status) ||
+					     (S_ISREG(status.st_mode) && is_elf(name)));
 }
 
 const char *output_refusal(const char *path, enum output_flags flags)
@@ -61,6 +61,8 @@ const char *output_refusal(const char *path, enum output_flags flags)
 	g_autofree char *target = g_strdup(path);
 	struct stat status;
 
+	if (flags & OUTPUT_RECORDING && is_name_taken(path, PART_SUFFIX))
+		return "it may need the ending " PART_SUFFIX ", but a protected file has that name";
 	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
 		return NULL;
 	if (file_is_input(path))
@@ -71,7 +73,7 @@ const char *output_refusal(const char *path, enum output_flags flags)
 		return "this is a program or a library; write to another file";
 	if (!is_writable(target, &status, flags))
 		return "this file is write-protected";
-	if (flags & OUTPUT_RECORDING && status.st_size && is_old_name_taken(target))
+	if (flags & OUTPUT_RECORDING && status.st_size && is_name_taken(target, OLD_SUFFIX))
 		return "it would get the ending " OLD_SUFFIX ", but a protected file has that name";
 	return NULL;
 }

@@ -8,7 +8,8 @@
 enum {
 	REPEAT_US = 50000, /* timeout(1) sends one signal twice: to us, and to its group */
 	REMINDER_US = 1000000,
-	POLL_US = 2000,
+	GIVE_UP_US = 1000000,
+	POLL_US = 5000,
 };
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
@@ -16,13 +17,21 @@ static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 static struct {
 	struct recorder *_Atomic recorder;
 	const char *program;
-	struct sigaction before[G_N_ELEMENTS(stop_signals)];
+	struct sigaction before[G_N_ELEMENTS(stop_signals)], pipe_before;
 	sigset_t ignored; /* when we were started, and so by the command too */
 
-	_Atomic int64_t first_us;
+	_Atomic int64_t first_us, second_us;
 	atomic_int second; /* the signal */
 	bool reminded;
 } interrupts;
+
+/* For when the file cannot be completed, as on a pipe that nobody reads. */
+static void give_up(int number)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+		sigaction(stop_signals[i], &interrupts.before[i], NULL);
+	(void)raise(sigismember(&interrupts.ignored, number) ? SIGTERM : number);
+}
 
 /*
  * A key reaches the command from the terminal, and may mean something else to it, so the recording
@@ -40,16 +49,25 @@ static void on_stop_signal(int number, siginfo_t *info, void *context G_GNUC_UNU
 	if (!atomic_compare_exchange_strong(&interrupts.first_us, &first_us, now_us)) {
 		if (now_us - first_us < REPEAT_US)
 			return;
+		if (interrupts.second) {
+			if (now_us - interrupts.second_us >= GIVE_UP_US)
+				give_up(number);
+			return;
+		}
+		interrupts.second_us = now_us;
 		interrupts.second = number;
 	}
 	if (!from_terminal || number == SIGHUP || !interrupts.program || interrupts.second)
 		recorder_stop(recorder);
 	recorder_expect_signal(recorder, number);
 
+	bool is_shared = recorder_command_shares_signal(recorder, number);
+
 	/* A shell has its background jobs ignore SIGINT and SIGQUIT. */
-	if (!from_terminal)
-		recorder_signal_command(
-			recorder, sigismember(&interrupts.ignored, number) ? SIGTERM : number);
+	if (!from_terminal && sigismember(&interrupts.ignored, number))
+		recorder_signal_command(recorder, SIGTERM);
+	else if (!from_terminal && !is_shared)
+		recorder_signal_command(recorder, number);
 	errno = saved;
 }
 
@@ -70,6 +88,9 @@ void interrupts_begin(struct recorder *recorder, const char *program)
 	}
 	interrupts.recorder = recorder;
 
+	/* The write fails instead, and is reported. */
+	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_IGN }, &interrupts.pipe_before);
+
 	/* nohup must go on working. */
 	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
 		if (stop_signals[i] != SIGHUP || !sigismember(&interrupts.ignored, SIGHUP))
@@ -80,6 +101,7 @@ void interrupts_end(void)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
 		sigaction(stop_signals[i], &interrupts.before[i], NULL);
+	sigaction(SIGPIPE, &interrupts.pipe_before, NULL);
 	interrupts.recorder = NULL;
 }
 

@@ -177,6 +177,11 @@ static bool write_recording(const struct invocation *invocation, struct recorder
 			return false;
 		interrupts_remind();
 	}
+	if (file->destination && recorder_command_did_not_start(recorder)) {
+		output_discard(file);
+		return error_set(error, ERROR_IO, "%s could not start, so %s is not written",
+				 invocation->workload[0], file->path);
+	}
 	if (!live_finish(live, error))
 		return false;
 
@@ -207,7 +212,7 @@ static bool record_to_the_end(struct invocation *invocation, struct recorder *re
 		invocation->status = stopping_signal ? SIGNAL_STATUS + stopping_signal
 						     : recorder_command_status(recorder);
 	}
-	if (!written)
+	if (!written && !recorder_command_did_not_start(recorder))
 		invocation->status = EXIT_FAILURE;
 	return written && !stopping_signal;
 }

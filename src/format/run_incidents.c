@@ -35,7 +35,8 @@ GArray *run_status_incidents(const struct run_status *status)
 		    "The profile ends there, so it lacks the rest of the command's work.");
 	if (status->unrecorded.count)
 		add(incidents,
-		    g_strconcat(unrecorded, " not recorded: the kernel stops at a set-ID program",
+		    g_strconcat(unrecorded,
+				" not recorded: the kernel stops at a set-ID or unreadable program",
 				NULL),
 		    "As root, record such a program with -a, or with -p once it runs.");
 	if (status->left_running.count)

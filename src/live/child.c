@@ -2,8 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -11,8 +12,14 @@
 #include <unistd.h>
 
 enum {
-	NOT_RUN_STATUS = 127,
 	POLL_US = 2000,
+	STACK_SIZE = 256 << 10,
+};
+
+/* What a child needs between the fork and the exec. */
+struct launch {
+	const struct child_options *options;
+	int start_socket, parent_pipe;
 };
 
 /*
@@ -21,7 +28,6 @@ enum {
  */
 static void exit_with_parent(int parent_pipe)
 {
-	setsid();
 	(void)signal(SIGINT, SIG_DFL); /* a shell ignores it for its background jobs */
 	fcntl(parent_pipe, F_SETOWN, -getpid());
 	fcntl(parent_pipe, F_SETSIG, SIGKILL);
@@ -29,59 +35,101 @@ static void exit_with_parent(int parent_pipe)
 	fcntl(parent_pipe, F_SETFD, 0);
 }
 
-_Noreturn static void become_child(const struct child_options *options, int start_socket,
-				   const int parent_pipe[2])
+_Noreturn static void run_program(const struct launch *launch)
 {
+	const struct child_options *options = launch->options;
 	const char *program = options->arguments[0], *slash = strrchr(program, '/');
+	pid_t pid = getpid();
 	sigset_t none;
 	char go;
 
 	if (options->exits_with_parent)
-		exit_with_parent(parent_pipe[0]);
-	close(parent_pipe[1]);
-	for (int fd = 0; fd < (int)G_N_ELEMENTS(options->standard); fd++)
-		if (options->standard[fd] >= 0)
-			dup2(options->standard[fd], fd);
-	if (options->exits_with_parent && isatty(STDOUT_FILENO))
-		ioctl(STDOUT_FILENO, TIOCSCTTY, 0);
+		exit_with_parent(launch->parent_pipe);
 	fcntl(options->passed, F_SETFD, 0);
 	(void)signal(SIGXFSZ, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* Samples of the exec itself still have this name. */
 	prctl(PR_SET_NAME, slash ? slash + 1 : program);
-	if (read(start_socket, &go, sizeof go) == sizeof go) {
+	send(launch->start_socket, &pid, sizeof pid, MSG_NOSIGNAL);
+	if (read(launch->start_socket, &go, sizeof go) == sizeof go) {
 		execvp(program, options->arguments);
-		send(start_socket, &errno, sizeof errno, MSG_NOSIGNAL);
+		send(launch->start_socket, &errno, sizeof errno, MSG_NOSIGNAL);
 	}
-	_exit(NOT_RUN_STATUS);
+	_exit(NOT_FOUND_STATUS);
+}
+
+static int run_in_foreground(void *launch)
+{
+	setpgid(0, 0);
+	tcsetpgrp(STDOUT_FILENO, getpid());
+	run_program(launch);
+}
+
+/*
+ * When a session's leader exits, the processes at its terminal get SIGHUP. So the program, which
+ * may be a mere wrapper around a server, runs beside a leader that lasts as long as we do.
+ */
+_Noreturn static void lead_session(struct launch *launch)
+{
+	_Alignas(max_align_t) char stack[STACK_SIZE];
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	ioctl(STDOUT_FILENO, TIOCSCTTY, 0);
+	if (clone(run_in_foreground, stack + sizeof stack, CLONE_PARENT | SIGCHLD, launch) > 0) {
+		dup2(launch->parent_pipe, STDIN_FILENO);
+		closefrom(STDOUT_FILENO);
+		(void)!read(STDIN_FILENO, stack, 1);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+_Noreturn static void become_child(struct launch launch)
+{
+	const struct child_options *options = launch.options;
+
+	for (int fd = 0; fd < (int)G_N_ELEMENTS(options->standard); fd++)
+		if (options->standard[fd] >= 0)
+			dup2(options->standard[fd], fd);
+	if (options->exits_with_parent)
+		setsid();
+	if (options->exits_with_parent && isatty(STDOUT_FILENO))
+		lead_session(&launch);
+	run_program(&launch);
 }
 
 struct child *child_new(const struct child_options *options, GError **error)
 {
 	int start_socket[2] = { -1, -1 }, parent_pipe[2] = { -1, -1 };
-	pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, start_socket) == 0 &&
-				    pipe2(parent_pipe, O_CLOEXEC) == 0
-			    ? fork()
-			    : -1;
+	pid_t forked = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, start_socket) == 0 &&
+				       pipe2(parent_pipe, O_CLOEXEC) == 0
+			       ? fork()
+			       : -1;
+	int failure = forked < 0 ? errno : EAGAIN;
 
-	if (pid == 0) {
-		close(start_socket[0]);
-		become_child(options, start_socket[1], parent_pipe);
-	}
-	if (pid < 0) {
-		error_set(error, ERROR_IO, "cannot start %s: %s", options->arguments[0],
-			  g_strerror(errno));
+	if (forked == 0) {
 		close(start_socket[0]);
 		close(parent_pipe[1]);
+		become_child((struct launch){ options, start_socket[1], parent_pipe[0] });
 	}
 	close(start_socket[1]);
 	close(parent_pipe[0]);
-	return pid < 0 ? NULL
-		       : g_memdup2(&(struct child){ pid, options->exits_with_parent,
-						    start_socket[0],
-						    .parent_pipe = parent_pipe[1] },
-				   sizeof(struct child));
+
+	struct child child = { .exits_with_parent = options->exits_with_parent,
+			       .start_socket = start_socket[0],
+			       .parent_pipe = parent_pipe[1] };
+
+	if (TEMP_FAILURE_RETRY(read(child.start_socket, &child.pid, sizeof child.pid)) > 0) {
+		child.session_leader = forked == child.pid ? 0 : forked;
+		return g_memdup2(&child, sizeof child);
+	}
+	close(child.start_socket);
+	close(child.parent_pipe);
+	error_set(error, ERROR_IO, "cannot start %s: %s", options->arguments[0],
+		  g_strerror(failure));
+	return NULL;
 }
 
 int child_release(struct child *child)
@@ -118,26 +166,9 @@ bool child_wait(struct child *child, int timeout_ms)
 	return child->ended;
 }
 
-/*
- * The group is there until its last zombie is reaped, which nobody does in some containers. The
- * pipe has no reader once all have exited, but a daemon that left the group keeps it open.
- */
-bool child_group_has_ended(struct child *child)
-{
-	struct pollfd readers = { .fd = child->parent_pipe };
-
-	if (!child_has_ended(child))
-		return false;
-	if (!child->reaped)
-		child->reaped = waitpid(child->pid, NULL, WNOHANG) == child->pid;
-	return kill(-child->pid, 0) != 0 || poll(&readers, 1, 0) > 0;
-}
-
 void child_signal(const struct child *child, int number)
 {
-	/* A child that has only just been forked leads no group yet. */
-	if ((!child->exits_with_parent || kill(-child->pid, number) != 0) && !child->reaped)
-		kill(child->pid, number);
+	kill(child->exits_with_parent ? -child->pid : child->pid, number);
 }
 
 void child_free(struct child *child)
@@ -148,7 +179,8 @@ void child_free(struct child *child)
 		child_signal(child, SIGKILL);
 	close(child->start_socket);
 	close(child->parent_pipe);
-	if (!child->reaped)
-		(void)!TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, killed ? 0 : WNOHANG));
+	(void)!TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, killed ? 0 : WNOHANG));
+	if (child->session_leader && kill(child->session_leader, SIGKILL) == 0)
+		(void)!TEMP_FAILURE_RETRY(waitpid(child->session_leader, NULL, 0));
 	g_free(child);
 }

@@ -6,8 +6,11 @@
 
 #include <sys/types.h>
 
+/* As a shell gives them. */
 enum {
-	SIGNAL_STATUS = 128 /* plus the number of the signal that ended a child */
+	NOT_EXECUTABLE_STATUS = 126,
+	NOT_FOUND_STATUS = 127,
+	SIGNAL_STATUS = 128, /* plus the number of the signal that ended a child */
 };
 
 struct child_options {
@@ -15,16 +18,20 @@ struct child_options {
 	int standard[3]; /* its descriptors 0 to 2; -1 leaves it ours */
 	int passed;      /* one more that it gets, under its number; or -1 */
 
-	/* It gets its own session, and its process group is killed when we exit for any reason. */
+	/*
+	 * It gets another session, with any terminal that is its output, and a process group that
+	 * is killed when we exit for any reason.
+	 */
 	bool exits_with_parent;
 };
 
 struct child {
 	pid_t pid;
+	pid_t session_leader; /* 0 unless that is a process of its own */
 	bool exits_with_parent;
 	int start_socket; /* the child waits here before its exec; -1 afterwards */
 	int parent_pipe;  /* closing it kills a child that has `exits_with_parent` */
-	bool ended, reaped;
+	bool ended;
 	int status; /* as a shell gives it */
 	int signal; /* that killed it, or 0 */
 };
@@ -38,10 +45,6 @@ int child_release(struct child *child);
 /* Until child_free, its pid cannot pass to another process. */
 bool child_has_ended(struct child *child);
 bool child_wait(struct child *child, int timeout_ms);
-
-/* For a child that has `exits_with_parent`. After a true answer, only child_free is left to call.
- */
-bool child_group_has_ended(struct child *child);
 
 /* With `exits_with_parent`, the signal goes to the child's whole process group. */
 void child_signal(const struct child *child, int number);

@@ -1,6 +1,7 @@
 #include "live/descendants.h"
 
 #include "base/text.h"
+#include "live/process_state.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -77,7 +78,7 @@ static void note_exit(struct descendants *descendants, uint32_t pid)
 {
 	add_to_balance(descendants, pid, -1);
 	descendants->saw_exit |= pid == descendants->command.pid;
-	if (runs_privileged_program(pid))
+	if (runs_privileged_program(pid) && !main_thread_is_exiting((pid_t)pid))
 		count_if_alive(&descendants->unrecorded, pid);
 }
 

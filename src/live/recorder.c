@@ -3,9 +3,11 @@
 #include "base/shell.h"
 #include "live/console.h"
 #include "live/cpu_counter.h"
+#include "live/group_signals.h"
 #include "live/perf_command.h"
 #include "live/perf_process.h"
 #include "live/permissions.h"
+#include "live/process_state.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +20,7 @@ enum {
 	WAIT_US = 100000,
 	EXIT_POLL_US = 1000,
 	WATCH_MS = 50,
+	STARTING_NS = 1000000000,
 };
 
 struct recorder {
@@ -27,6 +30,7 @@ struct recorder {
 	struct cpu_counter *cpu_counter;   /* NULL where there is none */
 	int64_t released_us;               /* when the command was started */
 	_Atomic uint64_t expected_signals; /* a bit for each */
+	struct group_signals group_signals;
 
 	struct child *command;
 	struct console console;
@@ -68,6 +72,8 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 	} else if (recorder->options.takes_stdout) {
 		options.standard[STDOUT_FILENO] = STDERR_FILENO;
 	}
+	if (!options.exits_with_parent)
+		group_signals_init(&recorder->group_signals);
 	recorder->command = child_new(&options, error);
 	close(options.standard[STDIN_FILENO]);
 	return recorder->command;
@@ -192,6 +198,7 @@ void recorder_free(struct recorder *recorder)
 	g_clear_pointer(&recorder->perf, perf_process_free);
 	g_clear_pointer(&recorder->cpu_counter, cpu_counter_free);
 	g_clear_pointer(&recorder->command, child_free);
+	group_signals_fini(&recorder->group_signals);
 	console_fini(&recorder->console);
 	g_mutex_clear(&recorder->lock);
 	g_free(recorder->perf_command);
@@ -296,10 +303,22 @@ int recorder_command_status(struct recorder *recorder)
 
 bool recorder_command_has_ended(struct recorder *recorder)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+	return poll_command(recorder) &&
+	       (!recorder->options.owns_command || process_group_has_ended(recorder->command->pid));
+}
 
-	return recorder->options.owns_command ? child_group_has_ended(recorder->command)
-					      : child_has_ended(recorder->command);
+bool recorder_command_did_not_start(struct recorder *recorder)
+{
+	int status = recorder_command_status(recorder);
+
+	return (status == NOT_EXECUTABLE_STATUS || status == NOT_FOUND_STATUS) &&
+	       status_of_run(recorder).elapsed_ns < STARTING_NS;
+}
+
+bool recorder_command_shares_signal(const struct recorder *recorder, int number)
+{
+	return group_signals_take(&recorder->group_signals, number) &&
+	       getpgid(recorder->command->pid) == getpgrp();
 }
 
 void recorder_expect_signal(struct recorder *recorder, int number)

@@ -3,7 +3,7 @@
 #include "unwind/prologue.h"
 
 /* Only the C library's start of a thread is missing above these. libstdc++ is often stripped. */
-static bool starts_threads(struct chain_fixer *fixer, struct site site)
+static bool has_only_libc_above(struct chain_fixer *fixer, struct site site)
 {
 	static const char *const names[] = { "start_thread", "__libc_start_call_main",
 					     "__libc_start_main", "execute_native_thread_routine",
@@ -27,8 +27,8 @@ static unsigned find_frame_use(struct chain_fixer *fixer, uint64_t call)
 	    !code_outline_at(fixer, call, false, &outline) || outline.cfa.kind != RULE_REGISTER ||
 	    outline.cfa.base != code.machine->sp)
 		return FP_IS_OWN;
-	return outline.saves_fp && !starts_threads(fixer, function.site) ? FP_IS_DATA
-									 : FP_IS_CALLERS;
+	return outline.saves_fp && !has_only_libc_above(fixer, function.site) ? FP_IS_DATA
+									      : FP_IS_CALLERS;
 }
 
 enum fp_use chain_fixer_find_fp_use(struct chain_fixer *fixer, uint64_t return_address)

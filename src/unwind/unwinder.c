@@ -209,6 +209,7 @@ const char *unwind_end_text(enum unwind_end end)
 		[UNWIND_NO_RULES] = "no unwind rules",
 		[UNWIND_BAD_FRAME] = "impossible frame",
 		[UNWIND_TOO_DEEP] = "too many frames",
+		[UNWIND_UNEXPLAINED] = "perf could not go on",
 	};
 
 	return texts[end];

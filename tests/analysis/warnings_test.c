@@ -67,6 +67,24 @@ static void add_named(struct builder *builder, unsigned count)
 			       WORDS(PERF_CONTEXT_KERNEL, LETTER_KERNEL + i));
 }
 
+static void test_cpu_time_without_samples(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = builder_new();
+	struct attr *attr = builder_attr_at(builder, builder_event(builder, "cpu-clock:u", 0));
+
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	letters_exec(builder, 1, PID, "dd");
+	letters_sample(builder, 10, PID, PID, 100000000, "a");
+	builder_run_status(builder, (struct run_status){ .elapsed_ns = 1000000000,
+							 .cpu_ns = 400000000,
+							 .flags = RUN_FINISHED });
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	expect(profile, "^!75% of the CPU time has no samples\\|Only user space");
+}
+
 static void test_a_clean_profile_has_no_warnings(void **state G_GNUC_UNUSED)
 {
 	OWNED(builder) *builder = start(0, 0);
@@ -223,6 +241,7 @@ static void test_unverified_and_refused_files(void **state G_GNUC_UNUSED)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_cpu_time_without_samples),
 		cmocka_unit_test(test_a_clean_profile_has_no_warnings),
 		cmocka_unit_test(test_the_notice_counts_among_many_stacks),
 		cmocka_unit_test(test_frame_pointer_faults),

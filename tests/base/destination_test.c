@@ -127,7 +127,7 @@ static void a_recording_replaces_nothing_before_it_has_something(void **state G_
 	OWNED(output) *output = begin_recording("runs/r");
 
 	output_publish(output);
-	assert_string_equal(files_in("runs"), "r=new r.old=newer");
+	assert_true(g_pattern_match_simple("r=new r.old=newer r.old.*=older", files_in("runs")));
 	output_text(output, "+");
 	assert_true(output_finish(output, NULL));
 	assert_string_equal(files_in("runs"), "r=new+ r.old=newer");
@@ -135,7 +135,7 @@ static void a_recording_replaces_nothing_before_it_has_something(void **state G_
 
 static void failed_recordings_never_push_out_a_good_one(void **state G_GNUC_UNUSED)
 {
-	sandbox_run("mkdir full; echo good >full/r");
+	sandbox_run("mkdir full; echo good >full/r; echo older >full/r.old");
 	for (int retry = 0; retry < 2; retry++) {
 		g_autoptr(GError) error = NULL;
 		OWNED(output) *output = begin_recording("full/r");
@@ -144,7 +144,7 @@ static void failed_recordings_never_push_out_a_good_one(void **state G_GNUC_UNUS
 		output->failure = ENOSPC;
 		assert_false(output_finish(output, &error));
 		assert_non_null(strstr(error->message, "is in full/r.part"));
-		assert_string_equal(files_in("full"), "r=good r.part=new");
+		assert_string_equal(files_in("full"), "r=good r.old=older r.part=new");
 	}
 }
 
@@ -152,6 +152,24 @@ static void a_protected_file_is_kept_under_the_old_name_too(void **state G_GNUC_
 {
 	sandbox_run("echo a >kept; echo b >kept.old; chmod 444 kept.old");
 	assert_null(output_new("kept", OUTPUT_RECORDING, NULL));
+	sandbox_run("echo b >absent.part; chmod 444 absent.part");
+	assert_null(output_new("absent", OUTPUT_RECORDING, NULL));
+}
+
+static void a_removed_recording_is_written_again(void **state G_GNUC_UNUSED)
+{
+	for (int published = 0; published < 2; published++) {
+		sandbox_run("mkdir -p cleaned");
+
+		OWNED(output) *output = begin_recording("cleaned/r");
+
+		if (published)
+			output_publish(output);
+		sandbox_run("find cleaned -type f -delete");
+		output_text(output, "+");
+		assert_true(output_finish(output, NULL));
+		assert_string_equal(files_in("cleaned"), "r=new+");
+	}
 }
 
 static void one_path_has_one_writer(void **state G_GNUC_UNUSED)
@@ -212,6 +230,7 @@ int main(void)
 		cmocka_unit_test(a_program_is_kept),
 		cmocka_unit_test(a_recording_replaces_nothing_before_it_has_something),
 		cmocka_unit_test(failed_recordings_never_push_out_a_good_one),
+		cmocka_unit_test(a_removed_recording_is_written_again),
 		cmocka_unit_test(a_protected_file_is_kept_under_the_old_name_too),
 		cmocka_unit_test(one_path_has_one_writer),
 		cmocka_unit_test(under_sudo_a_new_file_is_the_users),

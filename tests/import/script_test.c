@@ -134,6 +134,27 @@ static void a_sample_without_a_stack_has_its_frame_in_the_heading(void **state G
 		     "dd|-1|9|-1|5000000000|5|cycles|add@dd");
 }
 
+static void fields_after_the_frame_are_no_part_of_its_name(void **state G_GNUC_UNUSED)
+{
+	OWNED(profile) *profile =
+		load("# x 7 1.000001: 1 cycles:      401000 add+0xc (/w) insn: 48 01 c2\n");
+	g_autofree char *text = describe(profile, true);
+
+	assert_string_equal(text, "# x|-1|7|-1|1000001000|1|cycles|add@w");
+}
+
+static void a_stack_that_perf_gave_up_on_is_cut(void **state G_GNUC_UNUSED)
+{
+	OWNED(profile) *profile = load("w 7 1.000001: 1 cycles:\n\t10 f (/w)\n"
+				       "\tffffffffffffffff [unknown] ([unknown])\n\n"
+				       "w 7 1.000002: 1 cycles:\n\t20 g (/w)\n\n");
+	const uint32_t *stacks = profile->samples.stack;
+
+	assert_int_equal(sequences_get(profile->stacks, stacks[0])->length, 1);
+	assert_true(unwind_end_is_cut(profile_stack_end(profile, stacks[0])));
+	assert_false(unwind_end_is_cut(profile_stack_end(profile, stacks[1])));
+}
+
 static void pasted_text_reads_the_same(void **state G_GNUC_UNUSED)
 {
 	static const char *const forms[] = {
@@ -222,6 +243,8 @@ int main(void)
 		cmocka_unit_test(any_field_of_a_heading_may_be_missing),
 		cmocka_unit_test(frames_keep_their_names_and_objects),
 		cmocka_unit_test(a_sample_without_a_stack_has_its_frame_in_the_heading),
+		cmocka_unit_test(fields_after_the_frame_are_no_part_of_its_name),
+		cmocka_unit_test(a_stack_that_perf_gave_up_on_is_cut),
 		cmocka_unit_test(pasted_text_reads_the_same),
 		cmocka_unit_test(what_is_not_read_is_named),
 		cmocka_unit_test(a_renamed_thread_stays_one_thread),

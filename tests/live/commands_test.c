@@ -112,6 +112,46 @@ static void each_failure_is_one_line(void **state G_GNUC_UNUSED)
 	assert_string_equal(sandbox_run("cat perf.data; ls ran 2>/dev/null || true"), "earlier");
 }
 
+static void a_script_that_cannot_start_replaces_nothing(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+	sandbox_run("mkdir kept; echo a >kept/r; echo b >kept/r.old");
+	assert_has(run("record -o kept/r -- env nowhere"),
+		   "env could not start, so kept/r is not written\nstatus 127");
+	assert_string_equal(sandbox_run("cd kept; ls -A; cat *"), "r\nr.old\na\nb");
+}
+
+static void a_closed_pipe_is_told(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+	assert_has(sandbox_run("mkfifo closed; exec 3<>closed 4>closed; exec 3<&-; "
+			       "'%s' record -o - -- true 2>&1 >&4 || echo status $?",
+			       program),
+		   "Broken pipe\nstatus 1");
+}
+
+/* The command counts its signals until the file is whole, which is after any was passed on. */
+static void the_command_gets_a_signal_once(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+	sandbox_write("counter.c",
+		      "#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>\n"
+		      "static void count(int number) { (void)!write(1, \"+\", 1); }\n"
+		      "int main(void) { signal(SIGTERM, count); puts(\"up\"); fflush(stdout);\n"
+		      "  while (access(\"done\", F_OK)) usleep(1000); }\n");
+	sandbox_run("gcc -o counter counter.c");
+	for (const char *const *target = STRINGS("", "-"); *target; target++)
+		assert_string_equal(
+			sandbox_run("rm -f done counted; setsid '%s' record -o c.data -- ./counter "
+				    ">counted 2>said & " AWAIT_FILE(
+					    "counted") "; kill -TERM %s$!; timeout 20 sh -c 'until "
+						       "grep -q waiting "
+						       "said; do sleep 0.01; done'; touch done; "
+						       "wait; cat counted",
+				    program, *target),
+			"up\n+");
+}
+
 static void nothing_but_the_recording_lands_in_its_file(void **state G_GNUC_UNUSED)
 {
 	stand_in_install(old_stream);
@@ -256,9 +296,11 @@ static void top_waits_for_all_of_its_command(void **state G_GNUC_UNUSED)
 	stand_in_install(old_stream);
 	sandbox_write("server",
 		      "trap 'until [ -e stored ]; do sleep 0.01; done; echo bye; exit' TERM\n"
-		      "trap '' HUP; echo up >up; while :; do sleep 0.01; done\n");
+		      "echo up >/dev/tty && echo up >up; while :; do sleep 0.01; done\n");
+	sandbox_write("closer",
+		      "for fd in $(seq 3 99); do eval \"exec $fd>&-\"; done; exec sh server");
 
-	OWNED(pty) *pty = start_top("sh server; true");
+	OWNED(pty) *pty = start_top("bash closer; true");
 
 	sandbox_run(AWAIT_FILE("up"));
 	press(pty, "Q", "waiting for sh to end");
@@ -372,6 +414,9 @@ int main(void)
 		cmocka_unit_test(a_signal_gives_a_whole_file_and_spares_an_attached_process),
 		cmocka_unit_test(being_killed_ends_perf_and_leaves_a_file_that_opens),
 		cmocka_unit_test(each_failure_is_one_line),
+		cmocka_unit_test(a_script_that_cannot_start_replaces_nothing),
+		cmocka_unit_test(a_closed_pipe_is_told),
+		cmocka_unit_test(the_command_gets_a_signal_once),
 		cmocka_unit_test(nothing_but_the_recording_lands_in_its_file),
 		cmocka_unit_test(a_failed_write_is_told_while_the_command_runs),
 		cmocka_unit_test(a_crash_is_told_and_stored),

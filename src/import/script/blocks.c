@@ -82,12 +82,14 @@ static bool read_heading(struct blocks *blocks, struct substring line, struct li
 
 	bool is_comment =
 		*text.start == '#' && (substring_length(text) == 1 || text.start[1] == ' ');
+	bool is_parsed = heading_parse(line, blocks->with_tid, heading);
 
-	if (is_comment) {
+	/* A thread's name can begin like one. */
+	if (is_comment && !(is_parsed && heading->has_tid && heading->time_ns)) {
 		read_comment(blocks, text);
 		return false;
 	}
-	if (heading_parse(line, blocks->with_tid, heading))
+	if (is_parsed)
 		return !read_other_record(blocks, substring_trim(heading->rest));
 	if (stack_follows(blocks->lines)) {
 		*heading = heading_parse_bare(line, blocks->with_tid);

@@ -89,6 +89,22 @@ struct printed_frame frame_parse(struct substring line)
 	};
 }
 
+/* Fields such as insn and uregs follow the object. */
+static struct substring without_last_fields(struct substring line)
+{
+	for (const char *end = line.end; end > line.start; end--) {
+		if (end[-1] != ')')
+			continue;
+
+		struct substring frame = { line.start, end }, object = take_object(&frame);
+
+		if (substring_has_prefix(object, "/") || substring_has_prefix(object, "["))
+			line.end = end;
+		break;
+	}
+	return line;
+}
+
 /*
  * A tracepoint's fields or a data address can come first. The frame's address is the last that
  * fills a column of its own; where spaces were squeezed, it is the first word.
@@ -97,7 +113,7 @@ bool frame_find(struct substring rest, struct substring *line)
 {
 	const char *word_end = rest.start;
 
-	*line = substring_trim(rest);
+	*line = without_last_fields(substring_trim(rest));
 
 	bool found = frame_begins(*line) && substring_has_suffix(*line, ")");
 

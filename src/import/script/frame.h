@@ -25,6 +25,12 @@ static inline bool frame_is_inlined(struct substring line)
 	return substring_has_suffix(line, " (inlined)");
 }
 
+/* perf's unwinder ends a stack that it could not follow with an address of 0, less one. */
+static inline bool frame_ends_cut_stack(struct substring last_line)
+{
+	return substring_has_prefix(last_line, "ffffffffffffffff");
+}
+
 bool frames_share_address(struct substring line, struct substring other);
 
 /* Finds the sampled frame at the end of a heading, where a sample has no stack. */

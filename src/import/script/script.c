@@ -24,6 +24,7 @@ struct script {
 	struct index event_names; /* the same for events, whose ids follow */
 	GArray *events;
 	GArray *stack;
+	GArray *cut_rows; /* uint32_t */
 	uint64_t period_sum;
 };
 
@@ -133,13 +134,13 @@ static uint32_t intern_location(struct script *script, const struct substring *l
 	return script->first_location + index;
 }
 
-static void add_stack(struct script *script)
+static void add_stack(struct script *script, size_t line_count)
 {
 	static const char unknown[] = "0";
 	const GArray *frames = script->blocks.frames;
-	const struct substring *lines = frames->len ? (const void *)frames->data
-						    : &(struct substring){ unknown, unknown + 1 };
-	size_t count = CLAMP(frames->len, 1, MAX_STACK_DEPTH);
+	const struct substring *lines = line_count ? (const void *)frames->data
+						   : &(struct substring){ unknown, unknown + 1 };
+	size_t count = CLAMP(line_count, 1, MAX_STACK_DEPTH);
 
 	g_array_set_size(script->stack, 0);
 	for (size_t first = 0, end = 1; first < count; first = end++) {
@@ -202,7 +203,13 @@ static bool add_sample(struct script *script, const struct heading *heading, GEr
 	if (__builtin_add_overflow(script->period_sum, cost.period, &script->period_sum))
 		return error_set(error, ERROR_IO, "its periods add up to more than 2^64");
 	note_traits(&profile->events[event], heading, script->blocks.has_stack);
-	add_stack(script);
+
+	GArray *frames = script->blocks.frames;
+	bool is_cut =
+		frames->len > 1 &&
+		frame_ends_cut_stack(g_array_index(frames, struct substring, frames->len - 1));
+
+	add_stack(script, frames->len - is_cut);
 
 	uint32_t thread =
 		summary_thread(&script->summary, *name ? name : NULL, heading->pid, heading->tid);
@@ -210,6 +217,8 @@ static bool add_sample(struct script *script, const struct heading *heading, GEr
 
 	profile->samples.time_ns[row] = heading->time_ns;
 	profile->samples.cpu[row] = (uint16_t)MIN(heading->cpu, UNKNOWN_CPU);
+	if (is_cut)
+		g_array_append_val(script->cut_rows, row);
 	return true;
 }
 
@@ -266,6 +275,14 @@ static void describe_source(struct script *script)
 				   "Keep perf's messages out of the text: perf script >FILE");
 }
 
+static void mark_cut_stacks(struct profile *profile, const GArray *rows)
+{
+	for (guint i = 0; i < rows->len; i++)
+		profile_set_stack_end(profile,
+				      profile->samples.stack[g_array_index(rows, uint32_t, i)],
+				      UNWIND_UNEXPLAINED);
+}
+
 static bool script_read(struct import_context *context, uint32_t source, struct import_input *input,
 			GError **error)
 {
@@ -280,6 +297,7 @@ static bool script_read(struct import_context *context, uint32_t source, struct 
 		.first_location = context->profile->location_count,
 		.events = g_array_new(false, false, sizeof(uint32_t)),
 		.stack = g_array_new(false, false, sizeof(uint32_t)),
+		.cut_rows = g_array_new(false, false, sizeof(uint32_t)),
 	};
 
 	progress_begin(context->progress, "reading samples", 0);
@@ -297,6 +315,8 @@ static bool script_read(struct import_context *context, uint32_t source, struct 
 	g_array_unref(script.events);
 	g_array_unref(script.stack);
 	summary_fini(&script.summary);
+	mark_cut_stacks(context->profile, script.cut_rows);
+	g_array_unref(script.cut_rows);
 	return read;
 }
 
