@@ -56,11 +56,10 @@ get_worker(struct resolver *resolver, unsigned index, const struct perf_file *fi
 		worker->traits = g_new0(uint16_t, resolver->profile->event_count);
 	if (worker->file == file && worker->batch == resolver->batch)
 		return worker;
-	if (worker->file != file) {
-		if (worker->file)
-			walker_fini(&worker->walker);
+	if (!worker->file)
 		walker_init(&worker->walker, file->walk_context, resolver->import->locations);
-	}
+	else if (worker->file != file)
+		walker_change_context(&worker->walker, file->walk_context);
 	walker_begin_batch(&worker->walker);
 	locator_begin_batch(&worker->walker.locator, perf_run_links(file->run));
 	thread_cache_reset(&worker->threads, file->run->model);

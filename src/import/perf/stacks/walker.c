@@ -26,6 +26,18 @@ void walker_fini(struct walker *walker)
 	chain_fixer_free(walker->chain_fixer);
 }
 
+void walker_change_context(struct walker *walker, const struct walk_context *context)
+{
+	struct location_table *table = walker->locator.cache.table;
+	struct location_set whole_calls = walker->whole_calls, last_calls = walker->last_calls;
+
+	walker->whole_calls = walker->last_calls = (struct location_set){ 0 };
+	walker_fini(walker);
+	walker_init(walker, context, table);
+	walker->whole_calls = whole_calls;
+	walker->last_calls = last_calls;
+}
+
 void walker_begin_batch(struct walker *walker)
 {
 	if (walker->unwinder)

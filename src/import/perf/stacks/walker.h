@@ -41,6 +41,9 @@ void walker_init(struct walker *walker, const struct walk_context *context,
 		 struct location_table *table);
 void walker_fini(struct walker *walker);
 
+/* For another file. What it knows of locations holds there too, since files share them. */
+void walker_change_context(struct walker *walker, const struct walk_context *context);
+
 /* Forgets what it knew of the model. The locator needs its own reset. */
 void walker_begin_batch(struct walker *walker);
 
