@@ -446,18 +446,6 @@ static void equal_rows_come_in_the_order_of_their_keys(void **state)
 	}
 }
 
-static int set_up(void **state)
-{
-	*state = workshop_new();
-	return 0;
-}
-
-static int tear_down(void **state)
-{
-	workshop_free(*state);
-	return 0;
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -487,5 +475,5 @@ int main(void)
 		cmocka_unit_test(equal_rows_come_in_the_order_of_their_keys),
 	};
 
-	return cmocka_run_group_tests(tests, set_up, tear_down);
+	return cmocka_run_group_tests(tests, workshop_set_up, workshop_tear_down);
 }

@@ -227,18 +227,6 @@ static void the_gate_tests_against_its_limit(void **state)
 	}
 }
 
-static int set_up(void **state)
-{
-	*state = workshop_new();
-	return 0;
-}
-
-static int tear_down(void **state)
-{
-	workshop_free(*state);
-	return 0;
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -251,5 +239,5 @@ int main(void)
 		cmocka_unit_test(the_gate_tests_against_its_limit),
 	};
 
-	return cmocka_run_group_tests(tests, set_up, tear_down);
+	return cmocka_run_group_tests(tests, workshop_set_up, workshop_tear_down);
 }

@@ -82,12 +82,6 @@ static int set_up(void **state)
 	return 0;
 }
 
-static int tear_down(void **state)
-{
-	workshop_free(*state);
-	return 0;
-}
-
 static void a_tree_leaves_out_small_branches(void **state)
 {
 	assert_prints(state, "perfdive tree old | tail -n +3 | sed 's/  in .*//'",
@@ -250,5 +244,5 @@ int main(void)
 		cmocka_unit_test(a_function_with_several_lines_is_one_root),
 	};
 
-	return cmocka_run_group_tests(tests, set_up, tear_down);
+	return cmocka_run_group_tests(tests, set_up, workshop_tear_down);
 }

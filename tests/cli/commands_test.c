@@ -29,12 +29,6 @@ static int set_up(void **state)
 	return 0;
 }
 
-static int tear_down(void **state)
-{
-	workshop_free(*state);
-	return 0;
-}
-
 /* `script` runs beside the recordings, where `perfdive` is the program. */
 static void assert_prints(void **state, const char *script, const char *expected)
 {
@@ -177,5 +171,5 @@ int main(void)
 		cmocka_unit_test(an_empty_result_is_explained),
 	};
 
-	return cmocka_run_group_tests(tests, set_up, tear_down);
+	return cmocka_run_group_tests(tests, set_up, workshop_tear_down);
 }

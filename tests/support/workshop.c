@@ -11,6 +11,18 @@ struct workshop *workshop_new(void)
 	return workshop;
 }
 
+int workshop_set_up(void **state)
+{
+	*state = workshop_new();
+	return 0;
+}
+
+int workshop_tear_down(void **state)
+{
+	workshop_free(*state);
+	return 0;
+}
+
 void workshop_free(struct workshop *workshop)
 {
 	g_free(workshop_run(workshop, "rm -r \"$OUT\""));

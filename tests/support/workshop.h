@@ -15,6 +15,10 @@ struct workshop *workshop_new(void);
 void workshop_free(struct workshop *workshop);
 DEFINE_OWNED(workshop);
 
+/* cmocka's setup and teardown, with a workshop as the state. */
+int workshop_set_up(void **state);
+int workshop_tear_down(void **state);
+
 /* Runs a shell script from the project's root, with the directory in $OUT. Returns its output. */
 __attribute__((format(printf, 2, 3))) char *workshop_run(const struct workshop *workshop,
 							 const char *format, ...);
