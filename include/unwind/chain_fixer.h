@@ -56,6 +56,14 @@ enum fp_use {
 
 enum fp_use chain_fixer_find_fp_use(struct chain_fixer *fixer, uint64_t return_address);
 
+/* Bytes around a call, in which every call has FP_IS_OWN. */
+struct framed_code {
+	uint64_t before, from_call;
+};
+
+/* Empty unless a glance at the function tells. `call` is a return address less one. */
+struct framed_code chain_fixer_find_framed_code(struct chain_fixer *fixer, uint64_t call);
+
 /*
  * A PowerPC chain goes on from the leaf with the link register and with the slot where the leaf
  * would save it. Sets those that are stale to 0, or to UNKNOWN_CALLER.

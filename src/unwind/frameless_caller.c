@@ -2,6 +2,10 @@
 #include "unwind/code.h"
 #include "unwind/prologue.h"
 
+enum {
+	SHORT_PROLOGUE_SIZE = 16, /* most set the frame pointer within it */
+};
+
 /* Only the C library's start of a thread is missing above these. libstdc++ is often stripped. */
 static bool has_only_libc_above(struct chain_fixer *fixer, struct site site)
 {
@@ -29,6 +33,19 @@ static unsigned find_frame_use(struct chain_fixer *fixer, uint64_t call)
 		return FP_IS_OWN;
 	return outline.saves_fp && !has_only_libc_above(fixer, function.site) ? FP_IS_DATA
 									      : FP_IS_CALLERS;
+}
+
+struct framed_code chain_fixer_find_framed_code(struct chain_fixer *fixer, uint64_t call)
+{
+	struct extent function = code_function_at(fixer, call);
+	struct code code = code_read(fixer, function.start, function.size);
+	uint64_t prologue_size = MIN(call - function.start, SHORT_PROLOGUE_SIZE);
+
+	if (!code.machine || (code.machine->link == NO_COLUMN &&
+			      !prologue_sets_fp(code.machine, code.bytes, prologue_size)))
+		return (struct framed_code){ 0 };
+	return (struct framed_code){ .before = call - function.start - prologue_size,
+				     .from_call = function.start + function.size - call };
 }
 
 enum fp_use chain_fixer_find_fp_use(struct chain_fixer *fixer, uint64_t return_address)

@@ -8,16 +8,36 @@ uint32_t walker_locate_caller(struct walker *walker, uint32_t space, uint64_t ad
 		       : walker_locate(walker, space, address - 1);
 }
 
-static void location_set_add(struct location_set *set, uint32_t location)
+static void location_set_add(struct location_set *set, uint32_t first, uint32_t last)
 {
-	uint32_t needed = location / 64 + 1, count = set->word_count;
+	uint32_t needed = last / 64 + 1, count = set->word_count;
 
 	if (needed > count) {
 		set->word_count = MAX(needed, 2 * count);
 		set->words = g_renew(uint64_t, set->words, set->word_count);
 		memset(set->words + count, 0, (set->word_count - count) * sizeof *set->words);
 	}
-	set->words[location / 64] |= UINT64_C(1) << location % 64;
+	for (uint32_t word = first / 64; word <= last / 64; word++)
+		set->words[word] |=
+			(word == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX) &
+			(word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
+}
+
+/* One look at a function settles all of its calls in the page, whose locations follow each other.
+ */
+static bool add_framed_code(struct walker *walker, uint64_t call, uint32_t location)
+{
+	struct framed_code code = chain_fixer_find_framed_code(
+		walker_chain_fixer_in(walker, walker->user_space), call);
+	uint32_t within = location % CODE_PAGE_SIZE;
+	uint32_t first = location - (uint32_t)MIN(code.before, within);
+	uint32_t last = location + (uint32_t)MIN(code.from_call, CODE_PAGE_SIZE - within) - 1;
+
+	if (!code.from_call)
+		return false;
+	location_set_add(&walker->whole_calls, first, last);
+	location_set_add(&walker->last_calls, first, last);
+	return true;
 }
 
 bool walker_misses_caller(struct walker *walker, uint64_t return_address, bool ends_chain)
@@ -26,16 +46,17 @@ bool walker_misses_caller(struct walker *walker, uint64_t return_address, bool e
 	uint32_t location =
 		walker->traced ? NO_ID : walker_locate(walker, space, return_address - 1);
 
-	if (location_set_has(ends_chain ? walker->last_calls : walker->whole_calls, location))
+	if (location_set_has(ends_chain ? walker->last_calls : walker->whole_calls, location) ||
+	    (location != NO_ID && add_framed_code(walker, return_address - 1, location)))
 		return false;
 
 	enum fp_use use =
 		chain_fixer_find_fp_use(walker_chain_fixer_in(walker, space), return_address);
 
 	if (location != NO_ID && use == FP_IS_OWN)
-		location_set_add(&walker->whole_calls, location);
+		location_set_add(&walker->whole_calls, location, location);
 	if (location != NO_ID && use != FP_IS_DATA)
-		location_set_add(&walker->last_calls, location);
+		location_set_add(&walker->last_calls, location, location);
 	return use == FP_IS_DATA || (use == FP_IS_CALLERS && !ends_chain);
 }
 
