@@ -118,6 +118,11 @@ uint32_t *view_rows_by_time(const struct view *view);
 /* A chosen row's period. For a wait or span, only the part that the time filters keep. */
 uint64_t view_row_period(const struct view *view, uint32_t row);
 
+static inline const struct event *view_event(const struct view *view)
+{
+	return &view->profile->events[view->event];
+}
+
 /* What --time leaves of a range, which may reach beyond the samples. */
 struct time_range view_clip_range(const struct view *view, struct time_range range);
 

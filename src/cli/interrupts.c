@@ -25,11 +25,16 @@ static struct {
 	bool reminded;
 } interrupts;
 
-/* For when the file cannot be completed, as on a pipe that nobody reads. */
-static void give_up(int number)
+static void restore_handlers(void)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
 		sigaction(stop_signals[i], &interrupts.before[i], NULL);
+}
+
+/* For when the file cannot be completed, as on a pipe that nobody reads. */
+static void give_up(int number)
+{
+	restore_handlers();
 	(void)raise(sigismember(&interrupts.ignored, number) ? SIGTERM : number);
 }
 
@@ -99,8 +104,7 @@ void interrupts_begin(struct recorder *recorder, const char *program)
 
 void interrupts_end(void)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
-		sigaction(stop_signals[i], &interrupts.before[i], NULL);
+	restore_handlers();
 	sigaction(SIGPIPE, &interrupts.pipe_before, NULL);
 	interrupts.recorder = NULL;
 }

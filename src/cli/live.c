@@ -1,5 +1,6 @@
 #include "cli/live.h"
 
+#include "base/shell.h"
 #include "cli/inputs.h"
 #include "cli/interrupts.h"
 #include "tui/browser.h"
@@ -11,7 +12,6 @@
 
 enum {
 	MAX_FREQUENCY = 1000000,
-	SIGNAL_STATUS = 128, /* plus a signal's number, as in a shell */
 };
 
 static bool choose_recording(const struct invocation *invocation, struct recorder_options *options,

@@ -1,5 +1,7 @@
 #include "live/child.h"
 
+#include "base/shell.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>

@@ -6,13 +6,6 @@
 
 #include <sys/types.h>
 
-/* As a shell gives them. */
-enum {
-	NOT_EXECUTABLE_STATUS = 126,
-	NOT_FOUND_STATUS = 127,
-	SIGNAL_STATUS = 128, /* plus the number of the signal that ended a child */
-};
-
 struct child_options {
 	char **arguments;
 	int standard[3]; /* its descriptors 0 to 2; -1 leaves it ours */

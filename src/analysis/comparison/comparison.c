@@ -5,16 +5,11 @@
 #include "analysis/comparison/totals.h"
 #include "analysis/views/view_state.h"
 
-static const struct event *event_of(const struct view *view)
-{
-	return &view->profile->events[view->event];
-}
-
 static bool count_the_same(const struct view *view, const struct view *base)
 {
 	return view->profile == base->profile
 		       ? view->event == base->event
-		       : profile_find_counterpart(base->profile, event_of(view)) == base->event;
+		       : profile_find_counterpart(base->profile, view_event(view)) == base->event;
 }
 
 static bool has_lengths(const struct view *view)
@@ -55,7 +50,7 @@ static bool has_only_commands(const struct view *view)
 /* Why the measure cannot be used; NULL if it can. */
 static const char *why_unusable(enum measure by, const struct view *view, const struct view *base)
 {
-	if (by != MEASURE_SHARE && event_of(view)->unit != event_of(base)->unit)
+	if (by != MEASURE_SHARE && view_event(view)->unit != view_event(base)->unit)
 		return "costs in different units compare only by share";
 	if (by == MEASURE_RATE && !(has_lengths(view) && has_lengths(base)))
 		return "a cost per second needs times or a duration, which one side does not have";

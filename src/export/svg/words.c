@@ -8,11 +8,6 @@ enum {
 	LISTED_NAME_WIDTH = 24,
 };
 
-static const struct event *event_of(const struct view *view)
-{
-	return &view->profile->events[view->event];
-}
-
 static bool is_of_waits(const struct event *event)
 {
 	return event->waiting || event->part_of != NO_ID;
@@ -21,7 +16,7 @@ static bool is_of_waits(const struct event *event)
 static void append_cost(const struct graph *graph, struct cost cost, GString *out)
 {
 	const struct view *view = graph->request->view;
-	const struct event *event = event_of(view);
+	const struct event *event = view_event(view);
 	const char *noun = is_of_waits(event) ? "wait" : "sample";
 
 	g_string_append_printf(out, "%.2f%%", 100 * cost_share(cost, view->total));
@@ -170,7 +165,7 @@ char *words_notes(const struct graph *graph)
 		output_char(output, '\n');
 		write_filters("Selected by ", view, output);
 	}
-	output_text(output, meaning_of_width(event_of(view)));
+	output_text(output, meaning_of_width(view_event(view)));
 	if (graph->is_full)
 		output_text(output, "The narrowest frames are left out.\n");
 	return g_strdup(output->buffer->str);

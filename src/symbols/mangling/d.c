@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 
-#define DIGITS "0123456789"
 #define CONVENTIONS "FUWVRY"
 
 struct parser {
@@ -100,12 +99,6 @@ static bool write_word(struct name_reader *reader, const struct word *words)
 	if (text)
 		reader_write(reader, text);
 	return text;
-}
-
-static void expect(struct name_reader *reader, const char *code)
-{
-	if (!reader_skip(reader, code))
-		reader_fail(reader);
 }
 
 /* Takes back an attempt, but not the work that it cost. */
@@ -331,7 +324,7 @@ static void real(struct name_reader *reader)
 	reader_copy(reader, 1);
 	reader_write(reader, ".");
 	reader_copy_any(reader, DIGITS "ABCDEF");
-	expect(reader, "P");
+	reader_expect(reader, "P");
 	reader_write(reader, reader_skip(reader, "N") ? "p-" : "p");
 	reader_copy_any(reader, DIGITS);
 }
@@ -363,7 +356,7 @@ static void string(struct name_reader *reader, char width)
 {
 	size_t length = reader_count(reader);
 
-	expect(reader, "_");
+	reader_expect(reader, "_");
 	reader_write(reader, "\"");
 	while (length-- && !reader->failed)
 		string_byte(reader);
@@ -398,7 +391,7 @@ static void value(struct parser *parser, char type_letter)
 		real(reader);
 	} else if (reader_skip(reader, "c")) {
 		real(reader);
-		expect(reader, "c");
+		reader_expect(reader, "c");
 		reader_write(reader, "+");
 		real(reader);
 		reader_write(reader, "i");
@@ -478,7 +471,7 @@ static void template_argument(struct parser *parser)
 			g_string_truncate(reader->out, start);
 		value(parser, type_letter);
 	} else {
-		expect(reader, "X");
+		reader_expect(reader, "X");
 		reader_copy(reader, reader_count(reader));
 	}
 }
@@ -580,7 +573,7 @@ static void whole_symbol(struct parser *parser)
 {
 	struct name_reader *reader = &parser->reader;
 
-	expect(reader, "_D");
+	reader_expect(reader, "_D");
 	qualified_name(parser, true);
 
 	size_t written = reader->out->len;

@@ -9,6 +9,8 @@
 #include <glib.h>
 #include <string.h>
 
+#define DIGITS "0123456789"
+
 enum {
 	READER_MAX_STEPS = 16 * MAX_DEMANGLED_LENGTH,
 	READER_MAX_DEPTH = 512,
@@ -77,6 +79,12 @@ static inline bool reader_skip(struct name_reader *reader, const char *code)
 		return false;
 	reader->at += strlen(code);
 	return true;
+}
+
+static inline void reader_expect(struct name_reader *reader, const char *code)
+{
+	if (!reader_skip(reader, code))
+		reader_fail(reader);
 }
 
 /* A decimal number, which is some length or count within the name. */

@@ -139,8 +139,7 @@ static void irregular_expression(struct rewriter *rewriter)
 		/* The start of an object. libiberty has no words for a place further in. */
 		rewriter_drop(rewriter, rewrite_type);
 		rewrite_expression(rewriter);
-		if (!reader_skip(&rewriter->reader, "E"))
-			reader_fail(&rewriter->reader);
+		reader_expect(&rewriter->reader, "E");
 	} else if (rewriter_copy(rewriter, "rQ")) {
 		rewriter_repeat(rewriter, rewrite_type, "_");
 		rewriter_repeat(rewriter, requirement, "E");

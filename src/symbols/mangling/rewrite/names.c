@@ -28,8 +28,7 @@ void rewrite_template_parameter(struct rewriter *rewriter)
 	size_t index = reader_sees(reader, "_") ? 0 : reader_count(reader) + 1;
 	char text[32] = "T_";
 
-	if (!reader_skip(reader, "_"))
-		reader_fail(reader);
+	reader_expect(reader, "_");
 	if (index)
 		g_snprintf(text, sizeof(text), "T%zu_", index - 1);
 	reader_write(reader, rewriter->arguments && index < rewriter->arguments->len

@@ -6,8 +6,6 @@
 
 #include "symbols/mangling/reader.h"
 
-#define DIGITS "0123456789"
-
 struct rewriter {
 	struct name_reader reader;
 	GPtrArray *substitutions; /* each as a type, or as a module if it starts with W */
