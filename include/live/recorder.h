@@ -60,6 +60,9 @@ void recorder_expect_signal(struct recorder *recorder, int number);
 /* For a command that we own, the signal goes to its whole process group. */
 void recorder_signal_command(struct recorder *recorder, int number);
 
+/* Asks an owned command to end, with all that runs at its terminal. */
+void recorder_terminate_command(struct recorder *recorder);
+
 /* Whether the command has ended; if we own it, then with all of its process group. */
 bool recorder_command_has_ended(struct recorder *recorder);
 

@@ -210,15 +210,18 @@ static void add_unsampled_time(GArray *warnings, const struct profile *profile)
 	double cpu_ns = (double)profile_run_length(profile).cpu_ns;
 
 	if (id == NO_ID || cpu_ns < TELLING_CPU_NS || profile->partial ||
-	    profile->events[id].unit != UNIT_NANOSECONDS || profile->events[id].side != COUNTS_USER)
+	    profile->events[id].unit != UNIT_NANOSECONDS ||
+	    profile->events[id].side != COUNTS_USER || profile->faults.lost ||
+	    profile->faults.throttles || profile->faults.filtered)
 		return;
 
 	double share = 1 - (double)profile->events[id].total.period / cpu_ns;
 
 	if (share >= serious_unsampled)
 		add(warnings, true,
-		    "Only user space was sampled, so that time was most likely spent in the "
-		    "kernel. Record as root, or after sysctl kernel.perf_event_paranoid=1.",
+		    "Only user space was sampled. That time was spent in the kernel, or in "
+		    "children that --no-inherit left out. To sample the kernel, record without :u, "
+		    "as root or after sysctl kernel.perf_event_paranoid=1.",
 		    "%s of the CPU time has no samples", percent(share).text);
 }
 

@@ -22,10 +22,10 @@ struct destination {
 	int lock;
 	char *temporary; /* NULL once it is renamed */
 	int contents;    /* the file that is written, whatever becomes of its name */
-	char *older;     /* the earlier PATH.old, until the new file is whole; or NULL */
 	bool overwrites; /* the temporary file is copied into the old one, not renamed */
 	mode_t mode;     /* to set on the old file */
-	bool moved_old;  /* to PATH.old */
+	unsigned moves;  /* of a file at the path to PATH.old */
+	bool has_older;  /* what was PATH.old before the last of them is set aside */
 	bool published;  /* it is at its path */
 	bool committed;  /* and it is whole */
 	bool discarded;
@@ -223,49 +223,43 @@ static void forget_temporary(struct destination *destination)
 	g_clear_pointer(&destination->temporary, g_free);
 }
 
-static bool set_older_aside(struct destination *destination, const char *old)
+static bool rename_suffix(const struct destination *destination, const char *from, const char *to)
 {
-	if (access(old, F_OK) != 0)
-		return true;
+	g_autofree char *source = g_strconcat(destination->path, from, NULL);
+	g_autofree char *target = g_strconcat(destination->path, to, NULL);
 
-	g_autofree char *name = g_strconcat(old, ".XXXXXX", NULL);
-	int fd = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, OWNER_ONLY);
-
-	if (fd < 0)
-		return false;
-	close(fd);
-	if (rename(old, name) == 0)
-		destination->older = g_steal_pointer(&name);
-	else
-		unlink(name);
-	return destination->older;
+	return rename(source, target) == 0;
 }
 
 static bool move_old(struct destination *destination)
 {
-	g_autofree char *old = g_strconcat(destination->path, OLD_SUFFIX, NULL);
 	struct stat status;
 
 	if (!(destination->flags & OUTPUT_RECORDING) || stat(destination->path, &status) != 0 ||
 	    !status.st_size)
 		return true;
-	return destination->moved_old =
-		       set_older_aside(destination, old) && rename(destination->path, old) == 0;
+	destination->has_older = rename_suffix(destination, OLD_SUFFIX, OLDER_SUFFIX);
+	if ((!destination->has_older && errno != ENOENT) ||
+	    !rename_suffix(destination, "", OLD_SUFFIX))
+		return false;
+	destination->moves++;
+	return true;
 }
 
-static void restore_old(struct destination *destination)
+/* Undoes the last move_old. */
+static void restore_old(struct destination *destination, unsigned moves_before)
 {
-	g_autofree char *old = g_strconcat(destination->path, OLD_SUFFIX, NULL);
-
-	if (destination->moved_old)
-		destination->moved_old = rename(old, destination->path) != 0;
-	if (!destination->moved_old && destination->older && rename(destination->older, old) == 0)
-		g_clear_pointer(&destination->older, g_free);
+	if (destination->moves > moves_before && rename_suffix(destination, OLD_SUFFIX, ""))
+		destination->moves = moves_before;
+	if (destination->moves == moves_before && destination->has_older)
+		destination->has_older = !rename_suffix(destination, OLDER_SUFFIX, OLD_SUFFIX);
 }
 
 /* Returns 0 or an errno. */
 static int rename_into_place(struct destination *destination)
 {
+	unsigned moves_before = destination->moves;
+
 	if (move_old(destination) && rename(destination->temporary, destination->path) == 0) {
 		forget_temporary(destination);
 		destination->published = true;
@@ -274,7 +268,7 @@ static int rename_into_place(struct destination *destination)
 
 	int failure = errno;
 
-	restore_old(destination);
+	restore_old(destination, moves_before);
 
 	/* A file that is mounted into a container cannot be renamed, or renamed over. */
 	destination->overwrites = failure == EBUSY;
@@ -294,21 +288,48 @@ bool destination_is_published(const struct destination *destination)
 	return destination->published;
 }
 
-/* The recorded command may have cleaned its directory. Returns 0 or an errno. */
-static int recreate_if_removed(struct destination *destination)
+static bool make_parent(const char *path)
+{
+	g_autofree char *directory = g_path_get_dirname(path);
+
+	if (access(directory, F_OK) == 0)
+		return true;
+	if (errno != ENOENT || strlen(directory) >= strlen(path) || !make_parent(directory) ||
+	    mkdir(directory, ACCESSPERMS) != 0)
+		return false;
+
+	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	give_to_sudo_user(fd);
+	close(fd);
+	return true;
+}
+
+/* The recorded command may have removed or replaced the file, or its directory. */
+static bool is_displaced(const struct destination *destination)
+{
+	const char *name = destination->temporary ? destination->temporary : destination->path;
+	struct stat own, named;
+
+	return !destination->overwrites && fstat(destination->contents, &own) == 0 &&
+	       (stat(name, &named) != 0 || named.st_dev != own.st_dev ||
+		named.st_ino != own.st_ino);
+}
+
+/* Returns 0 or an errno. */
+static int write_again(struct destination *destination)
 {
 	struct stat status;
 
-	if (fstat(destination->contents, &status) != 0 || status.st_nlink ||
-	    destination->overwrites)
-		return 0;
 	forget_temporary(destination);
 	destination->published = false;
 
-	int fd = open_new(destination, NULL);
-	int failure = fd >= 0 && copy_contents(destination->contents, fd, status.st_mode & ALLPERMS)
-			      ? 0
-			      : errno;
+	int fd = make_parent(destination->path) ? open_new(destination, NULL) : -1;
+	int failure =
+		fd >= 0 && fstat(destination->contents, &status) == 0 &&
+				copy_contents(destination->contents, fd, status.st_mode & ALLPERMS)
+			? 0
+			: errno;
 
 	return fd >= 0 && close(fd) != 0 ? errno : failure;
 }
@@ -317,7 +338,7 @@ bool destination_commit(struct destination *destination)
 {
 	fatal_hold_signals();
 
-	int failure = recreate_if_removed(destination);
+	int failure = is_displaced(destination) ? write_again(destination) : 0;
 
 	if (!failure && destination->temporary && !destination->overwrites)
 		failure = rename_into_place(destination);
@@ -325,8 +346,13 @@ bool destination_commit(struct destination *destination)
 		failure = overwrite(destination) ? 0 : errno;
 	fatal_release_signals();
 	destination->committed = !failure;
-	if (!failure && destination->older)
-		unlink(destination->older);
+
+	/* After a second move, for a file of the command's, the older one is the user's last
+	 * recording. */
+	g_autofree char *older = g_strconcat(destination->path, OLDER_SUFFIX, NULL);
+
+	if (!failure && destination->has_older && destination->moves == 1)
+		unlink(older);
 	errno = failure;
 	return !failure;
 }
@@ -336,21 +362,25 @@ void destination_discard(struct destination *destination)
 	destination->discarded = true;
 }
 
+/* Says whether the path is free again. */
+static bool withdraw(const struct destination *destination)
+{
+	if (is_displaced(destination))
+		return access(destination->path, F_OK) != 0;
+	return destination->discarded ? unlink(destination->path) == 0
+				      : rename_suffix(destination, "", PART_SUFFIX);
+}
+
 void destination_free(struct destination *destination)
 {
-	g_autofree char *part = g_strconcat(destination->path, PART_SUFFIX, NULL);
-
 	if (destination->temporary) {
 		unlink(destination->temporary);
 		forget_temporary(destination);
-	} else if (destination->published && !destination->committed &&
-		   (destination->discarded ? unlink(destination->path)
-					   : rename(destination->path, part)) == 0) {
-		restore_old(destination);
+	} else if (destination->published && !destination->committed && withdraw(destination)) {
+		restore_old(destination, 0);
 	}
 	if (destination->contents >= 0)
 		close(destination->contents);
-	g_free(destination->older);
 	if (destination->lock >= 0)
 		close(destination->lock);
 	g_free(destination);

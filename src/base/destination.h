@@ -8,6 +8,7 @@
 #include "base/output.h"
 
 #define OLD_SUFFIX ".old"
+#define OLDER_SUFFIX ".old.kept"
 #define PART_SUFFIX ".part"
 
 /* Sets the output's fd, and for a regular file its destination and the path behind any links. */

@@ -39,7 +39,7 @@ static void give_up(int number)
 }
 
 /*
- * A key reaches the command from the terminal, and may mean something else to it, so the recording
+ * A key is meant for the command, and may mean something else to it, so the recording
  * goes on. Any other signal is meant for us; a supervisor may kill us next, so the file ends now.
  */
 static void on_stop_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
@@ -71,7 +71,7 @@ static void on_stop_signal(int number, siginfo_t *info, void *context G_GNUC_UNU
 	/* A shell has its background jobs ignore SIGINT and SIGQUIT. */
 	if (!from_terminal && sigismember(&interrupts.ignored, number))
 		recorder_signal_command(recorder, SIGTERM);
-	else if (!from_terminal && !is_shared)
+	else if (!is_shared)
 		recorder_signal_command(recorder, number);
 	errno = saved;
 }

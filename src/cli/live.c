@@ -113,8 +113,7 @@ static void end_owned_command(struct recorder *recorder, const char *program)
 {
 	interrupts_begin(recorder, program);
 	interrupts_add_request();
-	recorder_signal_command(recorder, SIGTERM);
-	recorder_signal_command(recorder, SIGCONT);
+	recorder_terminate_command(recorder);
 	interrupts_wait_for_command();
 	interrupts_end();
 

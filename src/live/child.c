@@ -1,6 +1,7 @@
 #include "live/child.h"
 
 #include "base/shell.h"
+#include "live/process_state.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -173,12 +174,25 @@ void child_signal(const struct child *child, int number)
 	kill(child->exits_with_parent ? -child->pid : child->pid, number);
 }
 
+bool child_signal_session(const struct child *child, int number)
+{
+	g_assert(child->session_leader > 0);
+
+	g_autoptr(GArray) groups = session_groups(child->session_leader);
+
+	for (guint i = 0; i < groups->len; i++)
+		kill(-g_array_index(groups, pid_t, i), number);
+	return groups->len;
+}
+
 void child_free(struct child *child)
 {
 	bool killed = child->exits_with_parent || child->start_socket >= 0;
 
 	if (killed)
 		child_signal(child, SIGKILL);
+	if (child->session_leader)
+		child_signal_session(child, SIGKILL);
 	close(child->start_socket);
 	close(child->parent_pipe);
 	(void)!TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, killed ? 0 : WNOHANG));

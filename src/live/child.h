@@ -42,6 +42,10 @@ bool child_wait(struct child *child, int timeout_ms);
 /* With `exits_with_parent`, the signal goes to the child's whole process group. */
 void child_signal(const struct child *child, int number);
 
+/* For a child with a `session_leader`. Reaches all that runs there, and says whether anything does.
+ */
+bool child_signal_session(const struct child *child, int number);
+
 /* Kills the child if it has `exits_with_parent`, or was never released. */
 void child_free(struct child *child);
 DEFINE_OWNED(child);

@@ -1,6 +1,7 @@
 #include "live/group_signals.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Not "perfdive", since pkill means only us by that. */
+/* It has neither our name nor our arguments, since pkill means only us by those. */
 #define LISTENER_NAME "signals"
 
 enum {
@@ -17,14 +18,14 @@ enum {
 	ANSWER_WAIT_MS = 2000,
 };
 
-_Noreturn static void listen_for_signals(int socket)
+_Noreturn static void listen_for_signals(int socket, size_t arguments_size)
 {
 	sigset_t signals;
 
 	sigfillset(&signals);
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	prctl(PR_SET_NAME, LISTENER_NAME);
-	memset(program_invocation_name, ' ', strlen(program_invocation_name));
+	memset(program_invocation_name, '\0', arguments_size);
 	dup2(socket, STDIN_FILENO);
 	closefrom(STDOUT_FILENO);
 	for (int number; read(STDIN_FILENO, &number, sizeof number) == sizeof number;) {
@@ -42,11 +43,14 @@ _Noreturn static void listen_for_signals(int socket)
 void group_signals_init(struct group_signals *group)
 {
 	int ends[2] = { -1, -1 };
+	g_autofree char *arguments = NULL;
+	gsize size = 0;
 
+	g_file_get_contents("/proc/self/cmdline", &arguments, &size, NULL);
 	group->listener =
 		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
 	if (group->listener == 0)
-		listen_for_signals(ends[1]);
+		listen_for_signals(ends[1], size);
 	close(ends[1]);
 	group->socket = ends[0];
 }

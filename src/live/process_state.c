@@ -43,15 +43,20 @@ static bool has_ended(pid_t pid)
 	return !fields || (*fields[FIELD_STATE] == 'Z' && strcmp(fields[FIELD_THREADS], "1") == 0);
 }
 
-bool process_group_has_ended(pid_t group)
+GArray *session_groups(pid_t leader)
 {
 	g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+	GArray *groups = g_array_new(false, false, sizeof(pid_t));
 
 	for (const char *name; processes && (name = g_dir_read_name(processes));) {
 		pid_t pid = (pid_t)strtol(name, NULL, 10);
+		pid_t group = pid > 0 && pid != leader && getsid(pid) == leader ? getpgid(pid) : 0;
+		guint known = 0;
 
-		if (pid > 0 && getpgid(pid) == group && !has_ended(pid))
-			return false;
+		while (known < groups->len && g_array_index(groups, pid_t, known) != group)
+			known++;
+		if (group > 0 && known == groups->len && !has_ended(pid))
+			g_array_append_val(groups, group);
 	}
-	return true;
+	return groups;
 }

@@ -7,7 +7,6 @@
 #include "live/perf_command.h"
 #include "live/perf_process.h"
 #include "live/permissions.h"
-#include "live/process_state.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +20,7 @@ enum {
 	EXIT_POLL_US = 1000,
 	WATCH_MS = 50,
 	STARTING_NS = 1000000000,
+	STARTING_CPU_NS = 100000000,
 };
 
 struct recorder {
@@ -304,15 +304,16 @@ int recorder_command_status(struct recorder *recorder)
 bool recorder_command_has_ended(struct recorder *recorder)
 {
 	return poll_command(recorder) &&
-	       (!recorder->options.owns_command || process_group_has_ended(recorder->command->pid));
+	       (!recorder->options.owns_command || !child_signal_session(recorder->command, 0));
 }
 
 bool recorder_command_did_not_start(struct recorder *recorder)
 {
 	int status = recorder_command_status(recorder);
+	struct run_status run = status_of_run(recorder);
 
 	return (status == NOT_EXECUTABLE_STATUS || status == NOT_FOUND_STATUS) &&
-	       status_of_run(recorder).elapsed_ns < STARTING_NS;
+	       run.elapsed_ns < STARTING_NS && run.cpu_ns < STARTING_CPU_NS;
 }
 
 bool recorder_command_shares_signal(const struct recorder *recorder, int number)
@@ -331,6 +332,13 @@ void recorder_signal_command(struct recorder *recorder, int number)
 	recorder_expect_signal(recorder, number);
 	if (recorder->command)
 		child_signal(recorder->command, number);
+}
+
+void recorder_terminate_command(struct recorder *recorder)
+{
+	recorder_expect_signal(recorder, SIGTERM);
+	child_signal_session(recorder->command, SIGTERM);
+	child_signal_session(recorder->command, SIGCONT);
 }
 
 char *recorder_command_output(struct recorder *recorder)

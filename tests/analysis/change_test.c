@@ -419,6 +419,16 @@ static void each_run_may_have_its_own_folder(void **state)
 	assert_float_equal(compared_row(&compared, "py::f:app.py")->self.now, 103, 1e-6);
 }
 
+static void an_ending_of_several_files_matches_nothing(void **state)
+{
+	struct profile *base = RUNS("load (/json/init.py:1) 900\nload (/os/init.py:1) 101\n");
+	SCOPED(compared)
+	compared = compared_of(base, RUNS("load (/yaml/init.py:1) 900\nload (/os/init.py:1) 101\n"),
+			       "", NULL);
+
+	assert_true(compared_row(&compared, "load (/yaml/init.py:1)")->self.significant);
+}
+
 static void a_pattern_finds_the_name_of_a_row(void **state)
 {
 	struct profile *base = RUNS("parse (/old/a.py:10) 101\nrest 7\n");
@@ -471,6 +481,7 @@ int main(void)
 		cmocka_unit_test(names_are_matched_without_what_a_run_changes),
 		cmocka_unit_test(names_that_both_sides_have_stay_apart),
 		cmocka_unit_test(each_run_may_have_its_own_folder),
+		cmocka_unit_test(an_ending_of_several_files_matches_nothing),
 		cmocka_unit_test(a_pattern_finds_the_name_of_a_row),
 		cmocka_unit_test(equal_rows_come_in_the_order_of_their_keys),
 	};

@@ -127,7 +127,7 @@ static void a_recording_replaces_nothing_before_it_has_something(void **state G_
 	OWNED(output) *output = begin_recording("runs/r");
 
 	output_publish(output);
-	assert_true(g_pattern_match_simple("r=new r.old=newer r.old.*=older", files_in("runs")));
+	assert_string_equal(files_in("runs"), "r=new r.old=newer r.old.kept=older");
 	output_text(output, "+");
 	assert_true(output_finish(output, NULL));
 	assert_string_equal(files_in("runs"), "r=new+ r.old=newer");
@@ -158,18 +158,41 @@ static void a_protected_file_is_kept_under_the_old_name_too(void **state G_GNUC_
 
 static void a_removed_recording_is_written_again(void **state G_GNUC_UNUSED)
 {
-	for (int published = 0; published < 2; published++) {
-		sandbox_run("mkdir -p cleaned");
+	static const char *const cleanings[] = { "find cleaned -type f -delete", "rm -r cleaned",
+						 "mv cleaned/out moved; mkdir cleaned/out" };
 
-		OWNED(output) *output = begin_recording("cleaned/r");
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(cleanings); i++) {
+		sandbox_run("rm -rf cleaned moved; mkdir -p cleaned/out");
 
-		if (published)
+		OWNED(output) *output = begin_recording("cleaned/out/r");
+
+		if (i % 2)
 			output_publish(output);
-		sandbox_run("find cleaned -type f -delete");
+		sandbox_run("%s", cleanings[i / 2]);
 		output_text(output, "+");
 		assert_true(output_finish(output, NULL));
-		assert_string_equal(files_in("cleaned"), "r=new+");
+		assert_string_equal(files_in("cleaned/out"), "r=new+");
 	}
+}
+
+static void what_the_command_does_to_the_file_costs_no_recording(void **state G_GNUC_UNUSED)
+{
+	sandbox_run("mkdir both; echo earlier >both/r; echo older >both/r.old");
+
+	struct output *discarded = begin_recording("both/r");
+
+	output_publish(discarded);
+	sandbox_run("rm both/r");
+	output_discard(discarded);
+	output_free(discarded);
+	assert_string_equal(files_in("both"), "r=earlier r.old=older");
+
+	OWNED(output) *output = begin_recording("both/r");
+
+	output_publish(output);
+	sandbox_run("rm both/r; echo own >both/r");
+	assert_true(output_finish(output, NULL));
+	assert_string_equal(files_in("both"), "r=new r.old=own r.old.kept=earlier");
 }
 
 static void one_path_has_one_writer(void **state G_GNUC_UNUSED)
@@ -231,6 +254,7 @@ int main(void)
 		cmocka_unit_test(a_recording_replaces_nothing_before_it_has_something),
 		cmocka_unit_test(failed_recordings_never_push_out_a_good_one),
 		cmocka_unit_test(a_removed_recording_is_written_again),
+		cmocka_unit_test(what_the_command_does_to_the_file_costs_no_recording),
 		cmocka_unit_test(a_protected_file_is_kept_under_the_old_name_too),
 		cmocka_unit_test(one_path_has_one_writer),
 		cmocka_unit_test(under_sudo_a_new_file_is_the_users),

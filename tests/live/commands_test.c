@@ -221,6 +221,20 @@ static void after_ctrl_c_the_command_decides_when_to_end(void **state G_GNUC_UNU
 	sandbox_run("kill -0 $(cat server.pid); touch saved; " AWAIT_END("server.pid"));
 }
 
+static void ctrl_c_reaches_a_command_that_left_the_group(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+
+	OWNED(pty) *pty = pty_start(
+		STRINGS(program, "record", "-o", "/dev/null", "--", "timeout", "60", "sh", "-c",
+			"trap 'exit 4' INT; echo ser''ving; while :; do sleep 0.01; done"),
+		NULL, 300, 30);
+
+	assert_true(pty_wait_for(pty, "serving"));
+	pty_send(pty, "\003");
+	assert_int_equal(pty_wait_for_exit(pty), W_EXITCODE(4, 0));
+}
+
 static void a_background_job_still_ends_on_sigint(void **state G_GNUC_UNUSED)
 {
 	stand_in_install(old_stream);
@@ -300,7 +314,7 @@ static void top_waits_for_all_of_its_command(void **state G_GNUC_UNUSED)
 	sandbox_write("closer",
 		      "for fd in $(seq 3 99); do eval \"exec $fd>&-\"; done; exec sh server");
 
-	OWNED(pty) *pty = start_top("bash closer; true");
+	OWNED(pty) *pty = start_top("timeout 60 bash closer; true");
 
 	sandbox_run(AWAIT_FILE("up"));
 	press(pty, "Q", "waiting for sh to end");
@@ -421,6 +435,7 @@ int main(void)
 		cmocka_unit_test(a_failed_write_is_told_while_the_command_runs),
 		cmocka_unit_test(a_crash_is_told_and_stored),
 		cmocka_unit_test(after_ctrl_c_the_command_decides_when_to_end),
+		cmocka_unit_test(ctrl_c_reaches_a_command_that_left_the_group),
 		cmocka_unit_test(a_background_job_still_ends_on_sigint),
 		cmocka_unit_test(a_refusal_names_the_setting_and_what_works),
 		cmocka_unit_test(flags_fit_the_machine),

@@ -8,6 +8,11 @@ struct candidate {
 	char *whole; /* its stable name with the whole path */
 	size_t side;
 	bool is_on_both_sides; /* under this very name */
+	bool is_matched;
+
+	/* Of the ending that is being tried. */
+	char *stable;
+	const struct twins *twins;
 };
 
 /* The candidates that have one stable name. */
@@ -17,11 +22,13 @@ struct twins {
 	bool names_differ;
 	bool sides_differ; /* one of the names is on one side only */
 	bool is_ambiguous; /* it stands for two paths of one side */
+	bool is_taken;     /* one of them has found its match */
 };
 
 static void candidate_free(void *candidate)
 {
 	g_free(((struct candidate *)candidate)->whole);
+	g_free(((struct candidate *)candidate)->stable);
 	g_free(candidate);
 }
 
@@ -72,40 +79,61 @@ static struct twins *join(GHashTable *all_twins, const char *stable,
 	twins->names_differ |= strcmp(twins->name, candidate->name) != 0;
 	twins->sides_differ |= !candidate->is_on_both_sides;
 	twins->is_ambiguous |= strcmp(twins->whole[candidate->side], candidate->whole) != 0;
+	twins->is_taken |= candidate->is_matched;
 	return twins;
 }
 
-/*
- * Takes out the candidates that so many parts of a path settle. With `unmatched`, those are the
- * ones that it tells apart, and the ones that only one side has go there. Without, they are the
- * ones that it gives a twin on the other side.
- */
-static void settle(GPtrArray *candidates, unsigned path_parts, GPtrArray *unmatched,
-		   GHashTable *stable_names)
+/* Groups the candidates by so many parts of their paths. The result owns their twins. */
+static GHashTable *find_twins(const GPtrArray *candidates, unsigned path_parts)
 {
-	g_autoptr(GHashTable) all_twins =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	g_autoptr(GPtrArray) stables = g_ptr_array_new_with_free_func(g_free);
-	g_autofree struct twins **twins = g_new(struct twins *, candidates->len);
+	GHashTable *all_twins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 
 	for (guint i = 0; i < candidates->len; i++) {
-		const struct candidate *candidate = candidates->pdata[i];
-
-		g_ptr_array_add(stables, name_stable(candidate->name, path_parts));
-		twins[i] = join(all_twins, stables->pdata[i], candidate);
-	}
-	for (guint i = candidates->len; i-- > 0;) {
 		struct candidate *candidate = candidates->pdata[i];
-		bool is_matched = twins[i]->whole[NEW_SIDE] && twins[i]->whole[BASE_SIDE];
 
-		if (unmatched ? twins[i]->is_ambiguous : !is_matched)
-			continue;
-		if (twins[i]->names_differ && twins[i]->sides_differ)
-			g_hash_table_insert(stable_names, (char *)candidate->name,
-					    g_strdup(stables->pdata[i]));
-		if (unmatched && !is_matched)
-			g_ptr_array_add(unmatched, candidate);
-		g_ptr_array_remove_index_fast(candidates, i);
+		g_free(candidate->stable);
+		candidate->stable = name_stable(candidate->name, path_parts);
+		candidate->twins = join(all_twins, candidate->stable, candidate);
+	}
+	return all_twins;
+}
+
+static bool has_both_sides(const struct twins *twins)
+{
+	return twins->whole[NEW_SIDE] && twins->whole[BASE_SIDE];
+}
+
+static void settle(struct candidate *candidate, GHashTable *stable_names)
+{
+	candidate->is_matched = has_both_sides(candidate->twins);
+	if (candidate->twins->names_differ && candidate->twins->sides_differ)
+		g_hash_table_insert(stable_names, (char *)candidate->name,
+				    g_strdup(candidate->stable));
+}
+
+/* Takes out the candidates that this ending tells from the others of their side. */
+static void settle_unique(GPtrArray *open, unsigned path_parts, GHashTable *stable_names)
+{
+	G_GNUC_UNUSED g_autoptr(GHashTable) all_twins = find_twins(open, path_parts);
+
+	for (guint i = open->len; i-- > 0;)
+		if (!((struct candidate *)open->pdata[i])->twins->is_ambiguous)
+			settle(g_ptr_array_steal_index_fast(open, i), stable_names);
+}
+
+/*
+ * Where each run has a folder of its own, no ending of a path is unique on its side. An ending that
+ * a matched name has too says nothing, since it is that of several files.
+ */
+static void settle_one_sided(const GPtrArray *all, unsigned path_parts, GHashTable *stable_names)
+{
+	G_GNUC_UNUSED g_autoptr(GHashTable) all_twins = find_twins(all, path_parts);
+
+	for (guint i = 0; i < all->len; i++) {
+		struct candidate *candidate = all->pdata[i];
+
+		if (has_both_sides(candidate->twins) && !candidate->twins->is_taken)
+			settle(candidate, stable_names);
 	}
 }
 
@@ -113,18 +141,16 @@ GHashTable *stable_names_new(const struct names *names, const struct names *base
 {
 	GHashTable *stable_names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(candidate_free);
-	g_autoptr(GPtrArray) open = g_ptr_array_new(), unmatched = g_ptr_array_new();
+	g_autoptr(GPtrArray) open = g_ptr_array_new();
 
 	add_candidates(all, names, NEW_SIDE);
 	add_candidates(all, base, BASE_SIDE);
 	mark_common_names(all);
 	g_ptr_array_extend(open, all, NULL, NULL);
 	for (unsigned parts = 1; parts <= MOST_PATH_PARTS; parts++)
-		settle(open, parts, unmatched, stable_names);
-	settle(open, WHOLE_PATH, unmatched, stable_names);
-
-	/* Where each run has a folder of its own, no ending of a path is unique on its side. */
+		settle_unique(open, parts, stable_names);
+	settle_unique(open, WHOLE_PATH, stable_names);
 	for (unsigned parts = MOST_PATH_PARTS; parts > 0; parts--)
-		settle(unmatched, parts, NULL, stable_names);
+		settle_one_sided(all, parts, stable_names);
 	return stable_names;
 }
