@@ -96,6 +96,16 @@ struct thread model_find_thread(const struct model *model, uint32_t pid, uint32_
 struct region model_find_region(const struct model *model, uint32_t space, uint64_t address,
 				uint64_t moment);
 
+/* Two moments with equal hashes have the same mappings, in a process's space and in the kernel's.
+ */
+struct layout_version {
+	uint64_t hash;
+	uint64_t first_moment, last_moment; /* for which it holds, until the model's next batch */
+};
+
+struct layout_version model_layout_version(const struct model *model, uint32_t space,
+					   uint64_t moment);
+
 /* The kernel of the virtual machine that a process runs; EMPTY_SPACE if none was recorded. */
 uint32_t model_guest_kernel_space(const struct model *model, uint32_t pid);
 

@@ -1,7 +1,8 @@
 /*
  * Samples as columns, each pointing at an interned stack of interned locations. A profile does not
  * depend on the input format: importers fill it through profile/builder.h, and data that only some
- * formats have, such as records, belongs to the source. Ids do not depend on the number of threads.
+ * formats have, such as records, belongs to the source. Only the ids of stacks depend on the
+ * threads that loaded it.
  *
  * A row is one or more samples of one event. A group read gives a row for each counter that rose,
  * and derived events such as off-cpu add rows of their own after the recorded ones.

@@ -1,6 +1,6 @@
 /*
- * Interned arrays of ids, such as stacks. Many threads can add at once; sequences_seal then numbers
- * them in an order that does not depend on which thread came first.
+ * Interned arrays of ids, such as stacks. Many threads can add at once, so the order of the ids
+ * differs from run to run, and no result may depend on it.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * Adding to struct sequences, in rounds: open, add from any number of workers, seal. Additions are
+ * Adding to struct sequences, in rounds: open, add from any number of workers, close. Additions are
  * batched so that the cache misses of a batch overlap, which is why an id arrives through a pointer
  * and only after a flush. Equal sequences get one id, also in different rounds.
  */
@@ -19,7 +19,7 @@ struct sequence_adder *sequences_adder(struct sequences *sequences, unsigned wor
 /* Room for the next sequence's items. */
 uint32_t *sequence_begin(struct sequence_adder *adder, size_t capacity);
 
-/* By the next flush, *id holds a provisional id. */
+/* By the next flush, *id holds its id. */
 void sequence_end(struct sequence_adder *adder, size_t length, uint32_t *id);
 void sequence_flush(struct sequence_adder *adder);
 
@@ -29,5 +29,5 @@ const struct sequence *sequence_keep(struct sequence_adder *adder, size_t length
 /* Frees what later rounds would need to find the sequences of earlier ones. */
 void sequences_forget_index(struct sequences *sequences);
 
-/* Turns the provisional ids, all of them, into final ones by first appearance. NO_ID stays. */
-void sequences_seal(struct sequences *sequences, uint32_t *ids, size_t count);
+/* After every adder was flushed. */
+void sequences_close(struct sequences *sequences);

@@ -50,7 +50,7 @@ void summary_fini(struct summary *summary)
 	struct samples *samples = &profile->samples;
 
 	sequence_flush(sequences_adder(profile->stacks, 0));
-	sequences_seal(profile->stacks, summary->stacks, summary->stack_count);
+	sequences_close(profile->stacks);
 	profile_add_locations(profile, (const void *)summary->locations->data,
 			      summary->locations->len);
 	source->row_count = samples->count - source->first_row;

@@ -98,6 +98,19 @@ struct region model_find_region(const struct model *model, uint32_t space, uint6
 	return spaces_find(&model->history->spaces, space, address, moment);
 }
 
+struct layout_version model_layout_version(const struct model *model, uint32_t space,
+					   uint64_t moment)
+{
+	struct spaces *spaces = &model->history->spaces;
+	struct layout_version version = { .last_moment = UINT64_MAX };
+	uint64_t own = spaces_count_mappings(spaces, space, moment, &version);
+	uint64_t kernel = spaces_count_mappings(spaces, KERNEL_SPACE, moment, &version);
+	const uint64_t key[] = { spaces->change_count, space, own, kernel };
+
+	version.hash = XXH3_64bits(key, sizeof key);
+	return version;
+}
+
 uint32_t model_space_before_exec(const struct model *model, uint32_t space)
 {
 	return spaces_replaced(&model->history->spaces, space);

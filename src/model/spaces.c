@@ -1,8 +1,11 @@
 #include "model/spaces.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 #include "model/mapping_tree.h"
+
+#include <stdlib.h>
 
 enum {
 	/* How many forks a lookup follows back. Only parents with their own mappings count. */
@@ -16,6 +19,7 @@ enum {
  */
 struct layer {
 	struct mapping_tree *tree;
+	uint64_t *moments; /* of its mappings, rising */
 	uint32_t first, end;
 	struct layer *below;
 };
@@ -52,6 +56,7 @@ static struct layer *drop_layer(struct layer *layer)
 	struct layer *below = layer->below;
 
 	mapping_tree_free(layer->tree);
+	g_free(layer->moments);
 	g_free(layer);
 	return below;
 }
@@ -141,8 +146,9 @@ uint32_t spaces_fork(struct spaces *spaces, uint32_t parent_id, uint64_t moment)
 	return id;
 }
 
-static void drop_copies(struct spaces *spaces)
+static void note_change(struct spaces *spaces)
 {
+	spaces->change_count++;
 	if (g_hash_table_size(spaces->copies))
 		g_hash_table_remove_all(spaces->copies);
 }
@@ -157,7 +163,7 @@ void spaces_add(struct spaces *spaces, uint32_t id, const struct mapping *mappin
 		space->mappings = g_array_new(false, false, sizeof *mapping);
 	g_array_append_vals(space->mappings, mapping, 1);
 	trim_layers(space, space->mappings->len);
-	drop_copies(spaces);
+	note_change(spaces);
 }
 
 void spaces_replace_object(struct spaces *spaces, uint32_t id, uint32_t object, uint32_t by)
@@ -168,7 +174,7 @@ void spaces_replace_object(struct spaces *spaces, uint32_t id, uint32_t object, 
 		if (g_array_index(space->mappings, struct mapping, i).object == object)
 			g_array_index(space->mappings, struct mapping, i).object = by;
 	drop_layers(space);
-	drop_copies(spaces);
+	note_change(spaces);
 }
 
 const struct mapping *spaces_last_added(const struct spaces *spaces, uint32_t id)
@@ -222,6 +228,25 @@ uint32_t spaces_replaced(const struct spaces *spaces, uint32_t id)
 	return get_space(spaces, id)->replaced;
 }
 
+static int compare_moments(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static uint64_t *list_moments(const struct mapping *mappings, size_t count)
+{
+	uint64_t *moments = g_new(uint64_t, count);
+	bool are_in_order = true;
+
+	for (size_t i = 0; i < count; i++) {
+		moments[i] = mappings[i].moment;
+		are_in_order &= i == 0 || moments[i - 1] <= moments[i];
+	}
+	if (!are_in_order)
+		qsort(moments, count, sizeof *moments, compare_moments);
+	return moments;
+}
+
 /* Two threads may both build it; they build the same, and the slower one drops its copy. */
 static const struct layer *get_layers(struct space *space)
 {
@@ -230,17 +255,39 @@ static const struct layer *get_layers(struct space *space)
 	if (existing || !space->mappings)
 		return existing;
 
-	struct layer *built = g_new(struct layer, 1);
 	uint32_t first = space->kept ? space->kept->end : 0, end = space->mappings->len;
+	const struct mapping *mappings = &g_array_index(space->mappings, struct mapping, first);
+	struct layer *built = g_new(struct layer, 1);
 
-	*built = (struct layer){ mapping_tree_new(
-					 &g_array_index(space->mappings, struct mapping, first),
-					 end - first),
-				 first, end, space->kept };
+	*built = (struct layer){ .tree = mapping_tree_new(mappings, end - first),
+				 .moments = list_moments(mappings, end - first),
+				 .first = first,
+				 .end = end,
+				 .below = space->kept };
 	if (atomic_compare_exchange_strong(&space->top, &existing, built))
 		return built;
 	drop_layer(built);
 	return existing;
+}
+
+uint32_t spaces_count_mappings(struct spaces *spaces, uint32_t id, uint64_t moment,
+			       struct layout_version *version)
+{
+	uint32_t count = 0;
+
+	for (const struct layer *layer = get_layers(get_space(spaces, id)); layer;
+	     layer = layer->below) {
+		size_t size = layer->end - layer->first;
+		size_t made = count_at_most(layer->moments, size, moment);
+
+		if (made > 0)
+			version->first_moment =
+				MAX(version->first_moment, layer->moments[made - 1]);
+		if (made < size)
+			version->last_moment = MIN(version->last_moment, layer->moments[made] - 1);
+		count += (uint32_t)made;
+	}
+	return count;
 }
 
 static struct region find_own(struct space *space, uint64_t address, uint64_t moment)

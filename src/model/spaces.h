@@ -12,6 +12,7 @@
 struct spaces {
 	GArray *spaces;
 	GArray *large_texts;
+	uint64_t change_count;
 
 	/* Copies of inherited mappings of generated code, which name the child's object. */
 	GHashTable *copies;
@@ -64,6 +65,11 @@ uint32_t spaces_first_child(const struct spaces *spaces, uint32_t id);
 uint32_t spaces_next_sibling(const struct spaces *spaces, uint32_t id);
 
 uint32_t spaces_replaced(const struct spaces *spaces, uint32_t id);
+
+/* How many of its own a space had at a moment. Narrows the version's moments to those with as many.
+ */
+uint32_t spaces_count_mappings(struct spaces *spaces, uint32_t id, uint64_t moment,
+			       struct layout_version *version);
 
 /* The first lookup after additions indexes them. */
 struct region spaces_find(struct spaces *spaces, uint32_t id, uint64_t address, uint64_t moment);

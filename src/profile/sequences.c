@@ -1,6 +1,7 @@
 #include "profile/sequences_add.h"
 
 #include "base/index.h"
+#include "base/parallel.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -10,31 +11,31 @@ enum {
 	WRITE_AHEAD = 512, /* bytes */
 	FIRST_CHUNK_WORDS = 1 << 12,
 	LARGEST_CHUNK_WORDS = 1 << 22,
+	SLOTS_PER_JOB = 1 << 15,
+	CACHE_LINE_SIZE = 64,
 };
 
 /*
- * A sequence is known by 96 bits of its hash, so that finding it never has to look at the stored
- * items, which their owner may even rewrite. Among a billion sequences, the chance that any two are
- * taken for one is below 1 in 10^10. Each distinct sequence has a numbered entry; that number is
- * its provisional id.
+ * A sequence is known by its hash, so that finding it never has to look at the stored items, which
+ * their owner may even rewrite. Two are taken for one only if 64 bits are equal and another 32 put
+ * them next to each other. Among a billion sequences, the chance of that is below 1 in 10^9.
  */
 struct slot {
-	_Atomic uint64_t tag; /* 0: free */
-	uint32_t home;        /* the rest of the hash, which says where the search for it starts */
-	_Atomic uint32_t entry_plus_one; /* 0 for a moment after the tag is set */
+	_Atomic uint64_t tag;         /* 0: free */
+	uint32_t home;                /* says where the search for it starts */
+	_Atomic uint32_t id_plus_one; /* 0 until the batch that took the slot is stored */
 };
 
 struct pending {
 	uint64_t tag;
 	uint32_t *id;
+	struct slot *slot;
 	size_t start;
 	uint32_t length, home;
 };
 
 struct sequence_adder {
-	struct sequence_store *store;
-	uint32_t next_entry, end_entry; /* numbers that it has reserved */
-
+	struct sequences *sequences;
 	struct pending batch[BATCH_SIZE];
 	size_t batch_count;
 	uint32_t *items;
@@ -43,20 +44,23 @@ struct sequence_adder {
 	GPtrArray *chunks;
 	uint32_t *free_words;
 	size_t free_count, chunk_words;
+	char padding[CACHE_LINE_SIZE];
+};
+
+struct slot_table {
+	struct slot *slots;
+	uint32_t count;
 };
 
 struct sequence_store {
-	struct slot *slots;
-	uint32_t slot_count, used_slots;
-	uint32_t *id_of_entry; /* for the entries before `first_new_entry` */
-
-	uint32_t first_new_entry;
-	const struct sequence **new_sequences; /* by entry, from that one on */
+	struct slot_table table;
+	uint32_t first_indexed;        /* the sequences before it are not in the table */
+	size_t capacity;               /* of `by_id` */
 	struct sequence_adder *adders; /* they stay between rounds, to go on filling their chunks */
 	unsigned adder_count;
 
-	char own_cache_line[64];
-	_Atomic uint32_t entry_count;
+	char padding[CACHE_LINE_SIZE];
+	_Atomic uint32_t next_id;
 };
 
 struct sequences *sequences_new(void)
@@ -73,68 +77,98 @@ struct sequences *sequences_borrow(const struct sequences *owner)
 	struct sequences *sequences = sequences_new();
 
 	sequences->by_id = g_memdup2(owner->by_id, owner->count * sizeof(void *));
-	sequences->count = owner->count;
+	sequences->count = sequences->store->first_indexed = owner->count;
+	sequences->store->capacity = owner->count;
 	return sequences;
 }
 
-static struct slot *home_slot(const struct sequence_store *store, uint32_t home)
+static struct slot *home_slot(struct slot_table table, uint32_t home)
 {
-	return &store->slots[(uint64_t)home * store->slot_count >> 32];
+	return &table.slots[(uint64_t)home * table.count >> 32];
 }
 
-static struct slot *next_slot(const struct sequence_store *store, struct slot *slot)
+/* Finds the slot of a hash, and says whether it had to take a free one. */
+static inline bool claim_slot(struct slot_table table, uint64_t tag, uint32_t home,
+			      struct slot **found)
 {
-	return slot + 1 < store->slots + store->slot_count ? slot + 1 : store->slots;
-}
+	for (struct slot *slot = home_slot(table, home);;
+	     slot = slot + 1 < table.slots + table.count ? slot + 1 : table.slots) {
+		uint64_t known = atomic_load_explicit(&slot->tag, memory_order_relaxed);
 
-static void make_room(struct sequence_store *store, size_t additions)
-{
-	size_t most = store->used_slots + additions, needed = most + most / 4 + 1;
-	uint32_t old_count = store->slot_count;
-
-	if (needed <= old_count)
-		return;
-
-	g_autofree struct slot *old = store->slots;
-
-	store->slot_count = (uint32_t)MIN(MAX(needed, 2 * (size_t)old_count), NO_ID - 1);
-	store->slots = big_new(struct slot, store->slot_count);
-	for (uint32_t i = 0; i < old_count; i++) {
-		struct slot *slot = home_slot(store, old[i].home);
-
-		if (!atomic_load_explicit(&old[i].tag, memory_order_relaxed))
-			continue;
-		while (atomic_load_explicit(&slot->tag, memory_order_relaxed))
-			slot = next_slot(store, slot);
-		memcpy(slot, &old[i], sizeof *slot);
+		*found = slot;
+		if (known == tag)
+			return false;
+		if (!known && atomic_compare_exchange_strong(&slot->tag, &known, tag)) {
+			slot->home = home;
+			return true;
+		}
+		if (known == tag)
+			return false;
 	}
+}
+
+static void move_slots(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	const struct slot_table from = ((const struct slot_table *)context)[0];
+	const struct slot_table to = ((const struct slot_table *)context)[1];
+
+	for (const struct slot *old = from.slots + begin; old < from.slots + end; old++) {
+		struct slot *slot;
+
+		if (old->tag && claim_slot(to, old->tag, old->home, &slot))
+			atomic_store_explicit(&slot->id_plus_one, old->id_plus_one,
+					      memory_order_relaxed);
+	}
+}
+
+static void make_room(struct slot_table *table, size_t most, unsigned workers)
+{
+	size_t needed = most + most / 4 + 1;
+	struct slot_table old = *table;
+
+	if (needed <= old.count)
+		return;
+	table->count = (uint32_t)MIN(MAX(needed, 2 * (size_t)old.count), NO_ID - 1);
+	table->slots = big_new(struct slot, table->count);
+	parallel_ranges(workers, old.count, SLOTS_PER_JOB, move_slots,
+			(struct slot_table[]){ old, *table });
+	g_free(old.slots);
 }
 
 void sequences_open(struct sequences *sequences, size_t max_additions, unsigned workers)
 {
 	struct sequence_store *store = sequences->store;
+	size_t most = sequences->count + max_additions;
 
-	make_room(store, max_additions);
-	store->first_new_entry = store->entry_count;
-	big_renew(store->new_sequences, max_additions + (size_t)workers * BATCH_SIZE);
+	make_room(&store->table, most - store->first_indexed, workers);
+	if (most > store->capacity) {
+		store->capacity = MAX(most, 2 * store->capacity);
+		big_renew(sequences->by_id, store->capacity);
+	}
+	store->next_id = sequences->count;
 	store->adders =
 		g_renew(struct sequence_adder, store->adders, MAX(workers, store->adder_count));
 	for (; store->adder_count < workers; store->adder_count++)
 		store->adders[store->adder_count] = (struct sequence_adder){
-			.store = store,
+			.sequences = sequences,
 			.chunks = g_ptr_array_new_with_free_func(g_free),
 			.chunk_words = FIRST_CHUNK_WORDS,
 		};
 }
 
+void sequences_close(struct sequences *sequences)
+{
+	for (unsigned i = 0; i < sequences->store->adder_count; i++)
+		g_assert(sequences->store->adders[i].batch_count == 0);
+	sequences->count = sequences->store->next_id;
+	g_assert(sequences->count <= sequences->store->capacity);
+}
+
 void sequences_forget_index(struct sequences *sequences)
 {
-	struct sequence_store *store = sequences->store;
-
-	g_clear_pointer(&store->slots, g_free);
-	g_clear_pointer(&store->id_of_entry, g_free);
-	g_clear_pointer(&store->new_sequences, g_free);
-	store->entry_count = store->slot_count = store->used_slots = 0;
+	g_free(sequences->store->table.slots);
+	sequences->store->table = (struct slot_table){ 0 };
+	sequences->store->first_indexed = sequences->count;
 }
 
 void sequences_free(struct sequences *sequences)
@@ -166,9 +200,17 @@ uint32_t *sequence_begin(struct sequence_adder *adder, size_t capacity)
 
 void sequence_end(struct sequence_adder *adder, size_t length, uint32_t *id)
 {
-	adder->batch[adder->batch_count++] = (struct pending){ .id = id,
+	XXH128_hash_t hash =
+		XXH3_128bits(adder->items + adder->item_count, length * sizeof(uint32_t));
+	const struct slot *home = home_slot(adder->sequences->store->table, (uint32_t)hash.low64);
+
+	__builtin_prefetch(home);
+	__builtin_prefetch(home + 2);
+	adder->batch[adder->batch_count++] = (struct pending){ .tag = MAX(hash.high64, 1),
+							       .id = id,
 							       .start = adder->item_count,
-							       .length = (uint32_t)length };
+							       .length = (uint32_t)length,
+							       .home = (uint32_t)hash.low64 };
 	adder->item_count += length;
 	if (adder->batch_count == BATCH_SIZE)
 		sequence_flush(adder);
@@ -198,82 +240,41 @@ const struct sequence *sequence_keep(struct sequence_adder *adder, size_t length
 	return store_items(adder, adder->item_count, length);
 }
 
-static uint32_t fill_slot(struct sequence_adder *adder, struct slot *slot,
-			  const struct pending *pending)
+/* Ids are taken for a whole batch at once, so that the threads seldom meet at their counter. */
+static void store_claimed(struct sequence_adder *adder, struct pending *const *claimed,
+			  size_t count)
 {
-	struct sequence_store *store = adder->store;
+	uint32_t id = atomic_fetch_add(&adder->sequences->store->next_id, (uint32_t)count);
 
-	if (adder->next_entry == adder->end_entry) {
-		adder->next_entry = atomic_fetch_add(&store->entry_count, BATCH_SIZE);
-		adder->end_entry = adder->next_entry + BATCH_SIZE;
+	for (size_t i = 0; i < count; i++, id++) {
+		adder->sequences->by_id[id] =
+			store_items(adder, claimed[i]->start, claimed[i]->length);
+		atomic_store_explicit(&claimed[i]->slot->id_plus_one, id + 1, memory_order_release);
 	}
-
-	uint32_t entry = adder->next_entry++;
-
-	slot->home = pending->home;
-	atomic_store_explicit(&slot->entry_plus_one, entry + 1, memory_order_release);
-	store->new_sequences[entry - store->first_new_entry] =
-		store_items(adder, pending->start, pending->length);
-	return entry;
 }
 
-static uint32_t intern(struct sequence_adder *adder, const struct pending *pending)
+static uint32_t await_id(const struct slot *slot)
 {
-	for (struct slot *slot = home_slot(adder->store, pending->home);;
-	     slot = next_slot(adder->store, slot)) {
-		uint64_t tag = atomic_load_explicit(&slot->tag, memory_order_relaxed);
-		uint32_t entry_plus_one;
+	uint32_t id_plus_one;
 
-		if (!tag && atomic_compare_exchange_strong(&slot->tag, &tag, pending->tag))
-			return fill_slot(adder, slot, pending);
-		if (tag != pending->tag)
-			continue;
-		while (!(entry_plus_one =
-				 atomic_load_explicit(&slot->entry_plus_one, memory_order_acquire)))
-			sched_yield();
-		if (slot->home == pending->home)
-			return entry_plus_one - 1;
-	}
+	while (G_UNLIKELY(
+		!(id_plus_one = atomic_load_explicit(&slot->id_plus_one, memory_order_acquire))))
+		sched_yield();
+	return id_plus_one - 1;
 }
 
 void sequence_flush(struct sequence_adder *adder)
 {
-	for (size_t i = 0; i < adder->batch_count; i++) {
-		struct pending *pending = &adder->batch[i];
-		XXH128_hash_t hash = XXH3_128bits(adder->items + pending->start,
-						  pending->length * sizeof(uint32_t));
+	const struct slot_table table = adder->sequences->store->table;
+	struct pending *claimed[BATCH_SIZE], *end = adder->batch + adder->batch_count;
+	size_t claimed_count = 0;
 
-		pending->tag = MAX(hash.high64, 1);
-		pending->home = (uint32_t)hash.low64;
-		__builtin_prefetch(home_slot(adder->store, pending->home));
+	for (struct pending *pending = adder->batch; pending < end; pending++) {
+		claimed[claimed_count] = pending;
+		claimed_count += claim_slot(table, pending->tag, pending->home, &pending->slot);
 	}
-	for (size_t i = 0; i < adder->batch_count; i++)
-		*adder->batch[i].id = intern(adder, &adder->batch[i]);
+	store_claimed(adder, claimed, claimed_count);
+	for (const struct pending *pending = adder->batch; pending < end; pending++)
+		*pending->id = await_id(pending->slot);
 	adder->batch_count = adder->item_count = 0;
-}
-
-void sequences_seal(struct sequences *sequences, uint32_t *ids, size_t count)
-{
-	struct sequence_store *store = sequences->store;
-	uint32_t first_new = store->first_new_entry, new_count = store->entry_count - first_new;
-	uint32_t *id_of_entry = big_renew(store->id_of_entry, store->entry_count);
-	uint32_t next_id = sequences->count;
-
-	memset(id_of_entry + first_new, 0xff, new_count * sizeof *id_of_entry);
-	big_renew(sequences->by_id, (size_t)sequences->count + new_count);
-	for (size_t i = 0; i < count; i++) {
-		uint32_t entry = ids[i];
-
-		if (entry == NO_ID)
-			continue;
-		if (id_of_entry[entry] == NO_ID) {
-			sequences->by_id[next_id] = store->new_sequences[entry - first_new];
-			id_of_entry[entry] = next_id++;
-		}
-		ids[i] = id_of_entry[entry];
-	}
-	store->used_slots += next_id - sequences->count;
-	sequences->count = next_id;
-	for (unsigned i = 0; i < store->adder_count; i++)
-		store->adders[i].next_entry = store->adders[i].end_entry;
 }

@@ -197,7 +197,7 @@ static struct builder *random_recording(void)
 	return builder;
 }
 
-static void ids_do_not_depend_on_the_number_of_threads(void **state G_GNUC_UNUSED)
+static void stacks_do_not_depend_on_the_number_of_threads(void **state G_GNUC_UNUSED)
 {
 	OWNED(builder) *builder = random_recording();
 	OWNED(profile) *alone = letters_load(builder, 1);
@@ -209,15 +209,18 @@ static void ids_do_not_depend_on_the_number_of_threads(void **state G_GNUC_UNUSE
 	assert_int_equal(alone->location_count, together->location_count);
 	assert_memory_equal(alone->locations, together->locations,
 			    alone->location_count * sizeof(struct location));
-	assert_memory_equal(alone->samples.stack, together->samples.stack,
-			    alone->samples.count * sizeof(uint32_t));
+	assert_int_equal(alone->stacks->count, together->stacks->count);
 	assert_memory_equal(alone->samples.thread, together->samples.thread,
 			    alone->samples.count * sizeof(uint32_t));
 	for (uint32_t row = 0; row < together->samples.count; row++) {
 		struct trace trace = tracer_run(tracer, row);
+		const struct sequence *stack =
+			sequences_get(alone->stacks, alone->samples.stack[row]);
 
-		assert_int_equal(trace.count,
-				 sequences_get(alone->stacks, alone->samples.stack[row])->length);
+		assert_int_equal(trace.count, stack->length);
+		assert_memory_equal(stack,
+				    sequences_get(together->stacks, together->samples.stack[row]),
+				    (stack->length + 1) * sizeof *stack->items);
 		for (const struct traced_frame *frame = trace.frames;
 		     frame < trace.frames + trace.count; frame++) {
 			assert_int_equal(together->locations[frame->location].object,
@@ -251,7 +254,7 @@ int main(void)
 		cmocka_unit_test(without_timestamps_file_order_decides),
 		cmocka_unit_test(group_reads_weigh_by_increase_in_time_order),
 		cmocka_unit_test(a_sample_of_no_event_is_counted_and_skipped),
-		cmocka_unit_test(ids_do_not_depend_on_the_number_of_threads),
+		cmocka_unit_test(stacks_do_not_depend_on_the_number_of_threads),
 		cmocka_unit_test(a_cancelled_load_gives_an_error),
 	};
 

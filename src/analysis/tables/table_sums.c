@@ -11,6 +11,7 @@ struct part_total {
 	struct cost cost;
 	/* Plus one: so that a stack counts once however often it has the part. */
 	uint32_t last_entry;
+	uint32_t padding[3]; /* none then lies in two cache lines */
 };
 
 /* Where sums go. `costs` has the layout of the table state's. */

@@ -96,7 +96,7 @@ static void project(struct paths *paths, const struct view *view, const uint32_t
 		       all_stacks ? view->stack_count : MIN(view->stack_count, view->row_count),
 		       jobs);
 	parallel_ranges(jobs, view->stack_count, STACKS_PER_JOB, project_stacks, &projection);
-	sequences_seal(paths->sequences, paths->of_stack, view->stack_count);
+	sequences_close(paths->sequences);
 	sequences_forget_index(paths->sequences);
 }
 
@@ -177,7 +177,7 @@ static void hide_and_fold(struct view *view)
 	paths->edited = true;
 	sequences_open(paths->sequences, 0, jobs);
 	parallel_ranges(jobs, paths->sequences->count, STACKS_PER_JOB, edit_paths, view->state);
-	sequences_seal(paths->sequences, NULL, 0);
+	sequences_close(paths->sequences);
 }
 
 struct recursion_search {

@@ -2,6 +2,7 @@
 #include "import/perf/state.h"
 
 #include "base/parallel.h"
+#include "import/perf/stacks/chain_cache.h"
 #include "import/perf/stacks/walker.h"
 #include "import/perf/tasks.h"
 #include "symbols/kernel_space.h"
@@ -9,6 +10,7 @@
 enum {
 	READ_AHEAD = 2048, /* in bytes; hardware prefetching stops at page boundaries */
 	ROWS_AHEAD = 32,
+	SAMPLES_PER_GROUP = 32, /* whose cache misses overlap */
 
 	/* The table of stacks needs room for a whole pass, and a small table is faster. */
 	SAMPLES_PER_PASS = 1 << 17,
@@ -17,7 +19,18 @@ enum {
 
 #define MAX_ROWS 4000000000U
 
+/* A sample whose row has all but its stack. */
+struct open_row {
+	struct sample sample;
+	uint64_t key, moment;
+	uint32_t row, space;
+	uint16_t misc;
+	bool has_key;
+};
+
 struct resolver_worker {
+	struct open_row group[SAMPLES_PER_GROUP];
+	size_t group_size;
 	const struct perf_file *file; /* that the walker is for */
 	unsigned batch;
 	struct walker walker;
@@ -38,6 +51,7 @@ struct resolver {
 	struct profile *profile;
 	struct resolver_worker **workers; /* made by their own threads, on first use */
 	struct thread_table threads;
+	struct chain_cache chains;
 	unsigned batch;
 	GArray *pieces;       /* of the current pass */
 	uint32_t end_row;     /* after its last piece */
@@ -100,50 +114,92 @@ static void mark_unreadable(struct samples *samples, struct resolver_worker *wor
 	worker->unreadable++;
 }
 
-static void resolve_sample(struct resolver *resolver, struct resolver_worker *worker,
-			   struct sequence_adder *adder, struct record *record, uint32_t row)
+static void walk_row(struct resolver *resolver, struct resolver_worker *worker,
+		     struct sequence_adder *adder, const struct open_row *open)
+{
+	struct samples *samples = &resolver->profile->samples;
+	struct walker *walker = &worker->walker;
+
+	walker->locations = sequence_begin(adder, MAX_STACK_DEPTH);
+	walker_walk_sample(walker, &open->sample, open->misc, open->space, open->moment);
+	if (walker->end != UNWIND_NOT_TRIED) {
+		resolver->stack_ends[open->row - samples->count] = (uint8_t)walker->end;
+		worker->has_stack_ends = true;
+	}
+	sequence_end(adder, walker->count, &samples->stack[open->row]);
+}
+
+/* Gives the open rows their stacks. */
+static void close_group(struct resolver *resolver, struct resolver_worker *worker,
+			struct sequence_adder *adder)
+{
+	const struct chain_cache chains = resolver->chains;
+	uint32_t *stacks = resolver->profile->samples.stack;
+	const struct open_row *missed[SAMPLES_PER_GROUP];
+	size_t missed_count = 0;
+
+	for (const struct open_row *open = worker->group; open < worker->group + worker->group_size;
+	     open++) {
+		stacks[open->row] = open->has_key ? chain_cache_find(&chains, open->key) : NO_ID;
+		missed[missed_count] = open;
+		missed_count += stacks[open->row] == NO_ID;
+	}
+	for (size_t i = 0; i < missed_count; i++)
+		walk_row(resolver, worker, adder, missed[i]);
+	sequence_flush(adder);
+	for (size_t i = 0; i < missed_count; i++)
+		if (missed[i]->has_key)
+			chain_cache_add(&chains, missed[i]->key, stacks[missed[i]->row]);
+	worker->group_size = 0;
+}
+
+static void open_row(struct resolver *resolver, struct resolver_worker *worker,
+		     struct record *record, uint32_t row)
 {
 	const struct perf_file *file = worker->file;
 	struct samples *samples = &resolver->profile->samples;
-	struct walker *walker = &worker->walker;
-	struct sample sample;
+	struct open_row *open = &worker->group[worker->group_size];
+	const struct sample *sample = &open->sample;
 
 	for (size_t line = 0; line < 4; line++)
 		__builtin_prefetch(
 			(const void *)((uintptr_t)record->bytes + READ_AHEAD + 64 * line));
 	if (row % 8 == 0)
 		prefetch_columns(samples, row);
-	if (G_UNLIKELY(!decode_sample(file->records.recording, record, &sample))) {
+	if (G_UNLIKELY(!decode_sample(file->records.recording, record, &open->sample))) {
 		mark_unreadable(samples, worker, row);
 		return;
 	}
 
-	const struct origin *origin = &sample.origin;
+	const struct origin *origin = &sample->origin;
 	uint64_t moment = model_moment(file->records.model, origin->time_ns, record->position);
 	const struct cached_thread *thread =
 		thread_cache_find(&worker->threads, &resolver->threads, file, origin, moment);
 
 	samples->time_ns[row] = origin->time_ns < FIRST_FAKE_TIME ? origin->time_ns : 0;
-	samples->period[row] = sample.period;
+	samples->period[row] = sample->period;
 	samples->position[row] = record->position;
 	samples->thread[row] = thread->id;
 	samples->event[row] = file->event_of_attr[origin->attr];
 	samples->cpu[row] = (uint16_t)MIN(origin->cpu, UNKNOWN_CPU);
-	if (G_UNLIKELY(origin->tid == 0) && sample_ran_user_code(&sample, record->misc))
+	if (G_UNLIKELY(origin->tid == 0) && sample_ran_user_code(sample, record->misc))
 		file->run->has_outsiders = true;
-	if (G_UNLIKELY(sample.addr | sample.data_src))
-		worker->traits[samples->event[row]] |= memory_traits(&sample);
+	if (G_UNLIKELY(sample->addr | sample->data_src))
+		worker->traits[samples->event[row]] |= memory_traits(sample);
 	if (resolver->profile->options.no_stacks) {
 		samples->stack[row] = resolver->empty_stack;
 		return;
 	}
-	walker->locations = sequence_begin(adder, MAX_STACK_DEPTH);
-	walker_walk_sample(walker, &sample, record->misc, thread->space, moment);
-	if (walker->end != UNWIND_NOT_TRIED) {
-		resolver->stack_ends[row - samples->count] = (uint8_t)walker->end;
-		worker->has_stack_ends = true;
+	open->moment = moment;
+	open->row = row;
+	open->space = thread->space;
+	open->misc = record->misc;
+	open->has_key = attr_has_cacheable_chains(&file->records.recording->attrs[origin->attr]);
+	if (open->has_key) {
+		open->key = chain_key_of(sample, record->misc, file->source, thread->layout.hash);
+		__builtin_prefetch(chain_cache_entry(&resolver->chains, open->key));
 	}
-	sequence_end(adder, walker->count, &samples->stack[row]);
+	worker->group_size++;
 }
 
 /*
@@ -188,11 +244,13 @@ static void resolve_piece(void *context, size_t index, unsigned worker_index)
 	     block_next_record(piece->file->records.recording, block, &record);) {
 		prefetch_next_dump(block, &record);
 		if (record.type == PERF_RECORD_SAMPLE)
-			resolve_sample(resolver, worker, adder, &record, row++);
+			open_row(resolver, worker, &record, row++);
+		if (worker->group_size == SAMPLES_PER_GROUP)
+			close_group(resolver, worker, adder);
 	}
 	for (; row < end; row++) /* the file changed since it was opened */
 		mark_unreadable(&profile->samples, worker, row);
-	sequence_flush(adder);
+	close_group(resolver, worker, adder);
 
 	if (worker->walker.locator.beyond_kernel)
 		piece->file->run->beyond_kernel = true;
@@ -290,7 +348,7 @@ static uint64_t resolve_pieces(struct resolver *resolver)
 	resolver->stack_ends = g_malloc0(stack_count);
 	sequences_open(profile->stacks, stack_count, profile->options.jobs);
 	parallel_for(profile->options.jobs, resolver->pieces->len, resolve_piece, resolver);
-	sequences_seal(profile->stacks, samples->stack + first_row, stack_count);
+	sequences_close(profile->stacks);
 	keep_stack_ends(resolver);
 	g_clear_pointer(&resolver->stack_ends, g_free);
 	for (unsigned i = 0; i < profile->options.jobs; i++)
@@ -345,6 +403,7 @@ void resolver_run(struct resolver *resolver, struct perf_file *const *files, siz
 
 	if (count && resolver->batch++ == 0)
 		reserve_all_rows(resolver, files, count);
+	chain_cache_reserve(&resolver->chains, samples->capacity);
 	resolver->end_row = samples->count;
 	for (size_t i = 0; i < count; i++) {
 		struct perf_file *file = files[i];
@@ -381,7 +440,7 @@ static uint32_t add_empty_stack(struct sequences *stacks)
 	sequence_begin(sequences_adder(stacks, 0), 0);
 	sequence_end(sequences_adder(stacks, 0), 0, &id);
 	sequence_flush(sequences_adder(stacks, 0));
-	sequences_seal(stacks, &id, 1);
+	sequences_close(stacks);
 	return id;
 }
 
@@ -416,6 +475,7 @@ void resolver_free(struct resolver *resolver)
 		g_free(worker);
 	}
 	thread_table_fini(&resolver->threads);
+	chain_cache_fini(&resolver->chains);
 	g_array_unref(resolver->pieces);
 	g_free(resolver->workers);
 	g_free(resolver);

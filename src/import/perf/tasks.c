@@ -64,6 +64,7 @@ void thread_table_look_up(struct thread_table *table, const struct perf_file *fi
 				     file };
 
 	entry->space = key.thread.space;
+	entry->layout = model_layout_version(file->run->model, entry->space, moment);
 	pthread_mutex_lock(&table->lock);
 	entry->id = index_intern(&table->threads, &key, sizeof key);
 	pthread_mutex_unlock(&table->lock);

@@ -18,6 +18,7 @@ struct thread_table {
 struct thread_cache {
 	struct cached_thread {
 		uint64_t first_moment, last_moment;
+		struct layout_version layout; /* of its space */
 		uint32_t pid, tid;
 		uint32_t id, space;
 		bool filled;
@@ -47,5 +48,7 @@ thread_cache_find(struct thread_cache *cache, struct thread_table *table,
 	if (G_UNLIKELY(!entry->filled || entry->tid != origin->tid || entry->pid != origin->pid ||
 		       moment < entry->first_moment || moment > entry->last_moment))
 		thread_table_look_up(table, file, origin, moment, entry);
+	if (G_UNLIKELY(moment < entry->layout.first_moment || moment > entry->layout.last_moment))
+		entry->layout = model_layout_version(file->run->model, entry->space, moment);
 	return entry;
 }

@@ -131,7 +131,7 @@ static void add_source_branches(struct profile *profile, uint32_t event,
 			     &samples->stack[samples_derive_row(samples, reader.row, event, 1)]);
 	}
 	sequence_flush(adder);
-	sequences_seal(profile->stacks, samples->stack + first_row, count);
+	sequences_close(profile->stacks);
 }
 
 static bool make_all_branches(struct profile *profile, uint32_t event, GError **error)

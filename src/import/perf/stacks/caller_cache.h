@@ -27,10 +27,10 @@ struct caller_cache {
 
 /* What the call before a return address leads to. */
 struct cached_call {
+	int64_t distance; /* from the return address to a function; 0 if it has no such target */
+	uint32_t size;    /* of that function, or somewhat less */
 	bool found;
 	bool is_call;
-	int64_t distance; /* from the return address to a function; 0 if it has no such target */
-	uint64_t size;    /* of that function, or somewhat less */
 };
 
 struct cached_caller {
@@ -64,10 +64,10 @@ static inline struct cached_call caller_cache_find_call(const struct caller_cach
 	uint64_t entry = (first ^ call_hash(location)) & tag_mask ? second : first;
 	uint64_t size = entry >> CALL_TAG_BITS & CALL_ANY_SIZE;
 
-	return (struct cached_call){ size && !((entry ^ call_hash(location)) & tag_mask),
-				     size != CALL_ANY_SIZE,
-				     (int64_t)entry >> (64 - CALL_DISTANCE_BITS),
-				     (size - 1) * CALL_SIZE_UNIT };
+	return (struct cached_call){ .distance = (int64_t)entry >> (64 - CALL_DISTANCE_BITS),
+				     .size = (uint32_t)(size - 1) * CALL_SIZE_UNIT,
+				     .found = size && !((entry ^ call_hash(location)) & tag_mask),
+				     .is_call = size != CALL_ANY_SIZE };
 }
 
 void caller_cache_add_call(const struct caller_cache *cache, uint32_t location,

@@ -23,7 +23,7 @@ uint32_t walker_locate_caller(struct walker *walker, uint32_t space, uint64_t ad
 struct cached_call walker_look_up_call(struct walker *walker, uint64_t first_return,
 				       uint32_t location);
 uint32_t walker_look_up_hidden_location(struct walker *walker, uint64_t leaf, uint64_t first_return,
-					const uint32_t locations[2], struct cached_call call);
+					const uint32_t locations[2], int64_t distance);
 
 static inline struct cached_call walker_find_call(struct walker *walker, uint64_t first_return,
 						  uint32_t location)
@@ -38,21 +38,17 @@ static inline bool call_leads_to(struct cached_call call, uint64_t first_return,
 	return call.is_call && address - first_return - (uint64_t)call.distance < call.size;
 }
 
-static inline bool location_set_has(struct location_set set, uint32_t location)
+static inline bool bit_set_has(struct bit_set set, uint32_t bit)
 {
-	return location / 64 < set.word_count && set.words[location / 64] >> location % 64 & 1;
+	return bit / 64 < set.word_count && set.words[bit / 64] >> bit % 64 & 1;
 }
 
-/* Whether the return locations, which end a chain, are known to hide no caller. */
-static inline bool walker_knows_calls(const struct walker *walker, const uint32_t *locations,
-				      size_t count)
+static inline bool call_is_known_whole(const struct known_calls *calls, uint32_t location,
+				       bool ends_chain)
 {
-	struct location_set whole = walker->whole_calls;
-
-	for (size_t i = 0; i + 1 < count; i++)
-		if (G_UNLIKELY(!location_set_has(whole, locations[i])))
-			return false;
-	return !count || location_set_has(walker->last_calls, locations[count - 1]);
+	return G_LIKELY(bit_set_has(calls->framed, location / FRAMED_UNIT)) ||
+	       (ends_chain && bit_set_has(calls->last, location)) ||
+	       bit_set_has(calls->whole, location);
 }
 
 /* Whether the function that holds a return address keeps its caller out of the chain. */
@@ -66,5 +62,5 @@ static inline uint32_t walker_find_hidden_location(struct walker *walker, uint64
 {
 	if (!call.is_call || call_leads_to(call, first_return, leaf))
 		return NO_ID;
-	return walker_look_up_hidden_location(walker, leaf, first_return, locations, call);
+	return walker_look_up_hidden_location(walker, leaf, first_return, locations, call.distance);
 }

@@ -21,21 +21,21 @@ void walker_fini(struct walker *walker)
 	locator_fini(&walker->locator);
 	g_clear_pointer(&walker->unwinder, unwinder_free);
 	g_free(walker->unwound);
-	g_free(walker->whole_calls.words);
-	g_free(walker->last_calls.words);
+	g_free(walker->calls.framed.words);
+	g_free(walker->calls.whole.words);
+	g_free(walker->calls.last.words);
 	chain_fixer_free(walker->chain_fixer);
 }
 
 void walker_change_context(struct walker *walker, const struct walk_context *context)
 {
 	struct location_table *table = walker->locator.cache.table;
-	struct location_set whole_calls = walker->whole_calls, last_calls = walker->last_calls;
+	struct known_calls calls = walker->calls;
 
-	walker->whole_calls = walker->last_calls = (struct location_set){ 0 };
+	walker->calls = (struct known_calls){ 0 };
 	walker_fini(walker);
 	walker_init(walker, context, table);
-	walker->whole_calls = whole_calls;
-	walker->last_calls = last_calls;
+	walker->calls = calls;
 }
 
 void walker_begin_batch(struct walker *walker)
@@ -117,10 +117,48 @@ static uint64_t address_at(struct words chain, size_t at)
 	return at < chain.count && words_get(chain, at) < FIRST_MARKER ? words_get(chain, at) : 0;
 }
 
-/* Like add_callers, for frame pointers in user space. It marks where they have skipped callers. */
-static size_t add_framed_callers(struct walker *walker, struct words chain, size_t at)
+/*
+ * Adds return addresses in host order for as long as their pages are known, and their calls known
+ * to hide no caller. Returns how many it added. This loop sees nearly every frame of a load.
+ */
+static size_t add_whole_calls(struct walker *walker, const uint8_t *words, size_t count)
 {
-	for (; at < chain.count && words_get(chain, at) < FIRST_MARKER; at++) {
+	const struct known_calls calls = walker->calls;
+	struct known_page *known = walker->locator.known;
+	uint32_t epoch = locator_epoch(&walker->locator, walker->user_space)->number;
+	uint32_t *locations = walker->locations + walker->count;
+	size_t added = 0;
+
+	for (; added < count; added++) {
+		uint64_t address = words_get((struct words){ .bytes = words }, added) - 1;
+		const struct known_page *page =
+			known_page_slot(known, epoch, address >> CODE_PAGE_BITS);
+
+		if (G_UNLIKELY(page->page != address >> CODE_PAGE_BITS || page->epoch != epoch))
+			break;
+
+		uint32_t call = page->first_id + (uint32_t)address % CODE_PAGE_SIZE;
+
+		locations[added] = call;
+		if (!call_is_known_whole(&calls, call, added + 1 == count))
+			break;
+	}
+	walker->count += added;
+	return added;
+}
+
+/* Like add_callers, for frame pointers in user space. It marks where they have skipped callers. */
+static inline __attribute__((always_inline)) size_t
+add_framed_callers(struct walker *walker, struct words chain, size_t at)
+{
+	for (; at < chain.count; at++) {
+		if (!walker->traced && !chain.swapped &&
+		    walker->count + chain.count < MAX_STACK_DEPTH)
+			at += add_whole_calls(walker, chain.bytes + at * sizeof(uint64_t),
+					      chain.count - at);
+		if (at == chain.count || words_get(chain, at) >= FIRST_MARKER)
+			break;
+
 		uint64_t address = words_get(chain, at);
 
 		if (!address)
@@ -481,76 +519,20 @@ static void begin_walk(struct walker *walker, uint32_t space, uint64_t moment)
 	walker->locator.moment = moment;
 }
 
-static void insert_second(struct walker *walker, uint32_t location)
+void walker_walk_sample(struct walker *walker, const struct sample *sample, uint16_t misc,
+			uint32_t space, uint64_t moment)
 {
-	memmove(walker->locations + 2, walker->locations + 1,
-		(walker->count++ - 1) * sizeof location);
-	walker->locations[1] = location;
-}
+	const struct attr *attr = &walker->context->recording->attrs[sample->origin.attr];
+	struct sample_walk walk = { .walker = walker,
+				    .sample = sample,
+				    .attr = attr,
+				    .leaf_mode = misc & PERF_RECORD_MISC_CPUMODE_MASK };
+	struct words chain = sample->callchain;
 
-/* Nearly every sample of a frame-pointer recording: user code, and a chain that starts there. */
-static bool walk_plain_sample(struct walker *walker, const struct sample *sample,
-			      struct words chain, const struct attr *attr)
-{
-	uint32_t space = walker->user_space;
-
-	if (chain.count < 2 || chain.count > MAX_STACK_DEPTH || chain.swapped || walker->traced ||
-	    words_get(chain, 0) != (uint64_t)PERF_CONTEXT_USER || sample->branches.count ||
-	    sample->user_registers.abi || !walker->context->plain_chains ||
-	    attr->type == PERF_TYPE_TRACEPOINT)
-		return false;
-
-	uint64_t leaf = words_get(chain, 1), first_return = address_at(chain, 2);
-	bool may_hide = first_return && !is_unwound(walker->context, attr);
-
-	/* The entry is fetched while the frames are located. */
-	if (may_hide)
-		__builtin_prefetch((const void *)caller_cache_call_slots(
-			&walker->context->callers, walker_locate(walker, space, first_return - 1)));
-	walker->count = locator_locate_known(
-		&walker->locator, space,
-		(struct words){ chain.bytes + sizeof(uint64_t), chain.count - 1, false }, 0, 1,
-		walker->locations);
-	if (walker->count == 0 ||
-	    (walker->count + 1 < chain.count &&
-	     add_callers(walker, space, chain, walker->count + 1) != chain.count))
-		return false;
-	if (may_hide && !walker_knows_calls(walker, walker->locations + 1, walker->count - 1)) {
-		walker->count = 1;
-		add_framed_callers(walker, chain, 2);
-	}
-
-	struct cached_call call =
-		may_hide ? walker_find_call(walker, first_return, walker->locations[1])
-			 : (struct cached_call){ 0 };
-
-	if (leaf != sample->ip &&
-	    !(call_leads_to(call, first_return, leaf) &&
-	      call_leads_to(call, first_return, sample->ip)) &&
-	    !chain_fixer_in_one_function(walker_chain_fixer_in(walker, space), sample->ip, leaf))
-		return false;
-
-	uint32_t hidden =
-		walker_find_hidden_location(walker, leaf, first_return, walker->locations, call);
-
-	if (hidden != NO_ID)
-		insert_second(walker, hidden);
-	if (leaf != sample->ip)
-		walker->locations[0] = walker_locate(walker, space, sample->ip);
-	return true;
-}
-
-/* Kept apart, so that plain samples do not pay for its registers. */
-static __attribute__((noinline)) void walk_any_sample(struct walker *walker,
-						      const struct sample *sample,
-						      struct words chain, const struct attr *attr,
-						      unsigned mode)
-{
-	struct sample_walk walk = { walker, sample, attr, .leaf_mode = mode };
-	uint32_t space = walker->user_space;
-
-	walker->count = 0;
+	begin_walk(walker, space, moment);
 	walker->pid = sample->origin.pid;
+	if (attr_is_unwound(attr))
+		walker->end = chain_take_end(&chain);
 	if (walk.leaf_mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
 		walk.leaf_mode = guess_space(walker, space, sample->ip) == KERNEL_SPACE
 					 ? PERF_RECORD_MISC_KERNEL
@@ -573,20 +555,6 @@ static __attribute__((noinline)) void walk_any_sample(struct walker *walker,
 		add_unwound(&walk);
 	if (walker->count == 0)
 		add_frame(walker, EMPTY_SPACE, 0, true);
-}
-
-void walker_walk_sample(struct walker *walker, const struct sample *sample, uint16_t misc,
-			uint32_t space, uint64_t moment)
-{
-	const struct attr *attr = &walker->context->recording->attrs[sample->origin.attr];
-	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct words chain = sample->callchain;
-
-	begin_walk(walker, space, moment);
-	if (attr_is_unwound(attr))
-		walker->end = chain_take_end(&chain);
-	if (mode != PERF_RECORD_MISC_USER || !walk_plain_sample(walker, sample, chain, attr))
-		walk_any_sample(walker, sample, chain, attr, mode);
 }
 
 void walker_walk_branch(struct walker *walker, struct branch branch, uint32_t space,

@@ -11,10 +11,21 @@
 #include "import/tracer.h"
 #include "unwind/chain_fixer.h"
 
-/* A set of provisional locations. */
-struct location_set {
+struct bit_set {
 	uint64_t *words;
 	uint32_t word_count;
+};
+
+enum {
+	FRAMED_UNIT = 16
+};
+
+/* The calls that hide no caller, by provisional location. */
+struct known_calls {
+	struct bit_set
+		framed; /* most of them, by FRAMED_UNIT, so that it stays in the CPU's cache */
+	struct bit_set whole; /* the others */
+	struct bit_set last;  /* those that hide none if they end the chain */
 };
 
 struct walker {
@@ -31,9 +42,7 @@ struct walker {
 	enum unwind_end end;
 
 	uint32_t user_space, pid;
-
-	/* Return locations that hide no caller, and those that hide none if they end the chain. */
-	struct location_set whole_calls, last_calls;
+	struct known_calls calls;
 };
 
 /* `table` takes the locations; NULL for a walker that only traces. */
