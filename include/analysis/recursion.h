@@ -6,6 +6,9 @@
 
 #include "analysis/view.h"
 
+/* The length of the shortest run at its end that repeats the run before; 0 if there is none. */
+size_t recursion_last_cycle(const uint32_t *path, size_t length);
+
 /* Folds in place, and returns the new length. */
 size_t recursion_fold(uint32_t *path, size_t length);
 

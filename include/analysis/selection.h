@@ -47,7 +47,8 @@ const struct filter_option *filter_option(enum filter_kind kind);
 
 struct filter {
 	enum filter_kind kind;
-	char *argument; /* NULL if it takes none */
+	char *argument;      /* NULL if it takes none */
+	char *function_name; /* of one that was chosen from a list; `argument` only spells it */
 };
 
 struct selection {
@@ -77,6 +78,12 @@ void selection_set_event(struct selection *selection, const char *name);
 /* Checks the argument's syntax and appends the filter. */
 MUST_CHECK bool selection_add(struct selection *selection, enum filter_kind kind,
 			      const char *argument, GError **error);
+
+/* The regex for exactly this name. The caller frees it. */
+char *filter_argument_for_name(const char *name);
+
+/* Appends FILTER_FOCUS, FILTER_IGNORE or FILTER_HIDE for the functions of exactly this name. */
+void selection_add_function(struct selection *selection, enum filter_kind kind, const char *name);
 
 /* Adds a line such as `--tid 7 --focus 'a b'`, dashes optional. On failure nothing is added. */
 MUST_CHECK bool selection_add_words(struct selection *selection, const char *line, GError **error);

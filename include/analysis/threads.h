@@ -40,3 +40,6 @@ struct thread_times {
 
 /* By task; NULL unless the profile has waits from switches. The caller frees them. */
 struct thread_times *thread_times_new(const struct view *view);
+
+/* By task: the cost of some rising rows. The caller frees the array. */
+struct cost *view_task_costs(const struct view *view, const uint32_t *rows, size_t count);

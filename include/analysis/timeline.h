@@ -6,6 +6,10 @@
 
 #include "analysis/lane_groups.h"
 
+enum {
+	TIMELINE_FUNCTIONS_PER_PASS = 32 /* that many take as long as one */
+};
+
 struct time_axis {
 	struct time_range range;
 	uint32_t buckets;

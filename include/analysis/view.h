@@ -17,23 +17,11 @@ static inline struct time_range profile_row_range(const struct profile *profile,
 				    samples->time_ns[row] + (lasts ? samples->period[row] : 0) };
 }
 
-/* The view's stacks as function ids, leaf first, after inlining, hiding and folding. */
-struct paths {
-	struct sequences *sequences; /* none is empty; two can be equal only if `edited` */
-	struct cost *costs;          /* by path; zero for those that only other views have */
-	uint32_t *of_stack;          /* valid for the stacks that the view has */
-	uint32_t widest;             /* the most functions that one location gave */
-	bool *recursive;             /* by path: a function may be in it twice; NULL if not known */
-	bool shared; /* it owns nothing but its sequences, and those only if edited */
-	bool edited;
-	bool incomplete; /* making them was cancelled */
-};
-
 /* What the views of one profile share, since it follows from the stacks and their names alone. */
 struct stack_cache {
-	struct paths all_paths[2]; /* without costs; by `no_inline` */
-	uint32_t path_stack_counts[2];
-	GPtrArray *faults; /* of stack_faults.c */
+	GArray *trees;      /* of view_paths.c */
+	GArray *row_blocks; /* of row_blocks.c */
+	GPtrArray *faults;  /* of stack_faults.c */
 };
 
 /* Start with a zeroed one. It must outlive its views, and end before the names are replaced. */
@@ -89,23 +77,14 @@ static inline bool views_share_rows(const struct view *a, const struct view *b)
 	return a && b && a->rows == b->rows;
 }
 
-/* Made on first use, and valid as long as the view. */
-const struct paths *view_paths(struct view *view);
-
-/* Paths of the caller's own, in which each function is replaced by its entry in `aliases`. */
-void paths_init(struct paths *paths, const struct view *view, const uint32_t *aliases);
-void paths_fini(struct paths *paths);
-
-/* Stacks and paths are scattered in memory, so a pass over the ids below `end` prefetches a later
- * one. */
-static inline __attribute__((always_inline)) void
-prefetch_sequence(const struct sequences *sequences, const struct cost *costs, size_t id,
-		  size_t end)
+/* Stacks are scattered in memory, so a pass over those below `end` prefetches a later one. */
+static inline __attribute__((always_inline)) void view_prefetch_stack(const struct view *view,
+								      size_t id, size_t end)
 {
 	size_t ahead = id + 16;
 
-	if (ahead < end && costs[ahead].samples) {
-		uintptr_t start = (uintptr_t)sequences->by_id[ahead];
+	if (ahead < end && view->stack_costs[ahead].samples) {
+		uintptr_t start = (uintptr_t)view->profile->stacks->by_id[ahead];
 
 		__builtin_prefetch((const void *)start);
 		__builtin_prefetch((const void *)(start + 64));
@@ -160,12 +139,15 @@ const char *advice_for_times(const struct profile *profile);
 /* How to record an event that a profile lacks; NULL if there is nothing to say. */
 const char *advice_for_event(const struct profile *profile, const char *name);
 
+/*
+ * Adds the filter for just this function. If `base` is of another profile, it is for all of its
+ * name, as rows are then joined by name. `base` may be NULL.
+ */
+void view_select_function(const struct view *view, const struct view *base,
+			  const struct function *function, enum filter_kind kind,
+			  struct selection *selection);
+
 /* Arguments for filters that mean exactly this. The caller frees them. */
-char *filter_argument_for_function(const struct profile *profile, const struct function *function);
-char *filter_argument_for_name(const char *name); /* every function that has it */
-/* By name if `base` is of another profile, as rows are then joined by name. It may be NULL. */
-char *filter_argument_for_shown_function(const struct view *view, const struct view *base,
-					 const struct function *function);
 char *filter_argument_for_range(const struct profile *profile, struct time_range range);
 char *filter_argument_for_thread(const struct profile *profile, const struct task *task);
 char *filter_argument_for_process(const struct profile *profile, const struct task *task);

@@ -10,6 +10,9 @@
 /* Stably sorts `ids` by keys[id]. */
 void sort_ids_by_key(uint32_t *ids, size_t count, const uint64_t *keys);
 
+/* The same on several threads, which pays for keys that are nearly in order, such as times. */
+void sort_ids_in_pieces(uint32_t *ids, size_t count, const uint64_t *keys, unsigned jobs);
+
 /* The indexes of `keys`, stably sorted by key. The caller frees them. */
 uint32_t *sort_order(const uint64_t *keys, size_t count);
 

@@ -14,6 +14,11 @@ static inline void cost_add(struct cost *sum, struct cost more)
 	sum->samples += more.samples;
 }
 
+static inline struct cost cost_less(struct cost whole, struct cost part)
+{
+	return (struct cost){ whole.period - part.period, whole.samples - part.samples };
+}
+
 /* Counts a stack once, however often it recurs. `*stamp` starts at 0 and belongs to the sum. */
 static inline void cost_add_once(struct cost *sum, uint32_t *stamp, uint32_t stack,
 				 struct cost more)

@@ -23,9 +23,6 @@ uint32_t *sequence_begin(struct sequence_adder *adder, size_t capacity);
 void sequence_end(struct sequence_adder *adder, size_t length, uint32_t *id);
 void sequence_flush(struct sequence_adder *adder);
 
-/* In the place of sequence_end: stores the sequence without interning it or giving it an id. */
-const struct sequence *sequence_keep(struct sequence_adder *adder, size_t length);
-
 /* Frees what later rounds would need to find the sequences of earlier ones. */
 void sequences_forget_index(struct sequences *sequences);
 

@@ -1,6 +1,7 @@
 #include "base/sort.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 #include <string.h>
 
@@ -87,6 +88,31 @@ void sort_ids_by_key(uint32_t *ids, size_t count, const uint64_t *keys)
 		sort_by_radix(ids, count, varying_bits, keys, scratch);
 	else
 		merge_runs(ids, count, run_count, keys, scratch);
+}
+
+struct piece_sort {
+	uint32_t *ids;
+	const uint64_t *keys;
+};
+
+static void sort_piece(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	const struct piece_sort *sort = context;
+
+	sort_ids_by_key(sort->ids + begin, end - begin, sort->keys);
+}
+
+void sort_ids_in_pieces(uint32_t *ids, size_t count, const uint64_t *keys, unsigned jobs)
+{
+	enum {
+		PIECE = 1 << 16 /* its keys stay in the CPU's cache */
+	};
+	g_autofree uint32_t *scratch = big_realloc(NULL, count, sizeof *scratch);
+
+	parallel_ranges(jobs, count, PIECE, sort_piece, &(struct piece_sort){ ids, keys });
+	for (size_t width = PIECE; width < count; width *= 2)
+		for (size_t first = 0; first + width < count; first += 2 * width)
+			merge(ids + first, width, MIN(2 * width, count - first), keys, scratch);
 }
 
 uint32_t *sort_order(const uint64_t *keys, size_t count)

@@ -2,7 +2,9 @@
 
 #include "analysis/groups.h"
 #include "analysis/name_aliases.h"
+#include "analysis/path_list.h"
 #include "base/index.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 /* The name with a leading separator, and none inside it. */
@@ -50,7 +52,8 @@ bool folded_write(const struct export_request *request, struct output *output,
 	g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(field_free);
 	g_autofree uint32_t *groups = group_by_name(view, threads);
 	SCOPED(name_aliases) name_aliases = { 0 };
-	SCOPED(paths) paths = { 0 };
+	SCOPED(path_list) paths = { 0 };
+	g_autofree bool *wanted = big_new(bool, view->stack_count);
 	bool has_threads = view->profile->events[view->event].traits & EVENT_HAS_THREADS;
 	size_t count;
 
@@ -63,7 +66,13 @@ bool folded_write(const struct export_request *request, struct output *output,
 			functions,
 			new_field(
 				((const struct function *)name_aliases.functions->pdata[i])->name));
-	paths_init(&paths, view, aliases);
+	for (uint32_t id = 0; id < view->stack_count; id++)
+		wanted[id] = view->stack_costs[id].samples;
+	path_list_init(
+		&paths, view,
+		(struct path_request){ .wanted = wanted, .edits = true, .aliases = aliases });
+	if (parallel_cancelled())
+		return true;
 
 	g_autofree struct group_entry *entries =
 		view_group_costs(view, groups, threads->len, paths.of_stack, &count);

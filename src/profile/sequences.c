@@ -235,11 +235,6 @@ static const struct sequence *store_items(struct sequence_adder *adder, size_t s
 	return sequence;
 }
 
-const struct sequence *sequence_keep(struct sequence_adder *adder, size_t length)
-{
-	return store_items(adder, adder->item_count, length);
-}
-
 /* Ids are taken for a whole batch at once, so that the threads seldom meet at their counter. */
 static void store_claimed(struct sequence_adder *adder, struct pending *const *claimed,
 			  size_t count)

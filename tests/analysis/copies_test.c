@@ -303,13 +303,23 @@ static void a_filter_tells_inlined_functions_of_two_objects_apart(void **state G
 	for (uint32_t location = 0; location < names->location_count; location++) {
 		const struct function *inlined =
 			names_shown_function(names, names->first_frame[location]);
-		g_autofree char *pattern = filter_argument_for_function(profile, inlined);
+		OWNED(selection) *chosen = selection_new();
 		g_autofree bool *matches = g_new0(bool, names->function_count);
 
 		assert_true(inlined->inlined);
-		assert_true(match_functions(profile, pattern, matches, NULL));
-		for (uint32_t id = 0; id < names->function_count; id++)
-			assert_int_equal(matches[id], id == inlined->id);
+		view_select_function(&(struct view){ .profile = profile }, NULL, inlined,
+				     FILTER_FOCUS, chosen);
+
+		/* The text that the user sees means the same. */
+		assert_true(selection_add(chosen, FILTER_FOCUS,
+					  selection_filter(chosen, 0)->argument, NULL));
+		for (guint i = 0; i < chosen->filters->len; i++) {
+			memset(matches, 0, names->function_count);
+			assert_true(match_functions(profile, selection_filter(chosen, i), matches,
+						    NULL));
+			for (uint32_t id = 0; id < names->function_count; id++)
+				assert_int_equal(matches[id], id == inlined->id);
+		}
 	}
 }
 

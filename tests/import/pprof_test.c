@@ -1,4 +1,5 @@
 /* pprof profiles as input. */
+#include "analysis/paths/view_paths.h"
 #include "export/pprof/wire.h"
 #include "export/report.h"
 #include "support/compared.h"
@@ -345,7 +346,7 @@ static void small_files_stay_small(void **state G_GNUC_UNUSED)
 
 	OWNED(profile) *sparse = load_file(zeros);
 
-	assert_int_equal(sequences_get(view_paths(view)->sequences, 0)->length, MAX_STACK_DEPTH);
+	assert_int_equal(view_paths(view)->tree->longest, MAX_STACK_DEPTH);
 	assert_load_refused(many->str, many->len, "more than 64 MiB plus 12 times its size");
 	assert_int_equal(sparse->samples.count, 1);
 }

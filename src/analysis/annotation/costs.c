@@ -76,7 +76,7 @@ GArray *annotation_find_sites(const struct annotation *annotation, const struct 
 		    profile_has_code(profile, profile->locations[location].object))
 			uses[location] = USE_UNSEEN;
 	for (uint32_t id = 0; id < view->stack_count; id++) {
-		prefetch_sequence(view->profile->stacks, view->stack_costs, id, view->stack_count);
+		view_prefetch_stack(view, id, view->stack_count);
 		if (view->stack_costs[id].samples &&
 		    mark_stack(sequences_get(profile->stacks, id), uses))
 			g_array_append_val(stacks, id);

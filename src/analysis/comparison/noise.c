@@ -43,7 +43,7 @@ static void group_stacks(void *context, size_t begin, size_t end, unsigned worke
 	const struct view *view = grouping->view;
 
 	for (size_t id = begin; id < end; id++) {
-		prefetch_sequence(view->profile->stacks, view->stack_costs, id, end);
+		view_prefetch_stack(view, id, end);
 		if (view->stack_costs[id].samples)
 			grouping->of_stack[id] =
 				grouping->of_function[view_innermost_function(view, (uint32_t)id)

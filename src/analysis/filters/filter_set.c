@@ -7,6 +7,7 @@
 #include "analysis/filters/windows.h"
 #include "analysis/keys/contexts.h"
 #include "analysis/own_code.h"
+#include "analysis/paths/view_paths.h"
 #include "base/parallel.h"
 
 #include <math.h>
@@ -22,6 +23,7 @@ struct filter_request {
 	struct filter_set *filter_set;
 	const struct filter *filter;
 	uint32_t event;
+	const struct path_tree *paths; /* may be NULL */
 };
 
 bool filter_set_keeps_thread(const struct filter_set *filter_set, const struct task *thread)
@@ -200,12 +202,18 @@ static void test_stacks(void *context, size_t begin, size_t end, unsigned worker
 				    test.drop_marked;
 }
 
+static bool *stack_drops(struct filter_set *filter_set)
+{
+	if (!filter_set->drops_stack)
+		filter_set->drops_stack = big_new(bool, filter_set->profile->stacks->count);
+	return filter_set->drops_stack;
+}
+
 static void filter_stacks(struct stack_test test)
 {
 	const struct profile *profile = test.filter_set->profile;
 
-	if (!test.filter_set->drops_stack)
-		test.filter_set->drops_stack = big_new(bool, profile->stacks->count);
+	stack_drops(test.filter_set);
 	parallel_ranges(profile->options.jobs, profile->stacks->count, STACKS_PER_JOB, test_stacks,
 			&test);
 }
@@ -243,15 +251,47 @@ static bool add_object_filter(const struct filter_request *request, GError **err
 	return true;
 }
 
+/* Paths do not tell the copies of a function apart, nor which stacks show no function. */
+static bool paths_tell_matches(const struct names *names, const bool *matches)
+{
+	for (uint32_t id = 0; id < names->function_count; id++)
+		if (matches[id] != matches[names->functions[id]->shown_as])
+			return false;
+	return !matches[HIDDEN_FUNCTION];
+}
+
+static void filter_paths(const struct filter_request *request, const bool *matches)
+{
+	const struct path_tree *paths = request->paths;
+	g_autofree uint32_t *bits = big_new(uint32_t, paths->function_count);
+	bool *drops = stack_drops(request->filter_set);
+	uint32_t dropped = request->filter->kind == FILTER_IGNORE;
+
+	for (uint32_t id = 0; id + 1 < paths->function_count; id++)
+		bits[id] = matches[id];
+
+	g_autofree uint32_t *marks =
+		path_tree_mark_stacks(paths, bits, request->filter_set->profile->options.jobs);
+
+	for (uint32_t id = 0, count = paths->stack_count; id < count; id++)
+		drops[id] |= marks[id] == dropped;
+}
+
 static bool add_function_filter(const struct filter_request *request, GError **error)
 {
 	struct filter_set *filter_set = request->filter_set;
 	const struct names *names = filter_set->profile->names;
 	g_autofree bool *matches = big_new(bool, names->function_count);
+
+	if (!match_functions(filter_set->profile, request->filter, matches, error))
+		return false;
+	if (request->paths && paths_tell_matches(names, matches)) {
+		filter_paths(request, matches);
+		return true;
+	}
+
 	g_autofree bool *marked = big_new(bool, names->location_count);
 
-	if (!match_functions(filter_set->profile, request->filter->argument, matches, error))
-		return false;
 	for (uint32_t id = 0; id < names->location_count; id++)
 		for (uint32_t frame = filter_set_first_frame(filter_set, id);
 		     frame < names->first_frame[id + 1]; frame++)
@@ -273,7 +313,7 @@ static bool add_hiding(const struct filter_request *request, GError **error)
 	if (!filter_set->hides_function)
 		filter_set->hides_function = big_new(bool, names->function_count);
 	if (request->filter->kind == FILTER_HIDE)
-		return match_whole_functions(filter_set->profile, request->filter->argument,
+		return match_whole_functions(filter_set->profile, request->filter,
 					     filter_set->hides_function, error);
 	if (request->filter->kind == FILTER_OWN_CODE) {
 		mark_foreign_functions(filter_set->profile, filter_set->hides_function);
@@ -425,10 +465,12 @@ static void inherit(struct filter_set *filter_set, const struct filter_set *pare
 		g_memdup2(parent->hides_function, profile->names->function_count);
 }
 
-bool filter_set_init(struct filter_set *filter_set, struct profile *profile,
-		     const struct selection *selection, uint32_t event,
+bool filter_set_init(struct filter_set *filter_set, const struct view *view,
 		     const struct filter_set *parent, GError **error)
 {
+	struct profile *profile = view->profile;
+	const struct selection *selection = view->selection;
+
 	*filter_set = (struct filter_set){
 		.profile = profile,
 		.filter_count = selection->filters->len,
@@ -446,7 +488,7 @@ bool filter_set_init(struct filter_set *filter_set, struct profile *profile,
 		inherit(filter_set, parent);
 	for (guint i = 0; i < selection->filters->len; i++) {
 		struct filter_request request = { filter_set, selection_filter(selection, i),
-						  event };
+						  view->event, view_known_path_tree(view) };
 		enum filter_kind kind = request.filter->kind;
 		bool inherited = parent && i < parent->filter_count &&
 				 (filter_tests_stacks(kind) || filter_changes_stacks(kind));

@@ -28,8 +28,7 @@ struct filter_set {
 };
 
 /* `parent` is NULL, or has the first of the filters. Call filter_set_fini also after a failure. */
-MUST_CHECK bool filter_set_init(struct filter_set *filter_set, struct profile *profile,
-				const struct selection *selection, uint32_t event,
+MUST_CHECK bool filter_set_init(struct filter_set *filter_set, const struct view *view,
 				const struct filter_set *parent, GError **error);
 void filter_set_fini(struct filter_set *filter_set);
 

@@ -16,7 +16,7 @@ enum {
 struct matching {
 	const struct profile *profile;
 	struct pattern *pattern;
-	const char *exact_name; /* set if the pattern came from filter_argument_for_name */
+	const char *exact_name; /* instead of a pattern */
 	bool with_parameters, with_address;
 	bool *matches;
 };
@@ -28,19 +28,6 @@ static char *name_with_address(const struct function *function)
 		function->inlined ? function_label(function) : g_strdup(function->name);
 
 	return g_strdup_printf("%s@%s+0x%" PRIx64, name, function->object->name, function->address);
-}
-
-/* NULL unless the pattern is ^NAME$, with nothing special in the name. */
-static char *find_exact_name(const char *pattern)
-{
-	g_autoptr(GString) name = g_string_new(NULL);
-
-	for (const char *at = pattern + (*pattern != '\0'); *at && at[1]; at++)
-		g_string_append_c(name, *at == '\\' ? *++at : *at);
-
-	g_autofree char *spelled = filter_argument_for_name(name->str);
-
-	return strcmp(spelled, pattern) == 0 ? g_strdup(name->str) : NULL;
 }
 
 static bool matches_name(const struct matching *matching, const char *name)
@@ -134,17 +121,19 @@ static void match_stable_names(const struct matching *matching, const char *text
 	}
 }
 
-bool match_functions(const struct profile *profile, const char *text, bool *matches, GError **error)
+bool match_functions(const struct profile *profile, const struct filter *filter, bool *matches,
+		     GError **error)
 {
-	OWNED(pattern) *pattern = pattern_new(parse_regex(text, NULL));
+	const char *text = filter->argument;
+	OWNED(pattern) *pattern =
+		filter->function_name ? NULL : pattern_new(parse_regex(text, NULL));
 	uint32_t count = profile->names->function_count;
-	g_autofree char *exact_name = find_exact_name(text);
-	struct matching matching = { profile,
-				     pattern,
-				     exact_name,
-				     strstr(text, "\\(") != NULL,
-				     strstr(text, "\\+0x") != NULL,
-				     matches };
+	struct matching matching = { .profile = profile,
+				     .pattern = pattern,
+				     .exact_name = filter->function_name,
+				     .with_parameters = strstr(text, "\\(") != NULL,
+				     .with_address = strstr(text, "\\+0x") != NULL,
+				     .matches = matches };
 
 	if (!match_literally(profile->names, text, matches))
 		parallel_ranges(profile->options.jobs, count, FUNCTIONS_PER_JOB, match_range,
@@ -152,17 +141,18 @@ bool match_functions(const struct profile *profile, const char *text, bool *matc
 	if (!memchr(matches, true, count))
 		match_debug_names(&matching);
 	if (!memchr(matches, true, count))
-		match_stable_names(&matching, exact_name ? exact_name : text);
-	return !pattern->gave_up || error_set(error, ERROR_USAGE, "'%s' " PATTERN_TOO_HARD, text);
+		match_stable_names(&matching, pattern ? text : filter->function_name);
+	return !pattern || !pattern->gave_up ||
+	       error_set(error, ERROR_USAGE, "'%s' " PATTERN_TOO_HARD, text);
 }
 
-bool match_whole_functions(const struct profile *profile, const char *text, bool *matches,
-			   GError **error)
+bool match_whole_functions(const struct profile *profile, const struct filter *filter,
+			   bool *matches, GError **error)
 {
 	const struct names *names = profile->names;
 	g_autofree bool *copies = big_new(bool, names->function_count);
 
-	if (!match_functions(profile, text, copies, error))
+	if (!match_functions(profile, filter, copies, error))
 		return false;
 	for (uint32_t id = 0; id < names->function_count; id++)
 		copies[names->functions[id]->shown_as] &= copies[id];
@@ -171,23 +161,8 @@ bool match_whole_functions(const struct profile *profile, const char *text, bool
 	return true;
 }
 
-/* Bytes that are not plain text go as escapes, so that the pattern can be shown and copied. */
-char *filter_argument_for_name(const char *name)
-{
-	GString *pattern = g_string_new("^");
-
-	for (const char *at = name; *at; at++) {
-		if (strchr("\\^$.|?*+()[]{}", *at))
-			g_string_append_c(pattern, '\\');
-		if (g_ascii_isprint(*at))
-			g_string_append_c(pattern, *at);
-		else
-			g_string_append_printf(pattern, "\\x%02x", (uint8_t)*at);
-	}
-	return g_string_free(g_string_append_c(pattern, '$'), false);
-}
-
-char *filter_argument_for_function(const struct profile *profile, const struct function *function)
+/* The shortest of its names that no other function has. */
+static char *distinct_name(const struct profile *profile, const struct function *function)
 {
 	g_autofree char *full = function_full_name(profile, function);
 	bool name_is_shared = false, full_is_shared = !strchr(full, '(');
@@ -204,17 +179,18 @@ char *filter_argument_for_function(const struct profile *profile, const struct f
 		}
 	}
 
-	g_autofree char *unique = name_with_address(function);
-
-	return filter_argument_for_name(!name_is_shared   ? function->name
-					: !full_is_shared ? full
-							  : unique);
+	return !name_is_shared   ? g_strdup(function->name)
+	       : !full_is_shared ? g_steal_pointer(&full)
+				 : name_with_address(function);
 }
 
-char *filter_argument_for_shown_function(const struct view *view, const struct view *base,
-					 const struct function *function)
+void view_select_function(const struct view *view, const struct view *base,
+			  const struct function *function, enum filter_kind kind,
+			  struct selection *selection)
 {
-	return base && base->profile != view->profile
-		       ? filter_argument_for_name(function->name)
-		       : filter_argument_for_function(view->profile, function);
+	g_autofree char *name = base && base->profile != view->profile
+					? g_strdup(function->name)
+					: distinct_name(view->profile, function);
+
+	selection_add_function(selection, kind, name);
 }

@@ -6,12 +6,13 @@
  */
 #pragma once
 
+#include "analysis/selection.h"
 #include "profile/profile.h"
 
-/* Sets matches[id] for each function that the pattern, which must be valid, matches. */
-MUST_CHECK bool match_functions(const struct profile *profile, const char *text, bool *matches,
-				GError **error);
+/* Sets matches[id] for each function that the filter names. */
+MUST_CHECK bool match_functions(const struct profile *profile, const struct filter *filter,
+				bool *matches, GError **error);
 
 /* The same, but a pattern must match every copy of a function to mark any. */
-MUST_CHECK bool match_whole_functions(const struct profile *profile, const char *text,
+MUST_CHECK bool match_whole_functions(const struct profile *profile, const struct filter *filter,
 				      bool *matches, GError **error);

@@ -109,13 +109,24 @@ const struct filter_option *filter_option(enum filter_kind kind)
 static void clear_filter(void *filter)
 {
 	g_free(((struct filter *)filter)->argument);
+	g_free(((struct filter *)filter)->function_name);
 }
 
 static void append_filter(struct selection *selection, enum filter_kind kind, const char *argument)
 {
-	struct filter filter = { kind, kinds[kind].option.argument ? g_strdup(argument) : NULL };
+	struct filter filter = { .kind = kind,
+				 .argument =
+					 kinds[kind].option.argument ? g_strdup(argument) : NULL };
 
 	g_array_append_val(selection->filters, filter);
+}
+
+static void append_copy(struct selection *selection, const struct filter *filter)
+{
+	struct filter copy = { filter->kind, g_strdup(filter->argument),
+			       g_strdup(filter->function_name) };
+
+	g_array_append_val(selection->filters, copy);
 }
 
 struct selection *selection_new(void)
@@ -136,8 +147,7 @@ struct selection *selection_copy(const struct selection *selection)
 	copy->no_inline = selection->no_inline;
 	copy->whole_lengths = selection->whole_lengths;
 	for (guint i = 0; i < selection->filters->len; i++)
-		append_filter(copy, selection_filter(selection, i)->kind,
-			      selection_filter(selection, i)->argument);
+		append_copy(copy, selection_filter(selection, i));
 	return copy;
 }
 
@@ -168,6 +178,30 @@ bool selection_add(struct selection *selection, enum filter_kind kind, const cha
 	}
 	append_filter(selection, kind, argument);
 	return true;
+}
+
+/* Bytes that are not plain text go as escapes, so that the pattern can be shown and copied. */
+char *filter_argument_for_name(const char *name)
+{
+	GString *pattern = g_string_new("^");
+
+	for (const char *at = name; *at; at++) {
+		if (strchr("\\^$.|?*+()[]{}", *at))
+			g_string_append_c(pattern, '\\');
+		if (g_ascii_isprint(*at))
+			g_string_append_c(pattern, *at);
+		else
+			g_string_append_printf(pattern, "\\x%02x", (uint8_t)*at);
+	}
+	return g_string_free(g_string_append_c(pattern, '$'), false);
+}
+
+void selection_add_function(struct selection *selection, enum filter_kind kind, const char *name)
+{
+	struct filter filter = { kind, filter_argument_for_name(name), g_strdup(name) };
+
+	g_assert(kinds[kind].check == check_regex);
+	g_array_append_val(selection->filters, filter);
 }
 
 /* Takes one option from *words, with its argument either after an = or in the next word. */
@@ -241,7 +275,7 @@ void selection_change_stacks_like(struct selection *selection, const struct sele
 		const struct filter *filter = selection_filter(model, i);
 
 		if (filter_changes_stacks(filter->kind) && !has_filter(selection, filter))
-			append_filter(selection, filter->kind, filter->argument);
+			append_copy(selection, filter);
 	}
 }
 

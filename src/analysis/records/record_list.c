@@ -235,7 +235,8 @@ static void put_in_order(struct record_list *list, bool file_order)
 	size_t end = list->count;
 
 	if (!file_order)
-		sort_ids_by_key(list->entries, list->count, list->profile->samples.time_ns);
+		sort_ids_in_pieces(list->entries, list->count, list->profile->samples.time_ns,
+				   list->profile->options.jobs);
 	list->count += keys->len;
 	for (size_t left = keys->len; left-- > 0;) {
 		uint32_t other = list->profile->recorded_rows + others[left];

@@ -154,21 +154,15 @@ void table_narrow(const struct table *table, const struct table_row *row,
 		  struct selection *selection)
 {
 	for (size_t i = 0; i < table->key_count; i++) {
-		bool is_function = i == table->state->function_key;
+		if (i == table->state->function_key) {
+			view_select_function(table->views[0], table->views[table->view_count - 1],
+					     row->function, FILTER_FOCUS, selection);
+		} else if (!row->function || i != table->state->object_key) {
+			g_autofree char *argument =
+				g_strconcat(table->keys[i].name, "=", row->values[i]->label, NULL);
 
-		if (row->function && i == table->state->object_key)
-			continue; /* the function implies its object */
-
-		g_autofree char *argument =
-			is_function ? filter_argument_for_shown_function(
-					      table->views[0], table->views[table->view_count - 1],
-					      row->function)
-				    : g_strconcat(table->keys[i].name, "=", row->values[i]->label,
-						  NULL);
-
-		/* Only a name too long for a regex can fail, and then the row is not narrowed. */
-		if (!selection_add(selection, is_function ? FILTER_FOCUS : FILTER_WHERE, argument,
-				   NULL))
-			return;
+			if (!selection_add(selection, FILTER_WHERE, argument, NULL))
+				g_assert_not_reached();
+		}
 	}
 }

@@ -40,31 +40,6 @@ static bool all_keys_are(const struct table *table, bool of_frames, enum key_sou
 	return true;
 }
 
-static void sum_paths_instead(struct summands *summands, struct table_input *input)
-{
-	struct view *view = input->view;
-	const struct table_state *state = input->table->state;
-	const struct paths *paths = view_paths(view);
-	const uint32_t *first_frame = view->profile->names->first_frame;
-
-	part_of_frame(input, NO_ID);
-	for (uint32_t location = 0; location < view->state->location_count; location++)
-		for (uint32_t frame = filter_set_first_frame(&view->state->filter_set, location);
-		     frame < first_frame[location + 1]; frame++)
-			part_of_frame(input, frame);
-
-	bool part_is_function =
-		state->function_key != SIZE_MAX && !state->values[state->function_key].name_aliases;
-
-	*summands = (struct summands){ paths->sequences,
-				       paths->costs,
-				       paths->sequences->count,
-				       paths->widest,
-				       .of_stack = paths->of_stack,
-				       .part_of_function = input->part_of_function,
-				       .may_repeat = part_is_function ? paths->recursive : NULL };
-}
-
 /* The group of each chosen row. Where the keys allow, it is worked out once per thread or stack. */
 static uint32_t *read_groups(struct table_input *input)
 {
@@ -90,23 +65,6 @@ static uint32_t *read_groups(struct table_input *input)
 	return groups;
 }
 
-static void summands_init(struct summands *summands, struct table_input *input)
-{
-	struct view *view = input->view;
-
-	if (all_keys_are(input->table, true, KEY_OF_FUNCTION))
-		input->part_of_function = big_new(uint32_t, view->profile->names->function_count);
-	if (input->part_of_function && view_paths_are_ready(view)) {
-		sum_paths_instead(summands, input);
-		return;
-	}
-	*summands = (struct summands){ .sequences = view->profile->stacks,
-				       .costs = view->stack_costs,
-				       .count = view->stack_count };
-	expansion_init(&summands->expansion, view, part_of_frame, input);
-	summands->widest = summands->expansion.widest;
-}
-
 void table_input_init(struct table_input *input, const struct table *table, size_t view_index)
 {
 	*input = (struct table_input){ .table = table, .view = table->views[view_index] };
@@ -115,15 +73,18 @@ void table_input_init(struct table_input *input, const struct table *table, size
 				&table->state->values[i]);
 	if (table->state->has_groups)
 		input->groups = read_groups(input);
+	if (table->has_totals && all_keys_are(table, true, KEY_OF_FUNCTION))
+		input->part_of_function =
+			big_new(uint32_t, input->view->profile->names->function_count + (size_t)1);
 	if (table->has_totals)
-		summands_init(&input->summands, input);
+		expansion_init(&input->expansion, input->view, true, part_of_frame, input);
 }
 
 void table_input_fini(struct table_input *input)
 {
 	for (size_t i = 0; i < input->table->key_count; i++)
 		key_reader_fini(&input->readers[i]);
-	expansion_fini(&input->summands.expansion);
+	expansion_fini(&input->expansion);
 	g_free(input->part_of_function);
 	g_free(input->groups);
 }

@@ -2,26 +2,13 @@
 #pragma once
 
 #include "analysis/tables/table_state.h"
-
-/* The stacks, or if the keys need only functions, the far fewer paths. */
-struct summands {
-	const struct sequences *sequences;
-	const struct cost *costs;
-	uint32_t count;
-	uint32_t widest; /* the most parts that one location gives */
-
-	struct expansion expansion; /* for stacks */
-	/* For paths; else NULL. */
-	const uint32_t *of_stack;
-	const uint32_t *part_of_function; /* plus one */
-	const bool *may_repeat; /* by path: it may have a part twice; NULL if any path may */
-};
+#include "analysis/views/expansion.h"
 
 struct table_input {
 	const struct table *table;
 	struct view *view;
-	uint32_t *groups;         /* by place in the view's rows; NULL if all keys are of frames */
-	struct summands summands; /* zeroed if no key is of frames */
+	uint32_t *groups; /* by place in the view's rows; NULL if all keys are of frames */
+	struct expansion expansion; /* from a stack to its parts; zeroed if no key is of frames */
 
 	struct key_reader readers[MAX_TABLE_KEYS];
 	uint32_t *part_of_function; /* plus one, by `shown_as`; NULL if a key needs lines */
@@ -30,21 +17,23 @@ struct table_input {
 void table_input_init(struct table_input *input, const struct table *table, size_t view_index);
 void table_input_fini(struct table_input *input);
 
-/* Room for the parts of any summand. Most of it is never touched. */
-static inline uint32_t *summands_new_parts(const struct summands *summands)
+/* The view's tree of paths, if it is made already and tells the parts. Passes over it are faster.
+ */
+static inline const struct path_tree *table_input_paths(const struct table_input *input)
 {
-	return g_new(uint32_t, (size_t)MAX_STACK_DEPTH * summands->widest + 1);
+	return input->part_of_function ? view_known_path_tree(input->view) : NULL;
 }
 
-/* Writes a summand's parts, leaf first, and returns their count. */
-static inline size_t summands_list_parts(const struct summands *summands, uint32_t id,
-					 uint32_t *restrict parts)
+/* Room for the parts of any stack. Most of it is never touched. */
+static inline uint32_t *table_input_new_parts(const struct table_input *input)
 {
-	const struct sequence *sequence = sequences_get(summands->sequences, id);
+	return g_new(uint32_t, (size_t)MAX_STACK_DEPTH * input->expansion.widest + 1);
+}
 
-	if (!summands->of_stack)
-		return expansion_apply(&summands->expansion, sequence, parts);
-	for (uint32_t i = 0; i < sequence->length; i++)
-		parts[i] = summands->part_of_function[sequence->items[i]] - 1;
-	return sequence->length;
+/* Writes a stack's parts, leaf first, and returns their count. */
+static inline size_t table_input_list_parts(const struct table_input *input, uint32_t stack,
+					    uint32_t *restrict parts)
+{
+	return expansion_apply(&input->expansion,
+			       sequences_get(input->view->profile->stacks, stack), parts);
 }

@@ -9,8 +9,8 @@
 /* Every frame of every stack reaches one of these. */
 struct part_total {
 	struct cost cost;
-	/* Plus one: so that a stack counts once however often it has the part. */
-	uint32_t last_entry;
+	/* A stack counts once however often it has the part. Each worker takes them in order. */
+	uint32_t counted_until;
 	uint32_t padding[3]; /* none then lies in two cache lines */
 };
 
@@ -23,8 +23,10 @@ struct sum_target {
 
 struct summing {
 	struct sum_target target;
-	const struct summands *summands;
-	const struct group_entry *entries; /* NULL: one group, and the summands' own costs */
+	const struct table_input *input;
+	const struct group_entry *entries; /* only with groups */
+	const struct path_costs *paths;    /* only for sum_paths, like the next */
+	const uint32_t *part_of_function;
 	pthread_mutex_t lock;
 	struct scratch {
 		struct part_total *totals;
@@ -63,31 +65,37 @@ static void merge_sums(struct summing *summing, struct scratch scratch, size_t t
 	pthread_mutex_unlock(&summing->lock);
 }
 
-static inline size_t add_stack(struct scratch scratch, size_t touched_count, const uint32_t *parts,
-			       size_t count, uint32_t entry, struct cost cost)
+static inline __attribute__((always_inline)) void add_part(struct scratch scratch,
+							   size_t *touched_count, uint32_t part,
+							   uint32_t entry, struct cost cost)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct part_total *total = &scratch.totals[parts[i]];
+	struct part_total *total = &scratch.totals[part];
 
-		if (G_UNLIKELY(!total->last_entry))
-			scratch.touched[touched_count++] = parts[i];
-		if (G_UNLIKELY(total->last_entry == entry + 1))
-			continue;
+	if (touched_count && G_UNLIKELY(!total->counted_until))
+		scratch.touched[(*touched_count)++] = part;
+	if (G_LIKELY(total->counted_until <= entry)) {
 		cost_add(&total->cost, cost);
-		total->last_entry = entry + 1;
+		total->counted_until = entry + 1;
 	}
-	if (G_LIKELY(count))
-		cost_add(&scratch.selves[parts[0]], cost);
-	return touched_count;
 }
 
-/* The usual case, in which nothing needs checking. It leaves `touched` as it is. */
-static inline void add_plain_path(struct scratch scratch, const uint32_t *part_of_function,
-				  const struct sequence *path, struct cost cost)
+/* With `touched_count`, it lists the parts that had no cost yet. */
+static inline __attribute__((always_inline)) void
+add_stack(struct scratch scratch, size_t *touched_count, const struct expansion *expansion,
+	  const struct sequence *stack, uint32_t entry, struct cost cost)
 {
-	for (const uint32_t *item = path->items, *end = item + path->length; item < end; item++)
-		cost_add(&scratch.totals[part_of_function[*item] - 1].cost, cost);
-	cost_add(&scratch.selves[part_of_function[path->items[0]] - 1], cost);
+	uint32_t leaf = expansion_innermost(expansion, stack);
+
+	add_part(scratch, touched_count, leaf, entry, cost);
+	cost_add(&scratch.selves[leaf], cost);
+	for (const uint32_t *item = stack->items, *end = item + stack->length; item < end; item++) {
+		if (G_LIKELY(expansion->only[*item] != NO_ID))
+			add_part(scratch, touched_count, expansion->only[*item], entry, cost);
+		else
+			for (uint32_t at = expansion->first[*item];
+			     at < expansion->first[*item + 1]; at++)
+				add_part(scratch, touched_count, expansion->ids[at], entry, cost);
+	}
 }
 
 static struct scratch scratch_of(struct summing *summing, unsigned worker)
@@ -103,25 +111,76 @@ static struct scratch scratch_of(struct summing *summing, unsigned worker)
 }
 
 /* Without groups, each worker's sums are merged once, at the end. */
-static void sum_summands(void *context, size_t begin, size_t end, unsigned worker)
+static void sum_stacks(void *context, size_t begin, size_t end, unsigned worker)
 {
 	struct summing *summing = context;
-	const struct summands summands = *summing->summands;
+	const struct view *view = summing->input->view;
+	const struct expansion expansion = summing->input->expansion;
 	const struct scratch scratch = scratch_of(summing, worker);
-	g_autofree uint32_t *parts = summands_new_parts(&summands);
 
 	if (parallel_cancelled())
 		return;
 	for (uint32_t id = (uint32_t)begin; id < end; id++) {
-		prefetch_sequence(summands.sequences, summands.costs, id, end);
-		if (!summands.costs[id].samples)
+		view_prefetch_stack(view, id, end);
+		if (view->stack_costs[id].samples)
+			add_stack(scratch, NULL, &expansion,
+				  sequences_get(view->profile->stacks, id), id,
+				  view->stack_costs[id]);
+	}
+}
+
+/* A node counts unless it lies under another of its part, whose paths end at `counted_until`. */
+static inline void add_node(struct part_total *total, const struct cost *before, uint32_t first,
+			    uint32_t end)
+{
+	if (G_LIKELY(first >= total->counted_until)) {
+		cost_add(&total->cost, cost_less(before[end], before[first]));
+		total->counted_until = end;
+	}
+}
+
+/* The same from the tree of paths, which has a sixth as many nodes as the stacks have frames. */
+static void sum_paths(void *context, size_t begin, size_t end, unsigned worker)
+{
+	struct summing *summing = context;
+	const struct path_tree tree = *summing->paths->tree;
+	const struct cost *before = summing->paths->before;
+	const struct scratch scratch = scratch_of(summing, worker);
+	const uint32_t *parts = summing->part_of_function,
+		       hidden = summing->input->expansion.hidden;
+	uint32_t first = (uint32_t)begin, last = (uint32_t)end;
+
+	if (parallel_cancelled())
+		return;
+
+	/* The nodes above the piece, from the inside out, so each adds the paths that are left. */
+	for (struct path_node at = path_tree_shown(&tree, parts, tree.branch[first]);
+	     at.node != NO_ID; at = path_tree_shown(&tree, parts, path_tree_parent(&tree, at))) {
+		struct part_total *total = &scratch.totals[parts[tree.functions[at.node]]];
+
+		add_node(total, before, MAX(first, total->counted_until),
+			 MIN(tree.ends[at.node], last));
+	}
+	for (uint32_t path = first; path < last;) {
+		uint32_t node = tree.first_node[path], next = MIN(tree.ends[node], last);
+
+		if (before[next].samples == before[path].samples) {
+			path = next;
 			continue;
-		if (summands.may_repeat && !summands.may_repeat[id])
-			add_plain_path(scratch, summands.part_of_function,
-				       sequences_get(summands.sequences, id), summands.costs[id]);
-		else
-			add_stack(scratch, 0, parts, summands_list_parts(&summands, id, parts), id,
-				  summands.costs[id]);
+		}
+		for (; node < tree.first_node[path + 1]; node++)
+			if (G_LIKELY(parts[tree.functions[node]] != NO_ID))
+				add_node(&scratch.totals[parts[tree.functions[node]]], before, path,
+					 MIN(tree.ends[node], last));
+
+		struct path_node leaf = path_tree_shown(&tree, parts, path_tree_leaf(&tree, path));
+
+		if (G_UNLIKELY(leaf.node == NO_ID))
+			add_node(&scratch.totals[hidden], before, path, path + 1);
+		cost_add(&scratch.selves[leaf.node == NO_ID ? hidden
+							    : parts[tree.functions[leaf.node]]],
+			 cost_less(before[path + 1], before[path]));
+		path++;
 	}
 }
 
@@ -139,21 +198,19 @@ static void merge_all_sums(struct summing *summing, struct scratch scratch)
 static void sum_entries(void *context, size_t begin, size_t end, unsigned worker)
 {
 	struct summing *summing = context;
-	const struct summands summands = *summing->summands;
+	const struct expansion expansion = summing->input->expansion;
+	const struct sequences *stacks = summing->input->view->profile->stacks;
 	const struct group_entry *entries = summing->entries;
 	const struct scratch scratch = scratch_of(summing, worker);
-	g_autofree uint32_t *parts = summands_new_parts(&summands);
 	size_t touched_count = 0;
 
 	for (size_t i = begin; i < end && (i % STACKS_PER_JOB || !parallel_cancelled()); i++) {
-		__builtin_prefetch(&summands.sequences->by_id[entries[MIN(i + 32, end - 1)].stack]);
-		__builtin_prefetch(
-			sequences_get(summands.sequences, entries[MIN(i + 16, end - 1)].stack));
+		__builtin_prefetch(&stacks->by_id[entries[MIN(i + 32, end - 1)].stack]);
+		__builtin_prefetch(sequences_get(stacks, entries[MIN(i + 16, end - 1)].stack));
 		if (entries[i].cost.samples)
-			touched_count =
-				add_stack(scratch, touched_count, parts,
-					  summands_list_parts(&summands, entries[i].stack, parts),
-					  (uint32_t)i, entries[i].cost);
+			add_stack(scratch, &touched_count, &expansion,
+				  sequences_get(stacks, entries[i].stack), (uint32_t)i,
+				  entries[i].cost);
 		if (i + 1 == end || entries[i + 1].group != entries[i].group) {
 			merge_sums(summing, scratch, touched_count, entries[i].group);
 			touched_count = 0;
@@ -161,30 +218,49 @@ static void sum_entries(void *context, size_t begin, size_t end, unsigned worker
 	}
 }
 
-static void sum_stacks(const struct sum_target *target, const struct view *view,
-		       const struct summands *summands, const uint32_t *groups)
+static void sum_with_paths(struct summing *summing, unsigned jobs)
+{
+	const struct path_costs *paths = summing->paths = view_paths(summing->input->view);
+	g_autofree uint32_t *parts = view_shown_functions(summing->input->view, paths->tree);
+
+	/* A function that has no part is in no stack. */
+	for (uint32_t id = 0; id < paths->tree->function_count; id++)
+		parts[id] = parts[id] == NO_ID ? NO_ID : summing->input->part_of_function[id] - 1;
+	summing->part_of_function = parts;
+	parallel_ranges(jobs, paths->tree->path_count, STACKS_PER_JOB, sum_paths, summing);
+}
+
+/* `view` has the input's rows, or with `groups` some of them. */
+static void sum_frames(const struct sum_target *target, const struct view *view,
+		       const struct table_input *input, const uint32_t *groups)
 {
 	unsigned jobs = view->profile->options.jobs;
 
 	if (parallel_cancelled())
 		return;
 
-	size_t count = summands->count;
+	size_t count = 0;
 	g_autofree struct group_entry *entries =
 		groups ? view_group_costs(view, groups, MAX(target->table->state->groups.count, 1),
-					  summands->of_stack, &count)
+					  NULL, &count)
 		       : NULL;
 	g_autofree struct scratch *scratch = g_new0(struct scratch, jobs);
-	struct summing summing = { *target, summands, entries, PTHREAD_MUTEX_INITIALIZER, scratch };
+	struct summing summing = { .target = *target,
+				   .input = input,
+				   .entries = entries,
+				   .lock = PTHREAD_MUTEX_INITIALIZER,
+				   .scratch = scratch };
 
-	/* Few large pieces, since each merges every part that it touched. */
-	if (entries)
+	/* Few large pieces of entries, since each merges every part that it touched. */
+	if (groups)
 		parallel_ranges(jobs, count, MAX(STACKS_PER_JOB, count / jobs / 8 + 1), sum_entries,
 				&summing);
+	else if (table_input_paths(input))
+		sum_with_paths(&summing, jobs);
 	else
-		parallel_ranges(jobs, count, STACKS_PER_JOB, sum_summands, &summing);
+		parallel_ranges(jobs, view->stack_count, STACKS_PER_JOB, sum_stacks, &summing);
 	for (unsigned i = 0; i < jobs; i++) {
-		if (!entries)
+		if (!groups)
 			merge_all_sums(&summing, scratch[i]);
 		g_free(scratch[i].totals);
 		g_free(scratch[i].selves);
@@ -212,7 +288,7 @@ void table_add_view(struct table *table, size_t view_index)
 
 	table_input_init(&input, table, view_index);
 	if (table->has_totals)
-		sum_stacks(&target, input.view, &input.summands, input.groups);
+		sum_frames(&target, input.view, &input, input.groups);
 	else if (input.groups)
 		sum_rows(&target, input.view, input.groups);
 }
@@ -240,7 +316,7 @@ void table_sum_slices(struct table *table, size_t view_index, const uint32_t *sl
 		slice_view.rows = order + first[slice];
 		slice_view.row_count = first[slice + 1] - first[slice];
 		if (table->has_totals)
-			sum_stacks(&target, &slice_view, &input.summands, groups + first[slice]);
+			sum_frames(&target, &slice_view, &input, groups + first[slice]);
 		else
 			sum_rows(&target, &slice_view, groups + first[slice]);
 		take(context, slice, (void *)costs->data);

@@ -1,11 +1,12 @@
 #include "analysis/timeline.h"
 
+#include "analysis/views/row_blocks.h"
 #include "analysis/views/view_state.h"
 #include "base/parallel.h"
 
 enum {
-	FUNCTIONS_PER_PASS = 64, /* the bits of a mask */
 	ROWS_PER_BATCH = 256,
+	ROWS_AHEAD = 96,
 	BYTE_VALUES = 256,
 };
 
@@ -60,30 +61,6 @@ static inline uint32_t find_bucket(const struct bucket_bounds *bounds, uint64_t 
 
 	return bucket - (time_ns < bounds->starts[bucket]) +
 	       (time_ns >= bounds->starts[bucket + 1]);
-}
-
-/*
- * The bucket of the previous row. Neighbouring rows are mostly close in time, so it is tried first.
- */
-struct recent_bucket {
-	uint64_t start_ns, length;
-	uint32_t bucket;
-};
-
-static inline uint32_t find_bucket_near(struct recent_bucket *recent,
-					const struct bucket_bounds *bounds, uint64_t time_ns)
-{
-	if (G_UNLIKELY(time_ns - recent->start_ns >= recent->length)) {
-		uint32_t bucket = find_bucket(bounds, time_ns);
-
-		if (bucket == NO_ID)
-			return NO_ID;
-		*recent =
-			(struct recent_bucket){ bounds->starts[bucket],
-						bounds->starts[bucket + 1] - bounds->starts[bucket],
-						bucket };
-	}
-	return recent->bucket;
 }
 
 uint32_t time_axis_bucket(struct time_axis axis, uint64_t time_ns)
@@ -154,8 +131,9 @@ struct row_pass {
 
 	const uint32_t *lane_of_owner;
 	const uint32_t *owner_of_place; /* NULL where the owners are the sampled threads */
-	const uint64_t *lanes_of_stack; /* a mask */
-	struct byte_sums *byte_sums;    /* by worker and bucket */
+	const uint32_t *lanes_of_stack; /* a mask */
+	const struct row_block *blocks;
+	struct byte_sums *byte_sums; /* by worker and bucket */
 };
 
 static uint64_t *worker_lanes(const struct row_pass *pass, unsigned worker)
@@ -167,6 +145,8 @@ static void run_pass(struct row_pass *pass, parallel_range_fn *visit, uint64_t *
 {
 	unsigned jobs = pass->view->profile->options.jobs;
 	size_t size = pass->lane_count * pass->bounds.buckets;
+
+	pass->blocks = view_row_blocks(pass->view);
 	pass->lanes = big_new(uint64_t, jobs * size);
 	parallel_ranges(jobs, pass->view->row_count, ROWS_PER_JOB, visit, pass);
 	for (unsigned worker = 0; worker < jobs; worker++)
@@ -175,29 +155,53 @@ static void run_pass(struct row_pass *pass, parallel_range_fn *visit, uint64_t *
 	g_free(pass->lanes);
 }
 
+/* Some of a view's rows. As a rule, they lie in one bucket and have one period. */
+struct batch {
+	const uint32_t *rows;
+	size_t count;
+	uint32_t bucket; /* NO_ID unless it has them all */
+	uint64_t period; /* 0 if they differ */
+};
+
+static inline struct batch batch_at(const struct row_pass *pass, size_t begin, size_t end)
+{
+	struct batch batch = { .rows = pass->view->rows + begin,
+			       .count = MIN(end - begin, ROWS_PER_BATCH) };
+	struct row_block common = row_blocks_of(pass->blocks, batch.rows, batch.count);
+
+	batch.bucket = find_bucket(&pass->bounds, common.first_ns);
+	if (batch.bucket != find_bucket(&pass->bounds, common.last_ns))
+		batch.bucket = NO_ID;
+	batch.period = common.period;
+	return batch;
+}
+
 static void sum_by_owner(void *context, size_t begin, size_t end, unsigned worker)
 {
 	const struct row_pass pass = *(const struct row_pass *)context;
 	const struct profile *profile = pass.view->profile;
 	const struct samples samples = profile->samples;
-	const uint32_t *rows = pass.view->rows;
 	uint64_t *lanes = worker_lanes(&pass, worker);
-	struct recent_bucket recent = { 0 };
 
 	/* The last lane gets all other tasks here; the caller then turns it into the total. */
-	for (size_t i = begin; i < end; i++) {
-		uint32_t row = rows[i];
-		uint32_t bucket = find_bucket_near(&recent, &pass.bounds, samples.time_ns[row]);
-		uint64_t *lane =
-			lanes + MIN(pass.lane_of_owner[pass.owner_of_place ? pass.owner_of_place[i]
-									   : samples.thread[row]],
-				    pass.lane_count - 1) *
-					pass.bounds.buckets;
+	for (; begin < end; begin += ROWS_PER_BATCH) {
+		struct batch batch = batch_at(&pass, begin, end);
 
-		if (G_UNLIKELY(row_lasts(profile, row)))
-			add_wait(&pass.bounds, lane, pass.view, row);
-		else if (bucket != NO_ID)
-			lane[bucket] += samples.period[row];
+		for (size_t i = 0; i < batch.count; i++) {
+			uint32_t row = batch.rows[i], bucket = batch.bucket;
+			uint32_t owner = pass.owner_of_place ? pass.owner_of_place[begin + i]
+							     : samples.thread[row];
+			uint64_t *lane =
+				lanes + MIN(pass.lane_of_owner[owner], pass.lane_count - 1) *
+						pass.bounds.buckets;
+
+			if (bucket == NO_ID && row_lasts(profile, row))
+				add_wait(&pass.bounds, lane, pass.view, row);
+			else if (bucket != NO_ID ||
+				 (bucket = find_bucket(&pass.bounds, samples.time_ns[row])) !=
+					 NO_ID)
+				lane[bucket] += batch.period ? batch.period : samples.period[row];
+		}
 	}
 }
 
@@ -258,43 +262,18 @@ uint64_t *timeline_waits(const struct profile *profile, struct time_axis axis,
 	return lanes;
 }
 
-struct marking {
-	const struct paths *paths;
-	const uint64_t *lanes_of_function;
-	uint64_t *lanes_of_path;
-};
-
-static void mark_paths(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
-{
-	const struct marking *marking = context;
-
-	for (size_t id = begin; id < end; id++) {
-		prefetch_sequence(marking->paths->sequences, marking->paths->costs, id, end);
-		if (!marking->paths->costs[id].samples)
-			continue;
-
-		const struct sequence *path =
-			sequences_get(marking->paths->sequences, (uint32_t)id);
-		uint64_t lanes = 0;
-
-		for (uint32_t i = 0; i < path->length; i++)
-			lanes |= marking->lanes_of_function[path->items[i]];
-		marking->lanes_of_path[id] = lanes;
-	}
-}
-
 /*
  * Walking each row's mask bit by bit would mispredict a branch per row. Instead there is a sum for
  * each value of each of the mask's bytes, and those are added up into the functions' lanes at the
  * end.
  */
 struct byte_sums {
-	uint64_t of[sizeof(uint64_t)][BYTE_VALUES];
+	uint64_t of[sizeof(uint32_t)][BYTE_VALUES];
 };
 
-static inline void add_to_bytes(struct byte_sums *sums, uint64_t mask, uint64_t period)
+static inline void add_to_bytes(struct byte_sums *sums, uint32_t mask, uint64_t period)
 {
-#pragma GCC unroll 8
+#pragma GCC unroll 4
 	for (size_t byte = 0; byte < sizeof mask; byte++)
 		sums->of[byte][(uint8_t)(mask >> 8 * byte)] += period;
 }
@@ -305,28 +284,30 @@ static void sum_by_function(void *context, size_t begin, size_t end, unsigned wo
 	const struct profile *profile = pass.view->profile;
 	const struct samples samples = profile->samples;
 	struct byte_sums *sums = pass.byte_sums + (size_t)worker * pass.bounds.buckets;
-	uint64_t *lanes = worker_lanes(&pass, worker), masks[ROWS_PER_BATCH];
-	struct recent_bucket recent = { 0 };
+	uint64_t *lanes = worker_lanes(&pass, worker);
 
 	for (; begin < end; begin += ROWS_PER_BATCH) {
-		const uint32_t *rows = pass.view->rows + begin;
-		size_t count = MIN(end - begin, ROWS_PER_BATCH);
+		struct batch batch = batch_at(&pass, begin, end);
 
-		/* In a loop of their own, so that their cache misses overlap. */
-		for (size_t i = 0; i < count; i++)
-			masks[i] = pass.lanes_of_stack[samples.stack[rows[i]]];
-		for (size_t i = 0; i < count; i++) {
-			uint32_t bucket =
-				find_bucket_near(&recent, &pass.bounds, samples.time_ns[rows[i]]);
+		for (size_t i = 0; i < batch.count; i++) {
+			uint32_t row = batch.rows[i], bucket = batch.bucket;
+			uint32_t lanes_of_row = pass.lanes_of_stack[samples.stack[row]];
 
-			if (G_UNLIKELY(row_lasts(profile, rows[i])))
-				for (uint64_t mask = masks[i]; mask; mask &= mask - 1)
+			if (begin + i + ROWS_AHEAD < end)
+				__builtin_prefetch(
+					&pass.lanes_of_stack
+						 [samples.stack[batch.rows[i + ROWS_AHEAD]]]);
+			if (bucket == NO_ID && row_lasts(profile, row))
+				for (uint32_t mask = lanes_of_row; mask; mask &= mask - 1)
 					add_wait(&pass.bounds,
-						 lanes + (size_t)__builtin_ctzll(mask) *
+						 lanes + (size_t)__builtin_ctz(mask) *
 								 pass.bounds.buckets,
-						 pass.view, rows[i]);
-			else if (bucket != NO_ID)
-				add_to_bytes(&sums[bucket], masks[i], samples.period[rows[i]]);
+						 pass.view, row);
+			else if (bucket != NO_ID ||
+				 (bucket = find_bucket(&pass.bounds, samples.time_ns[row])) !=
+					 NO_ID)
+				add_to_bytes(&sums[bucket], lanes_of_row,
+					     batch.period ? batch.period : samples.period[row]);
 		}
 	}
 }
@@ -343,25 +324,17 @@ static void gather_bytes(const struct row_pass *pass, uint64_t *lanes)
 					pass->byte_sums[i].of[lane / 8][value];
 }
 
-/* For each of the view's stacks, a mask of the functions that it has. */
-static uint64_t *mark_stacks(struct view *view, const struct function *const *functions,
-			     size_t count)
+/* For each stack, a mask of the functions that it has. */
+static uint32_t *mark_stacks(const struct view *view, const struct path_tree *tree,
+			     const struct function *const *functions, size_t count)
 {
 	const struct names *names = view->profile->names;
-	const struct paths *paths = view_paths(view);
-	g_autofree uint64_t *lanes_of_function = big_new(uint64_t, names->function_count);
-	g_autofree uint64_t *lanes_of_path = big_new(uint64_t, paths->sequences->count);
-	uint64_t *lanes_of_stack = big_realloc(NULL, view->stack_count, sizeof *lanes_of_stack);
+	g_autofree uint32_t *lanes = big_new(uint32_t, names->function_count + (size_t)1);
 
 	for (size_t lane = 0; lane < count; lane++)
 		if (functions[lane] && names_own(names, functions[lane]))
-			lanes_of_function[functions[lane]->shown_as] |= (uint64_t)1 << lane;
-	parallel_ranges(view->profile->options.jobs, paths->sequences->count, STACKS_PER_JOB,
-			mark_paths, &(struct marking){ paths, lanes_of_function, lanes_of_path });
-	for (uint32_t id = 0; id < view->stack_count; id++)
-		lanes_of_stack[id] =
-			paths->of_stack[id] == NO_ID ? 0 : lanes_of_path[paths->of_stack[id]];
-	return lanes_of_stack;
+			lanes[functions[lane]->shown_as] |= UINT32_C(1) << lane;
+	return view_mark_stacks(view, tree, lanes);
 }
 
 uint64_t *timeline_functions(struct view *view, struct time_axis axis,
@@ -369,11 +342,12 @@ uint64_t *timeline_functions(struct view *view, struct time_axis axis,
 {
 	SCOPED(bucket_bounds) bounds = bucket_bounds_new(axis);
 	uint64_t *lanes = big_new(uint64_t, count * axis.buckets);
+	const struct path_costs *paths = view_paths(view);
 
-	for (size_t first = 0; first < count; first += FUNCTIONS_PER_PASS) {
-		size_t lane_count = MIN(count - first, FUNCTIONS_PER_PASS);
-		g_autofree uint64_t *lanes_of_stack =
-			mark_stacks(view, functions + first, lane_count);
+	for (size_t first = 0; paths && first < count; first += TIMELINE_FUNCTIONS_PER_PASS) {
+		size_t lane_count = MIN(count - first, TIMELINE_FUNCTIONS_PER_PASS);
+		g_autofree uint32_t *lanes_of_stack =
+			mark_stacks(view, paths->tree, functions + first, lane_count);
 		g_autofree struct byte_sums *sums = big_new(
 			struct byte_sums, (size_t)view->profile->options.jobs * axis.buckets);
 		struct row_pass pass = { view, bounds, lane_count, .lanes_of_stack = lanes_of_stack,

@@ -1,10 +1,7 @@
 /* Creates a tree and its root node, which gets all paths that contain the root function. */
 #include "analysis/filters/function_match.h"
-#include "analysis/trees/cut_stacks.h"
 #include "analysis/trees/tree_state.h"
-#include "base/parallel.h"
-
-#include <wchar.h>
+#include "analysis/views/view_state.h"
 
 const struct function cut_stacks_root = {
 	.name = "[cut short]",
@@ -13,196 +10,201 @@ const struct function cut_stacks_root = {
 	.shown_as = NO_ID,
 };
 
-static void node_free(void *node)
+static void add_layers(struct tree *tree, struct view *view, uint32_t side, bool by_name)
 {
-	g_free(((struct node_state *)node)->children);
-	g_free(((struct node_state *)node)->change);
-	g_free(node);
+	const struct names *names = view->profile->names;
+	g_autofree uint32_t *aliases =
+		by_name ? name_aliases_intern_all(&tree->name_aliases, names) : NULL;
+	const struct path_costs *parts;
+
+	for (size_t i = 0, count = view_folded_paths(view, &parts); i < count; i++) {
+		uint32_t *ids = view_shown_functions(view, parts[i].tree);
+
+		for (uint32_t id = 0; aliases && id < parts[i].tree->function_count; id++)
+			ids[id] = ids[id] == NO_ID ? NO_ID : aliases[id];
+		tree->layers[tree->layer_count++] = (struct tree_layer){
+			.costs = parts[i],
+			.paths = *parts[i].tree,
+			.side = side,
+			.hides = view->state->filter_set.hides_function,
+			.ids = ids,
+		};
+	}
 }
 
-struct node_state *tree_add_node(struct tree *tree, const struct node_state *parent,
-				 const struct function *function)
+static void list_functions(struct tree *tree, bool by_name)
 {
-	struct node_state *node = g_new0(struct node_state, 1);
+	const struct names *names = tree->view->profile->names;
+	uint32_t count = by_name ? tree->name_aliases.functions->len : names->function_count;
 
-	node->public.function = function;
-	node->public.parent = parent ? &parent->public : NULL;
-	node->public.depth = parent ? parent->public.depth + 1 : 0;
-	node->public.id = tree->nodes->len;
-	g_ptr_array_add(tree->nodes, node);
-	return node;
+	tree->function_count = count + 1;
+	tree->functions = g_new(const struct function *, tree->function_count);
+	memcpy(tree->functions,
+	       by_name ? (void *)tree->name_aliases.functions->pdata : (void *)names->functions,
+	       count * sizeof(void *));
+	tree->functions[count] = &cut_stacks_root;
 }
 
-void node_add_sums(struct node_state *node, const struct path_sums *sums)
+/* An inverted tree's paths are divided between the threads that will list their leaves. */
+static void start_with_all_paths(struct tree *tree)
 {
-	cost_add(&node->public.total, sums->total[NEW_SIDE]);
-	cost_add(&node->public.self, sums->self[NEW_SIDE]);
-	cost_add(&node->public.base_total, sums->total[BASE_SIDE]);
-	cost_add(&node->public.base_self, sums->self[BASE_SIDE]);
-	node->public.has_children |= sums->goes_on;
-	node->cursor_count += sums->count;
+	uint32_t pieces = tree->direction == TREE_CALLERS ? tree->jobs : 1;
+	struct node_state *root = &tree->root;
+
+	root->cursors = g_new(struct tree_cursor, (size_t)pieces * tree->layer_count);
+	for (uint32_t index = 0; index < tree->layer_count; index++) {
+		struct tree_layer *layer = &tree->layers[index];
+		uint32_t count = layer->paths.path_count;
+		uint32_t size = pieces > 1 ? MAX(count / pieces + 1, STACKS_PER_JOB) : count;
+		struct cost total = path_costs_between(&layer->costs, 0, count);
+
+		for (uint32_t first = 0; first < count; first += size)
+			root->cursors[root->cursor_count++] =
+				(struct tree_cursor){ .at = { NO_ID, first },
+						      .first = first,
+						      .end = MIN(first + size, count),
+						      .layer = index };
+		cost_add(layer->side == NEW_SIDE ? &root->public.total : &root->public.base_total,
+			 total);
+		root->public.has_children |= total.samples > 0;
+		if (tree->direction == TREE_CALLEES)
+			layer->ids[layer->paths.function_count - 1] = tree->function_count - 1;
+	}
+}
+
+static void add_hidden_paths(struct tree *tree, uint32_t index, GArray *cursors)
+{
+	const struct tree_layer *layer = &tree->layers[index];
+	struct tree_node *root = &tree->root.public;
+
+	for (uint32_t path = 0; path < layer->paths.path_count; path++) {
+		struct tree_cursor cursor = { .first = path, .end = path + 1, .layer = index };
+		struct cost cost = path_costs_between(&layer->costs, path, path + 1);
+
+		if (cost.samples && layer_hides_from(layer, path_tree_leaf(&layer->paths, path))) {
+			g_array_append_val(cursors, cursor);
+			cost_add(layer->side == NEW_SIDE ? &root->total : &root->base_total, cost);
+		}
+	}
+	root->self = root->total;
+	root->base_self = root->base_total;
+}
+
+static struct root_call *link_calls(const struct path_span *spans, uint32_t count)
+{
+	struct root_call *calls = big_realloc(NULL, count + (size_t)1, sizeof *calls);
+
+	calls[count] = (struct root_call){ .span.at = { NO_ID, NO_ID } };
+	for (uint32_t i = count; i-- > 0;) {
+		calls[i] = (struct root_call){ spans[i], i + 1 };
+		while (calls[calls[i].after].span.at.path < spans[i].end)
+			calls[i].after = calls[calls[i].after].after;
+	}
+	return calls;
 }
 
 /* For a recursive root, callees start at its innermost call and callers at its outermost. */
-static inline bool start_at_root(const struct tree *tree, const struct sequence *path,
-				 uint32_t root, struct path_cursor *cursor)
+static void add_calls(struct tree *tree, uint32_t index, GArray *cursors)
 {
-	bool callers = tree->step > 0;
-	const uint32_t *first = path->items, *last = first + path->length - 1;
+	struct tree_layer *layer = &tree->layers[index];
+	g_autofree bool *wanted = big_new(bool, layer->paths.function_count);
+	size_t count, used = cursors->len;
+	uint32_t outer_end = 0;
+	bool recurses = false;
 
-	if (root == NO_ID) {
-		cursor->next = callers ? first : last;
-		cursor->remaining = path->length;
-		return true;
+	for (uint32_t id = 0; id < layer->paths.function_count; id++)
+		wanted[id] = layer->ids[id] == tree->root.function;
+
+	g_autofree struct path_span *spans =
+		path_costs_find(&layer->costs, wanted, tree->jobs, &count);
+
+	g_array_set_size(cursors, (guint)(used + count));
+	for (uint32_t i = 0; i < count; i++) {
+		bool nested = spans[i].at.path < outer_end;
+
+		outer_end = MAX(outer_end, spans[i].end);
+		recurses |= nested;
+		g_array_index(cursors, struct tree_cursor, used) =
+			(struct tree_cursor){ .at = spans[i].at,
+					      .first = spans[i].at.path,
+					      .end = spans[i].end,
+					      .layer = index,
+					      .call = i + 1 };
+		used += !nested || tree->direction == TREE_CALLEES;
 	}
-
-	const uint32_t *at =
-		(const uint32_t *)wmemchr((const wchar_t *)first, (wchar_t)root, path->length);
-
-	if (!at)
-		return false;
-	for (const wchar_t *outer;
-	     callers &&
-	     (outer = wmemchr((const wchar_t *)at + 1, (wchar_t)root, (size_t)(last - at)));)
-		at = (const uint32_t *)outer;
-	cursor->remaining = (uint32_t)(callers ? last - at : at - first);
-	cursor->next = cursor->remaining ? at + tree->step : at;
-	return true;
+	g_array_set_size(cursors, (guint)used);
+	if (recurses && tree->direction == TREE_CALLEES)
+		layer->calls = link_calls(spans, (uint32_t)count);
 }
 
-struct root_search {
-	const struct tree *tree;
-	uint32_t side, root;
-	struct path_cursor *cursors; /* each piece's are at the start of its range */
-	struct path_sums *all_sums;  /* by piece */
-	const bool *cut;             /* by path; may be NULL */
-};
-
-static void start_cursors(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+static void start_with_function(struct tree *tree)
 {
-	const struct root_search start = *(const struct root_search *)context;
-	const struct paths *paths = start.tree->paths[start.side];
-	struct path_sums sums = { 0 };
+	GArray *cursors = g_array_new(false, false, sizeof(struct tree_cursor));
 
-	for (size_t id = begin; id < end; id++) {
-		prefetch_sequence(paths->sequences, paths->costs, id, end);
+	for (uint32_t index = 0; index < tree->layer_count; index++)
+		(tree->root.function == tree->hidden_function ? add_hidden_paths
+							      : add_calls)(tree, index, cursors);
 
-		struct path_cursor cursor = { .side = start.side,
-					      .cut = start.cut && start.cut[id],
-					      .path = (uint32_t)id };
-
-		if (paths->costs[id].samples &&
-		    start_at_root(start.tree, sequences_get(paths->sequences, cursor.path),
-				  start.root, &cursor)) {
-			start.cursors[begin + sums.count] = cursor;
-			add_path(start.tree, &sums, cursor);
-		}
-	}
-	start.all_sums[begin / STACKS_PER_JOB] = sums;
+	tree->root.cursor_count = cursors->len;
+	tree->root.cursors = (void *)g_array_free(cursors, false);
+	if (tree->root.function != tree->hidden_function)
+		tree_sum_root(tree);
 }
 
-static void add_side_to_root(struct tree *tree, struct node_state *node, uint32_t side,
-			     uint32_t root_id)
+static uint32_t id_in_tree(struct tree *tree, const struct function *function, bool by_name)
 {
-	size_t path_count = tree->paths[side]->sequences->count;
-	g_autofree struct path_sums *all_sums =
-		g_new(struct path_sums, path_count / STACKS_PER_JOB + 1);
-
-	const struct view *view =
-		side == NEW_SIDE ? tree->view : tree->comparison->sides[side].view;
-	g_autofree bool *cut =
-		root_id == NO_ID && tree->step < 0 ? find_cut_paths(view, tree->paths[side]) : NULL;
-
-	big_renew(tree->cursors, node->cursor_count + path_count);
-
-	struct root_search start = { tree,     side, root_id, tree->cursors + node->cursor_count,
-				     all_sums, cut };
-
-	parallel_ranges(tree->view->profile->options.jobs, path_count, STACKS_PER_JOB,
-			start_cursors, &start);
-	for (size_t begin = 0; begin < path_count; begin += STACKS_PER_JOB) {
-		const struct path_sums *sums = &all_sums[begin / STACKS_PER_JOB];
-
-		memmove(tree->cursors + node->cursor_count, start.cursors + begin,
-			sums->count * sizeof *tree->cursors);
-		node_add_sums(node, sums);
-	}
-}
-
-static void add_root(struct tree *tree, const struct function *root, uint32_t root_id)
-{
-	struct node_state *node = tree_add_node(tree, NULL, root);
-
-	for (uint32_t side = 0; side < SIDE_COUNT && tree->paths[side]; side++)
-		add_side_to_root(tree, node, side, root_id);
-	node->cursors = big_renew(tree->cursors, node->cursor_count);
-	tree->destinations = big_realloc(NULL, node->cursor_count, sizeof *tree->destinations);
-	tree->unsorted = big_realloc(NULL, node->cursor_count, sizeof *tree->unsorted);
+	return by_name ? name_aliases_intern(&tree->name_aliases, function) : function->shown_as;
 }
 
 struct tree *tree_new(struct view *view, const struct comparison *comparison,
 		      enum tree_direction direction, const struct function *root)
 {
-	struct tree *tree = g_new0(struct tree, 1);
+	struct tree *tree = g_new(struct tree, 1);
 	struct view *base = comparison ? comparison->sides[BASE_SIDE].view : NULL;
-	struct view *views[SIDE_COUNT] = { view, base };
+	const struct names *names = view->profile->names;
 	bool by_name = base && base->profile != view->profile;
 
-	tree->view = view;
-	tree->comparison = comparison;
-	tree->step = direction == TREE_CALLERS ? 1 : -1;
-	tree->nodes = g_ptr_array_new_with_free_func(node_free);
+	*tree = (struct tree){
+		.view = view,
+		.comparison = comparison,
+		.direction = direction,
+		.jobs = view->profile->options.jobs,
+		.parents = g_ptr_array_new(),
+		.node_count = 1,
+		.number_of_function = g_new0(uint32_t *, view->profile->options.jobs),
+	};
 	if (by_name)
-		name_aliases_init(&tree->name_aliases, view->profile->names, base->profile->names);
-	for (size_t side = 0; side < (base ? SIDE_COUNT : 1); side++) {
-		g_autofree uint32_t *aliases =
-			by_name ? name_aliases_intern_all(&tree->name_aliases,
-							  views[side]->profile->names)
-				: NULL;
-
-		if (by_name)
-			paths_init(&tree->renamed[side], views[side], aliases);
-		tree->paths[side] = by_name ? &tree->renamed[side] : view_paths(views[side]);
-	}
-
-	/* A copy, because a derived event can add functions and move the profile's list. */
-	const struct names *names = view->profile->names;
-	size_t function_count = by_name ? tree->name_aliases.functions->len : names->function_count;
-
-	const struct function **functions = g_new(const struct function *, function_count + 1);
-
-	memcpy(functions,
-	       by_name ? (void *)tree->name_aliases.functions->pdata : (void *)names->functions,
-	       function_count * sizeof(void *));
-	functions[function_count] = &cut_stacks_root;
-	tree->functions = functions;
-	tree->function_count = function_count + 1;
-	tree->number_of_function = g_new0(uint32_t *, view->profile->options.jobs + 1);
-
-	uint32_t root_id = !root     ? NO_ID
-			   : by_name ? name_aliases_intern(&tree->name_aliases, root)
-				     : root->shown_as;
-
-	add_root(tree, root && by_name ? tree->name_aliases.functions->pdata[root_id] : root,
-		 root_id);
+		name_aliases_init(&tree->name_aliases, names, base->profile->names);
+	add_layers(tree, view, NEW_SIDE, by_name);
+	if (base)
+		add_layers(tree, base, BASE_SIDE, by_name);
+	tree->hidden_function = id_in_tree(tree, names->functions[HIDDEN_FUNCTION], by_name);
+	tree->root.function = root ? id_in_tree(tree, root, by_name) : NO_ID;
+	list_functions(tree, by_name);
+	tree->root.public.function = root && by_name ? tree->functions[tree->root.function] : root;
+	(root ? start_with_function : start_with_all_paths)(tree);
 	return tree;
 }
 
 void tree_free(struct tree *tree)
 {
-	g_ptr_array_unref(tree->nodes);
-	g_free(tree->cursors);
-	g_free(tree->destinations);
-	g_free(tree->unsorted);
-	for (size_t chunk = 0; tree->number_of_function[chunk]; chunk++)
-		g_free(tree->number_of_function[chunk]);
+	/* Children come after their parent, which owns them. */
+	for (guint i = tree->parents->len; i-- > 0;)
+		node_free_children(tree->parents->pdata[i]);
+	g_ptr_array_unref(tree->parents);
+	g_free(tree->root.cursors);
+	g_free(tree->root.change);
+	for (unsigned worker = 0; worker < tree->jobs; worker++)
+		g_free(tree->number_of_function[worker]);
 	g_free(tree->number_of_function);
-	g_free((void *)tree->functions);
+	g_free(tree->functions);
 	name_aliases_fini(&tree->name_aliases);
-	for (size_t side = 0; side < SIDE_COUNT; side++) {
-		paths_fini(&tree->renamed[side]);
-		g_free(tree->sliced[side].first);
-		g_free(tree->sliced[side].costs);
+	for (struct tree_layer *layer = tree->layers; layer < tree->layers + tree->layer_count;
+	     layer++) {
+		g_free(layer->ids);
+		g_free(layer->calls);
+		g_free(layer->sliced.first);
+		g_free(layer->sliced.costs);
 	}
 	g_free(tree);
 }
@@ -213,29 +215,45 @@ bool *tree_match_roots(const struct view *view, const char *regex, GError **erro
 	g_autofree bool *matches = big_new(bool, view->profile->names->function_count);
 
 	return selection_add(check, FILTER_FOCUS, regex, error) &&
-			       match_functions(view->profile, regex, matches, error)
+			       match_functions(view->profile, selection_filter(check, 0), matches,
+					       error)
 		       ? g_steal_pointer(&matches)
 		       : NULL;
 }
 
 const struct tree_node *tree_root(const struct tree *tree)
 {
-	return tree->nodes->pdata[0];
+	return &tree->root.public;
+}
+
+size_t tree_level_steps(const struct tree_node *node)
+{
+	return node->function ? node_state_of(node)->cursor_count : 0;
+}
+
+size_t tree_path_count(const struct tree *tree)
+{
+	size_t count = 0;
+
+	for (const struct tree_layer *layer = tree->layers;
+	     layer < tree->layers + tree->layer_count && layer->side == NEW_SIDE; layer++)
+		for (uint32_t path = 0; path < layer->paths.path_count; path++)
+			count += path_costs_between(&layer->costs, path, path + 1).samples > 0;
+	return count;
 }
 
 GArray *tree_sample_rows(const struct tree *tree, const struct tree_node *node)
 {
-	const struct node_state *own = tree->nodes->pdata[node->id];
-	const struct paths *paths = tree->paths[NEW_SIDE];
-	const struct view *view = tree->view;
-	g_autofree bool *passes = big_new(bool, paths->sequences->count);
-	GArray *rows = g_array_new(false, false, sizeof(uint32_t));
+	const struct tree_cursor *cursors = node_cursors(node);
+	g_autofree uint32_t *passes = big_new(uint32_t, tree->view->stack_count);
 
-	for (size_t i = 0; i < own->cursor_count; i++)
-		if (own->cursors[i].side == NEW_SIDE)
-			passes[own->cursors[i].path] = true;
-	for (uint32_t i = 0; i < view->row_count; i++)
-		if (passes[paths->of_stack[view->profile->samples.stack[view->rows[i]]]])
-			g_array_append_val(rows, view->rows[i]);
-	return rows;
+	for (size_t i = 0; i < node_state_of(node)->cursor_count; i++) {
+		const struct tree_layer *layer = &tree->layers[cursors[i].layer];
+		struct tree_cursor rest = cursors[i];
+
+		for (uint32_t first, end;
+		     layer->side == NEW_SIDE && cursor_take_paths(layer, &rest, &first, &end);)
+			path_costs_mark_stacks(&layer->costs, first, end, passes);
+	}
+	return view_find_rows(tree->view, passes, NULL, 0);
 }

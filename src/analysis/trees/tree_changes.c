@@ -3,64 +3,88 @@
 #include "analysis/trees/tree_state.h"
 #include "base/sort.h"
 
-static void slice_paths(struct sliced_paths *sliced, const struct side *side,
-			const struct paths *paths)
+static void slice_paths(struct tree_layer *layer, const struct side *side)
 {
 	size_t count;
-	g_autofree struct group_entry *entries = view_group_costs(
-		side->view, side->slice_of_row, side->slice_count, paths->of_stack, &count);
+	g_autofree struct group_entry *entries =
+		view_group_costs(side->view, side->slice_of_row, side->slice_count, NULL, &count);
 	g_autofree uint32_t *owners = big_new(uint32_t, count);
+	uint32_t path_count = layer->paths.path_count;
 
+	/* Those of other layers go to one more path. */
 	for (size_t i = 0; i < count; i++)
-		owners[i] = entries[i].stack;
+		owners[i] = MIN(path_costs_find_stack(&layer->costs, entries[i].stack), path_count);
 
 	g_autofree uint32_t *order =
-		sort_into_groups(owners, count, paths->sequences->count, &sliced->first);
+		sort_into_groups(owners, count, path_count + (size_t)1, &layer->sliced.first);
 
-	sliced->costs = big_new(struct sliced_cost, count);
+	layer->sliced.costs = big_new(struct sliced_cost, count);
 	for (size_t i = 0; i < count; i++)
-		sliced->costs[i] = (struct sliced_cost){ (float)entries[order[i]].cost.period,
-							 entries[order[i]].group };
+		layer->sliced.costs[i] = (struct sliced_cost){ entries[order[i]].cost.period,
+							       entries[order[i]].group };
 }
 
-static struct observed observe_cursors(struct tree *tree, uint32_t index,
-				       const struct path_cursor *cursors, size_t count,
-				       struct cost sum)
+/* The sums are integers, since the order of the paths differs from run to run. */
+static void add_slices(struct tree *tree, const struct tree_node *node, uint32_t side,
+		       uint64_t *periods)
+{
+	const struct tree_cursor *cursors = node_cursors(node);
+
+	for (size_t i = 0; i < node_state_of(node)->cursor_count; i++) {
+		struct tree_layer *layer = &tree->layers[cursors[i].layer];
+		const struct sliced_paths *sliced = &layer->sliced;
+		struct tree_cursor rest = cursors[i];
+
+		if (layer->side != side)
+			continue;
+		if (!sliced->first)
+			slice_paths(layer, &tree->comparison->sides[side]);
+		for (uint32_t first, end; cursor_take_paths(layer, &rest, &first, &end);)
+			for (uint32_t at = sliced->first[first]; at < sliced->first[end]; at++)
+				periods[sliced->costs[at].slice] += sliced->costs[at].period;
+	}
+}
+
+/* Observes a node's total, less that of some of its children. */
+static struct observed observe_side(struct tree *tree, uint32_t index, const struct tree_node *node,
+				    size_t child_count, struct cost sum)
 {
 	const struct side *side = &tree->comparison->sides[index];
-	struct sliced_paths *sliced = &tree->sliced[index];
-	g_autofree double *periods = g_new0(double, side->slice_count);
 
 	if (!side->slice_count || !sum.samples)
 		return (struct observed){ sum, 0 };
-	if (!sliced->first)
-		slice_paths(sliced, side, tree->paths[index]);
-	for (const struct path_cursor *cursor = cursors; cursor < cursors + count; cursor++)
-		for (uint32_t i = sliced->first[cursor->side == index ? cursor->path : 0];
-		     cursor->side == index && i < sliced->first[cursor->path + 1]; i++)
-			periods[sliced->costs[i].slice] += (double)sliced->costs[i].period;
+
+	g_autofree uint64_t *whole = g_new0(uint64_t, side->slice_count);
+	g_autofree uint64_t *children = g_new0(uint64_t, side->slice_count);
+	g_autofree double *periods = g_new(double, side->slice_count);
+
+	add_slices(tree, node, index, whole);
+	for (size_t i = 0; i < child_count; i++)
+		add_slices(tree, node_state_of(node)->child_list[i], index, children);
+	for (uint32_t slice = 0; slice < side->slice_count; slice++)
+		periods[slice] = (double)(whole[slice] - children[slice]);
 	return observe(side, sum, periods);
 }
 
 void tree_observe(struct tree *tree, const struct tree_node *node,
 		  struct observed observed[SIDE_COUNT])
 {
-	const struct node_state *own = tree->nodes->pdata[node->id];
+	observed[NEW_SIDE] = observe_side(tree, NEW_SIDE, node, 0, node->total);
+	observed[BASE_SIDE] = observe_side(tree, BASE_SIDE, node, 0, node->base_total);
+}
 
-	observed[NEW_SIDE] =
-		observe_cursors(tree, NEW_SIDE, own->cursors, own->cursor_count, node->total);
-	observed[BASE_SIDE] =
-		observe_cursors(tree, BASE_SIDE, own->cursors, own->cursor_count, node->base_total);
+static bool has_paths_of_parent(const struct tree_node *node)
+{
+	return node->parent && node->parent->total.samples == node->total.samples &&
+	       node->parent->base_total.samples == node->base_total.samples;
 }
 
 struct change tree_change(struct tree *tree, const struct tree_node *node)
 {
-	struct node_state *own = tree->nodes->pdata[node->id], *top = own;
+	struct node_state *own = node_state_of(node), *top = own;
 
-	/* A node with the same paths as its parent has the same change. */
-	while (!top->change && top->public.parent &&
-	       ((const struct node_state *)top->public.parent)->cursor_count == own->cursor_count)
-		top = tree->nodes->pdata[top->public.parent->id];
+	while (!top->change && has_paths_of_parent(&top->public))
+		top = node_state_of(top->public.parent);
 	if (!top->change) {
 		struct observed observed[SIDE_COUNT];
 
@@ -75,20 +99,13 @@ struct change tree_change(struct tree *tree, const struct tree_node *node)
 
 struct change tree_self_change(struct tree *tree, const struct tree_node *node)
 {
-	const struct node_state *own = tree->nodes->pdata[node->id];
-	size_t child_count, first = 0;
+	size_t child_count;
 
-	/* After the children are built, the paths that end here come last. */
 	tree_children(tree, node, &child_count);
-	for (size_t i = 0; i < child_count; i++)
-		first += own->children[i]->cursor_count;
 
-	size_t count = own->cursor_count - first;
 	struct observed observed[SIDE_COUNT] = {
-		[NEW_SIDE] =
-			observe_cursors(tree, NEW_SIDE, own->cursors + first, count, node->self),
-		[BASE_SIDE] = observe_cursors(tree, BASE_SIDE, own->cursors + first, count,
-					      node->base_self),
+		[NEW_SIDE] = observe_side(tree, NEW_SIDE, node, child_count, node->self),
+		[BASE_SIDE] = observe_side(tree, BASE_SIDE, node, child_count, node->base_self),
 	};
 
 	return change_test(tree->comparison, observed);

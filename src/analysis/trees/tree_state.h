@@ -3,83 +3,120 @@
 
 #include "analysis/comparison/change.h"
 #include "analysis/name_aliases.h"
+#include "analysis/paths/view_paths.h"
 #include "analysis/tree.h"
 
-/* A position in one path. It advances as the levels of the tree are built. */
-struct path_cursor {
-	const uint32_t *next; /* its function on the level below; only read while some remain */
-	uint32_t remaining : 30;
-	uint32_t cut : 1; /* its first step is to `cut_stacks_root` */
-	uint32_t side : 1;
-	uint32_t path;
-};
-
-struct node_state {
-	struct tree_node public;
-	struct path_cursor
-		*cursors; /* of all paths through it; building its children reorders them */
-	size_t cursor_count;
-	struct node_state *early_child; /* made before the others; its cursors come first */
-	struct node_state **children;   /* NULL until built */
-	size_t child_count;
-	struct change *change; /* NULL until asked for */
+/* A call of the root function, in a tree of its callees. */
+struct root_call {
+	struct path_span span;
+	uint32_t after; /* the index of the first later call that is not nested in it */
 };
 
 /* Path P has the costs from first[P] up to first[P + 1]. */
 struct sliced_paths {
 	uint32_t *first;
 	struct sliced_cost {
-		float period;
+		uint64_t period;
 		uint32_t slice;
 	} * costs;
+};
+
+/* One part of the paths of one side. A tree shows the sum of its layers. */
+struct tree_layer {
+	struct path_costs costs;
+	struct path_tree paths; /* a copy of `*costs.tree`, for the loops to reach */
+	uint32_t side;
+	bool hides;
+	uint32_t *ids; /* by function of the paths: into the tree's `functions`; NO_ID if hidden */
+
+	/* NULL unless the root is recursive. The last lies beyond all paths. */
+	struct root_call *calls;
+	struct sliced_paths sliced; /* made on first use */
+};
+
+/*
+ * The paths from `first` up to `end`, on their way through a node. `at` is the node's place in
+ * them. For callers it moves outwards when the children are built, to NO_ID if they end here.
+ */
+struct tree_cursor {
+	struct path_node at;
+	uint32_t first, end;
+	uint32_t layer : 2;
+	uint32_t call : 30; /* the first of the layer's `calls` after `at` */
+};
+
+struct node_state {
+	struct tree_node public;
+	struct tree_cursor *cursors; /* read them through node_cursors */
+	size_t cursor_count;
+	struct node_state *children; /* NULL until built */
+	const struct tree_node **child_list;
+	size_t child_count;
+	struct level *level;               /* until the children have their cursors */
+	struct tree_cursor *child_cursors; /* NULL where they reuse the node's */
+	struct change *change;             /* NULL until asked for */
+	uint32_t function;                 /* into the tree's `functions`; NO_ID for none */
 };
 
 struct tree {
 	struct view *view;
 	const struct comparison *comparison;
-	struct sliced_paths sliced[SIDE_COUNT]; /* made on first use */
-	const struct paths *paths[SIDE_COUNT];
-	const struct function *const *functions; /* by the ids in the paths; last, the cut root */
-	ptrdiff_t step;                          /* from a function to its child, within a path */
-	struct path_cursor *cursors;
-	GPtrArray *nodes;
-	size_t function_count;
+	enum tree_direction direction;
+	unsigned jobs;
+	struct tree_layer layers[SIDE_COUNT * MAX_PATH_PARTS];
+	uint32_t layer_count;
+	const struct function **functions; /* the last is the cut root */
+	uint32_t function_count;
+	uint32_t hidden_function;
+	struct name_aliases name_aliases; /* only between files, where functions go by name */
 
-	/* Scratch for building levels. */
-	uint32_t **number_of_function; /* by chunk, made on first use: zero between uses */
-	uint32_t *destinations;        /* like the next, with room for all cursors */
-	struct path_cursor *unsorted;
-
-	/* Only between files, where functions go by name. */
-	struct name_aliases name_aliases;
-	struct paths renamed[SIDE_COUNT];
+	struct node_state root;
+	GPtrArray *parents; /* the nodes whose children are built */
+	uint32_t node_count;
+	uint32_t **number_of_function; /* by worker, made on first use: zero between uses */
 };
 
-/* The sums of the paths that reach one function, within one thread's chunk of a node. */
-struct path_sums {
-	struct cost total[SIDE_COUNT], self[SIDE_COUNT];
-	size_t count;
-	bool goes_on;
-	uint32_t function;
-	struct path_cursor *destination;
-};
-
-static inline void add_path(const struct tree *tree, struct path_sums *sums,
-			    struct path_cursor cursor)
+static inline struct node_state *node_state_of(const struct tree_node *node)
 {
-	struct cost cost = tree->paths[cursor.side]->costs[cursor.path];
-
-	cost_add(&sums->total[cursor.side], cost);
-	if (cursor.remaining)
-		sums->goes_on = true;
-	else
-		cost_add(&sums->self[cursor.side], cost);
-	sums->count++;
+	return (struct node_state *)node;
 }
 
-struct node_state *tree_add_node(struct tree *tree, const struct node_state *parent,
-				 const struct function *function);
-void node_add_sums(struct node_state *node, const struct path_sums *sums);
+static inline bool layer_is_cut(const struct tree_layer *layer, struct path_node at)
+{
+	return layer->paths.functions[at.node] == layer->paths.function_count - 1;
+}
+
+/* Whether no function shows from a node outwards. */
+static inline bool layer_hides_from(const struct tree_layer *layer, struct path_node at)
+{
+	at = path_tree_shown(&layer->paths, layer->ids, at);
+	return at.node == NO_ID || layer_is_cut(layer, at);
+}
+
+/*
+ * Takes the next run of paths from a cursor. Those that call the root again further in are left
+ * out, since they count from there.
+ */
+static inline bool cursor_take_paths(const struct tree_layer *layer, struct tree_cursor *rest,
+				     uint32_t *first, uint32_t *end)
+{
+	const struct root_call *call = layer->calls ? &layer->calls[rest->call] : NULL;
+
+	*first = rest->first;
+	*end = rest->first = rest->end;
+	if (call && call->span.at.path < rest->end) {
+		*end = call->span.at.path;
+		rest->first = call->span.end;
+		rest->call = call->after;
+	}
+	return *first < rest->end;
+}
+
+/* For a root that is a function and has its cursors. Builds its children, and so gets its sums. */
+void tree_sum_root(struct tree *tree);
+
+const struct tree_cursor *node_cursors(const struct tree_node *node);
+void node_free_children(struct node_state *node);
 
 /* A node's total on each side of the comparison. */
 void tree_observe(struct tree *tree, const struct tree_node *node,

@@ -3,26 +3,36 @@
 #include "analysis/views/view_state.h"
 #include "base/index.h"
 
-/* The longest cycle of calls that --fold-recursion recognises. */
 enum {
-	LONGEST_CYCLE = 64
+	LONGEST_CYCLE = 64, /* of calls, that --fold-recursion recognises */
+	SEEN_WORDS = 8,
 };
+
+size_t recursion_last_cycle(const uint32_t *path, size_t length)
+{
+	for (size_t cycle = 1; cycle <= MIN(length / 2, LONGEST_CYCLE); cycle++) {
+		const uint32_t *last = path + length - cycle;
+
+		if (last[-1] == path[length - 1] &&
+		    !memcmp(last - cycle, last, cycle * sizeof *path))
+			return cycle;
+	}
+	return 0;
+}
 
 size_t recursion_fold(uint32_t *path, size_t length)
 {
+	uint64_t seen[SEEN_WORDS] = { 0 }; /* a bit for each id, which others may share */
 	size_t kept = 0;
 
 	for (size_t i = 0; i < length; i++) {
-		path[kept++] = path[i];
-		for (size_t cycle = 1; cycle <= MIN(kept / 2, LONGEST_CYCLE); cycle++) {
-			const uint32_t *last = path + kept - cycle;
+		uint64_t *word = &seen[path[i] / 64 % SEEN_WORDS], bit = UINT64_C(1)
+									 << path[i] % 64;
 
-			if (last[-1] == path[kept - 1] &&
-			    !memcmp(last - cycle, last, cycle * sizeof *path)) {
-				kept -= cycle;
-				break;
-			}
-		}
+		path[kept++] = path[i];
+		if (*word & bit)
+			kept -= recursion_last_cycle(path, kept);
+		*word |= bit;
 	}
 	return kept;
 }

@@ -1,7 +1,9 @@
 #include "analysis/threads.h"
 
+#include "analysis/views/row_blocks.h"
 #include "analysis/views/view_state.h"
 #include "base/index.h"
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "profile/spans.h"
 
@@ -27,30 +29,61 @@ static int busier_process_first(const void *left, const void *right)
 						: COMPARE(a->task, b->task);
 }
 
+struct task_summing {
+	const struct view *view;
+	const struct row_block *blocks;
+	const uint32_t *rows;
+	struct cost *costs; /* by worker and task */
+};
+
+static void sum_tasks(void *context, size_t begin, size_t end, unsigned worker)
+{
+	const struct task_summing summing = *(const struct task_summing *)context;
+	const struct profile *profile = summing.view->profile;
+	const uint32_t *thread_of = profile->samples.thread;
+	struct cost *costs = summing.costs + (size_t)worker * profile->task_count;
+	uint64_t period = row_blocks_of(summing.blocks, summing.rows + begin, end - begin).period;
+
+	/* By runs of one thread's rows, whose sum stays in a register. */
+	for (const uint32_t *row = summing.rows + begin, *last = summing.rows + end; row < last;) {
+		uint32_t thread = thread_of[*row];
+		struct cost run = { 0 };
+
+		for (; row < last && thread_of[*row] == thread; row++)
+			cost_add(&run, period ? (struct cost){ period, 1 }
+					      : chosen_cost(summing.view, *row));
+		cost_add(&costs[profile->threads[thread].task], run);
+	}
+}
+
+struct cost *view_task_costs(const struct view *view, const uint32_t *rows, size_t count)
+{
+	size_t task_count = view->profile->task_count;
+	size_t jobs = CLAMP(count / (task_count + ROWS_PER_JOB), 1, view->profile->options.jobs);
+	struct task_summing summing = { view, view_row_blocks(view), rows,
+					big_new(struct cost, jobs * task_count) };
+
+	parallel_ranges((unsigned)jobs, count, ROWS_PER_JOB, sum_tasks, &summing);
+	for (size_t i = task_count; i < jobs * task_count; i++)
+		cost_add(&summing.costs[i % task_count], summing.costs[i]);
+	return summing.costs;
+}
+
 static void add_up_threads(struct thread_costs *costs, const struct view *view)
 {
 	const struct profile *profile = view->profile;
 	struct thread_cost *threads = costs->threads =
 		big_new(struct thread_cost, profile->task_count);
-	const uint32_t *thread_of = profile->samples.thread;
+	g_autofree struct cost *of_task = view_task_costs(view, view->rows, view->row_count);
 
-	/* By runs of one thread's rows, whose sum stays in a register. */
-	for (const uint32_t *row = view->rows, *end = row + view->row_count; row < end;) {
-		uint32_t thread = thread_of[*row];
-		struct cost run = { 0 };
-
-		for (; row < end && thread_of[*row] == thread; row++)
-			cost_add(&run, chosen_cost(view, *row));
-		cost_add(&threads[profile->threads[thread].task].cost, run);
-	}
 	for (uint32_t task = 0; task < profile->task_count; task++)
-		if (threads[task].cost.samples)
+		if (of_task[task].samples)
 			threads[costs->thread_count++] =
 				(struct thread_cost){ task,
 						      profile->events[view->event].traits &
 								      EVENT_HAS_WAKER &&
 							      task_only_idles(profile, task),
-						      threads[task].cost };
+						      of_task[task] };
 	qsort(threads, costs->thread_count, sizeof *threads, busier_thread_first);
 }
 

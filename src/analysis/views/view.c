@@ -107,10 +107,11 @@ struct view *view_derive(struct profile *profile, const struct selection *select
 	    !custom_event_require(profile, selection, &view->event, error))
 		return NULL;
 	take_events(view);
+	view->stack_count = profile->stacks->count;
 	if (!is_usable_parent(view, parent))
 		parent = NULL;
-	if (!filter_set_init(&state->filter_set, profile, view->selection, view->event,
-			     parent ? &parent->state->filter_set : NULL, error))
+	if (!filter_set_init(&state->filter_set, view, parent ? &parent->state->filter_set : NULL,
+			     error))
 		return NULL;
 	view->filtered = filter_set_drops_rows(&state->filter_set);
 	view->range = state->filter_set.range;
@@ -133,9 +134,16 @@ struct view *view_new(struct profile *profile, const struct selection *selection
 	return view_derive(profile, selection, NULL, NULL, error);
 }
 
+void stack_cache_fini(struct stack_cache *cache)
+{
+	g_clear_pointer(&cache->trees, g_array_unref);
+	g_clear_pointer(&cache->row_blocks, g_array_unref);
+	g_clear_pointer(&cache->faults, g_ptr_array_unref);
+}
+
 void view_free(struct view *view)
 {
-	paths_fini(&view->state->paths);
+	folded_paths_fini(&view->state->folded);
 	filter_set_fini(&view->state->filter_set);
 	view_release_rows(view);
 	stack_cache_fini(&view->state->own_cache);
@@ -150,7 +158,8 @@ uint32_t *view_rows_by_time(const struct view *view)
 	uint32_t *rows = big_new(uint32_t, view->row_count);
 
 	memcpy(rows, view->rows, view->row_count * sizeof *rows);
-	sort_ids_by_key(rows, view->row_count, view->profile->samples.time_ns);
+	sort_ids_in_pieces(rows, view->row_count, view->profile->samples.time_ns,
+			   view->profile->options.jobs);
 	return rows;
 }
 

@@ -1,11 +1,12 @@
 /* The passes over the samples that make a view: which rows it has, and their cost by stack. */
 #include "analysis/threads.h"
+#include "analysis/views/row_blocks.h"
 #include "analysis/views/view_state.h"
 #include "base/parallel.h"
 #include "profile/spans.h"
 
 enum {
-	ROWS_PER_BATCH = 4096, /* so few that they stay in the CPU cache through all filters */
+	ROWS_PER_BATCH = 1024, /* so few that they stay in the CPU cache through all filters */
 	ROWS_AHEAD = 32,
 	ROWS_PER_OWN_STACK = 4, /* with fewer rows per stack, separate sums per worker do not pay */
 };
@@ -21,87 +22,110 @@ static bool has_kept_length(const struct filter_set *filter_set, uint32_t row)
 	       length_ns < filter_set->length_limit_ns;
 }
 
+/* Keeps those of `count` rows that meet the condition. A branch would often be mispredicted. */
 #define KEEP_IF(condition) \
-	for (uint32_t row = begin; row < end; row++) \
-	keeps[row - begin] &= (condition)
+	do { \
+		size_t kept = 0; \
+\
+		for (size_t i = 0; i < count; i++) { \
+			uint32_t row = from[i]; \
+\
+			rows[kept] = row; \
+			kept += (condition); \
+		} \
+		from = rows; \
+		count = kept; \
+	} while (0)
 
-#define OF_THOSE_KEEP_IF(condition) \
-	for (uint32_t row = begin; row < end; row++) \
-	keeps[row - begin] = keeps[row - begin] && (condition)
+/* The rows to choose from, and where the chosen ones go. */
+struct choice {
+	const struct view *view;
+	const struct view *among;             /* NULL for all rows of the profile */
+	const uint32_t *stack_marks, *groups; /* see view_find_rows */
+	uint32_t group;
+	size_t (*filter)(const struct choice *choice, const uint32_t *from, size_t count,
+			 uint32_t *rows);
+	const struct row_block *blocks; /* only with a time filter */
+	uint32_t *rows;
+	uint32_t *counts; /* by piece of ROWS_PER_JOB */
+};
 
-/* Each cheap filter is one branch-free pass over a column. */
-static void filter_rows(const struct view *view, uint32_t begin, uint32_t end,
-			uint8_t *restrict keeps)
+/* Each filter is one pass over the rows that are left. */
+static size_t filter_rows(const struct choice *choice, const uint32_t *from, size_t count,
+			  uint32_t *rows)
 {
+	const struct view *view = choice->view;
 	const struct samples samples = view->profile->samples;
 	const struct filter_set filter_set = view->state->filter_set;
 	const bool *takes_event = view->takes_event;
 	uint64_t from_ns = filter_set.range.from_ns, length = filter_set.range.to_ns - from_ns;
 
-	memset(keeps, true, end - begin);
-	if (view->whole.samples < samples.count || samples.sample_count)
+	if (choice->blocks) {
+		struct row_block common = row_blocks_of(choice->blocks, from, count);
+
+		if (common.last_ns < from_ns || common.first_ns >= filter_set.range.to_ns)
+			return 0;
+		if (common.first_ns < from_ns || common.last_ns >= filter_set.range.to_ns)
+			KEEP_IF(samples.time_ns[row] - from_ns < length);
+	}
+	if (!choice->among && (view->whole.samples < samples.count || samples.sample_count))
 		KEEP_IF(takes_event[samples.event[row]]);
-	if (!memchr(keeps, true, end - begin))
-		return;
-	if (filter_set.has_time_filter && !view->state->clips_rows)
-		KEEP_IF(samples.time_ns[row] - from_ns < length);
-	if (filter_set.gap.to_ns && !view->state->clips_rows)
-		KEEP_IF(!filter_set_leaves_out(&filter_set, samples.time_ns[row]));
 	if (filter_set.drops_thread)
 		KEEP_IF(!filter_set.drops_thread[samples.thread[row]]);
 	if (filter_set.drops_cpu)
 		KEEP_IF(!filter_set.drops_cpu[samples.cpu[row]]);
+	if (filter_set.gap.to_ns && !view->state->clips_rows)
+		KEEP_IF(!filter_set_leaves_out(&filter_set, samples.time_ns[row]));
 	if (filter_set.drops_stack)
 		KEEP_IF(!filter_set.drops_stack[samples.stack[row]]);
 	if (filter_set.has_length_filter)
-		OF_THOSE_KEEP_IF(has_kept_length(&filter_set, row));
+		KEEP_IF(has_kept_length(&filter_set, row));
 	if (view->state->clips_rows || filter_set.windows->len)
-		OF_THOSE_KEEP_IF(view_keeps_time_of(view, row));
-}
-
-struct choice {
-	struct view *view;
-	uint32_t *counts; /* by piece of ROWS_PER_JOB */
-};
-
-/* Threads and times keep or drop long runs of rows, so eight are skipped at a time. */
-static size_t list_kept(const uint8_t keeps[ROWS_PER_BATCH], size_t size, uint32_t first,
-			uint32_t *restrict rows)
-{
-	size_t count = 0, i = 0;
-
-	for (uint64_t eight; i + sizeof eight <= size; i += sizeof eight) {
-		memcpy(&eight, keeps + i, sizeof eight);
-		if (!eight)
-			continue;
-#pragma GCC unroll 8
-		for (size_t at = i; at < i + sizeof eight; at++) {
-			rows[count] = first + (uint32_t)at;
-			count += keeps[at];
-		}
-	}
-	for (; i < size; i++) {
-		rows[count] = first + (uint32_t)i;
-		count += keeps[i];
-	}
+		KEEP_IF(view_keeps_time_of(view, row));
+	if (from != rows)
+		memcpy(rows, from, count * sizeof *rows);
 	return count;
 }
 
-/* Leaves a piece's chosen rows at the start of its own part of the view's list. */
+/* Leaves a piece's chosen rows at the start of its own part of the list. */
 static void choose_piece(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
 	const struct choice *choice = context;
-	uint32_t *rows = choice->view->rows + begin;
+	uint32_t all[ROWS_PER_BATCH];
 	size_t count = 0;
-	uint8_t keeps[ROWS_PER_BATCH];
 
 	for (size_t first = begin; first < end && !parallel_cancelled(); first += ROWS_PER_BATCH) {
-		size_t size = MIN(end - first, ROWS_PER_BATCH);
-
-		filter_rows(choice->view, (uint32_t)first, (uint32_t)(first + size), keeps);
-		count += list_kept(keeps, size, (uint32_t)first, rows + count);
+		for (uint32_t i = 0; !choice->among && i < ROWS_PER_BATCH; i++)
+			all[i] = (uint32_t)first + i;
+		count += choice->filter(choice, choice->among ? choice->among->rows + first : all,
+					MIN(end - first, ROWS_PER_BATCH),
+					choice->rows + begin + count);
 	}
 	choice->counts[begin / ROWS_PER_JOB] = (uint32_t)count;
+}
+
+static size_t count_candidates(const struct choice *choice)
+{
+	return choice->among ? choice->among->row_count : choice->view->profile->samples.count;
+}
+
+/* `rows` has room for all candidates. Returns how many it got. */
+static uint32_t choose(struct choice choice, uint32_t *rows)
+{
+	size_t total = count_candidates(&choice);
+	g_autofree uint32_t *counts = choice.counts = g_new(uint32_t, total / ROWS_PER_JOB + 1);
+	uint32_t count = 0;
+
+	choice.rows = rows;
+	parallel_ranges(choice.view->profile->options.jobs, total, ROWS_PER_JOB, choose_piece,
+			&choice);
+	for (size_t begin = 0; begin < total; begin += ROWS_PER_JOB) {
+		if (count < begin)
+			memmove(rows + count, rows + begin,
+				counts[begin / ROWS_PER_JOB] * sizeof *rows);
+		count += counts[begin / ROWS_PER_JOB];
+	}
+	return count;
 }
 
 /* This runs on one thread, because key readers are not thread-safe. */
@@ -115,20 +139,16 @@ static void apply_conditions(struct view *view)
 	view->row_count = kept;
 }
 
-static void list_rows(struct view *view)
+static void list_rows(struct view *view, const struct view *parent)
 {
-	size_t total = view->profile->samples.count;
-	g_autofree uint32_t *counts = g_new(uint32_t, total / ROWS_PER_JOB + 1);
+	bool tests_times = view->state->filter_set.has_time_filter && !view->state->clips_rows;
+	struct choice choice = { .view = view,
+				 .among = parent,
+				 .filter = filter_rows,
+				 .blocks = tests_times ? view_row_blocks(view) : NULL };
 
-	view->rows = big_realloc(NULL, total, sizeof *view->rows);
-	parallel_ranges(view->profile->options.jobs, total, ROWS_PER_JOB, choose_piece,
-			&(struct choice){ view, counts });
-	for (size_t begin = 0; begin < total; begin += ROWS_PER_JOB) {
-		if (view->row_count < begin)
-			memmove(view->rows + view->row_count, view->rows + begin,
-				counts[begin / ROWS_PER_JOB] * sizeof *view->rows);
-		view->row_count += counts[begin / ROWS_PER_JOB];
-	}
+	view->rows = big_realloc(NULL, count_candidates(&choice), sizeof *view->rows);
+	view->row_count = choose(choice, view->rows);
 	if (view->state->filter_set.conditions->len || view->state->filter_set.hides_idle)
 		apply_conditions(view);
 	big_renew(view->rows, view->row_count);
@@ -234,15 +254,15 @@ static void share_rows(struct view *view, const struct view *parent)
 	view->state->sums = parent->state->sums;
 }
 
-static void make_rows(struct view *view, const struct view *same_but_for_stacks)
+static void make_rows(struct view *view, const struct view *parent, bool only_drops_stacks)
 {
 	unsigned jobs = view->profile->options.jobs;
 	g_autofree struct cost *totals = g_new0(struct cost, jobs);
-	struct adding adding = { view, same_but_for_stacks, .totals = totals };
+	struct adding adding = { view, parent, .totals = totals };
 
 	view->state->sums = g_new0(struct row_sums, 1);
-	list_rows(view);
-	if (same_but_for_stacks) {
+	list_rows(view, parent);
+	if (only_drops_stacks) {
 		view->stack_costs = big_realloc(NULL, view->stack_count, sizeof(struct cost));
 		parallel_ranges(jobs, view->stack_count, ROWS_PER_JOB, copy_kept_stacks, &adding);
 	} else {
@@ -259,8 +279,35 @@ void view_choose_rows(struct view *view, const struct view *parent)
 	if (difference == SAME_ROWS)
 		share_rows(view, parent);
 	else
-		make_rows(view, difference == FEWER_STACKS ? parent : NULL);
+		make_rows(view, parent, difference == FEWER_STACKS);
 	view->state->sums->users++;
+}
+
+static size_t filter_marked(const struct choice *choice, const uint32_t *from, size_t count,
+			    uint32_t *rows)
+{
+	const uint32_t *stacks = choice->view->profile->samples.stack, *marks = choice->stack_marks;
+	const uint32_t *groups =
+		choice->groups ? choice->groups + (from - choice->view->rows) : NULL;
+
+	if (groups)
+		KEEP_IF(groups[i] == choice->group);
+	KEEP_IF(!marks || marks[stacks[row]]);
+	return count;
+}
+
+GArray *view_find_rows(const struct view *view, const uint32_t *stack_marks, const uint32_t *groups,
+		       uint32_t group)
+{
+	GArray *found = g_array_sized_new(false, false, sizeof(uint32_t), view->row_count + 1);
+	struct choice choice = { .view = view,
+				 .among = view,
+				 .filter = filter_marked,
+				 .stack_marks = stack_marks,
+				 .groups = groups,
+				 .group = group };
+
+	return g_array_set_size(found, choose(choice, (void *)found->data));
 }
 
 void view_release_rows(struct view *view)
@@ -275,7 +322,7 @@ void view_release_rows(struct view *view)
 		g_free(sums->threads->by_process);
 	}
 	g_free(sums->threads);
-	g_free(sums->path_costs);
+	path_costs_fini(&sums->paths);
 	g_free(sums);
 	g_free(view->stack_costs);
 	g_free(view->rows);

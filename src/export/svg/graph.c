@@ -131,15 +131,12 @@ static int widest_first(const void *left, const void *right, void *builder)
 
 static double narrowest_size(const struct graph_builder *builder)
 {
-	const struct export_request *request = builder->graph->request;
-	const struct paths *paths = request->comparison ? NULL : view_paths(request->view);
-	size_t count = 0;
+	const struct graph *graph = builder->graph;
 
-	for (size_t id = 0; paths && id < paths->sequences->count; id++)
-		count += paths->costs[id].samples > 0;
-	return paths && count <= MOST_PATHS_FOR_ALL_FRAMES
+	return !graph->request->comparison &&
+			       tree_path_count(graph->tree) <= MOST_PATHS_FOR_ALL_FRAMES
 		       ? 0
-		       : NARROWEST_FRAME * size_of(builder, tree_root(builder->graph->tree));
+		       : NARROWEST_FRAME * size_of(builder, tree_root(graph->tree));
 }
 
 static bool choose_frame(struct graph_builder *builder, const struct tree_node *node, uint32_t rank)

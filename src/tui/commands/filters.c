@@ -81,16 +81,15 @@ static const struct task *busiest_task(struct pane *pane)
 {
 	const struct profile *profile = pane->session->profile;
 	g_autoptr(GArray) rows = pane_sample_rows(pane);
-	g_autofree uint64_t *periods = g_new0(uint64_t, profile->task_count);
+	g_autofree struct cost *costs =
+		rows ? view_task_costs(pane->session->view, (const void *)rows->data, rows->len)
+		     : NULL;
 	uint32_t busiest = NO_ID;
 
-	for (guint i = 0; rows && i < rows->len; i++) {
-		uint32_t row = g_array_index(rows, uint32_t, i);
-		uint32_t task = profile_row_task_id(profile, row);
-
-		periods[task] += profile->samples.period[row];
-		busiest = busiest == NO_ID || periods[task] > periods[busiest] ? task : busiest;
-	}
+	for (uint32_t task = 0; costs && task < profile->task_count; task++)
+		if (costs[task].samples &&
+		    (busiest == NO_ID || costs[task].period > costs[busiest].period))
+			busiest = task;
 	return busiest == NO_ID ? NULL : &profile->tasks[busiest];
 }
 
@@ -164,14 +163,14 @@ void command_filter_function(struct app *app, enum action action)
 		return;
 	}
 
-	g_autofree char *pattern =
-		filter_argument_for_shown_function(app->session.view, app->session.base, function);
+	struct session_state *state = session_draft(&app->session);
 
-	add_filter(app,
-		   action == ACTION_FOCUS  ? FILTER_FOCUS
-		   : action == ACTION_HIDE ? FILTER_HIDE
-					   : FILTER_IGNORE,
-		   pattern);
+	view_select_function(app->session.view, app->session.base, function,
+			     action == ACTION_FOCUS  ? FILTER_FOCUS
+			     : action == ACTION_HIDE ? FILTER_HIDE
+						     : FILTER_IGNORE,
+			     state->selection);
+	app_advance(app, state);
 }
 
 void command_toggle_inlines(struct app *app, enum action action G_GNUC_UNUSED)

@@ -206,12 +206,11 @@ static struct row_subject subject(struct pane *pane)
 
 static void narrow(struct pane *pane, struct selection *selection)
 {
-	g_autofree char *pattern = filter_argument_for_function(
-		pane->session->profile,
-		subject(pane).function ? subject(pane).function
-				       : &((struct annotation_pane *)pane)->function.function);
-
-	(void)!selection_add(selection, FILTER_FOCUS, pattern, NULL);
+	view_select_function(pane->session->view, NULL,
+			     subject(pane).function
+				     ? subject(pane).function
+				     : &((struct annotation_pane *)pane)->function.function,
+			     FILTER_FOCUS, selection);
 }
 
 static void draw_status(struct pane *pane, struct brush *brush)

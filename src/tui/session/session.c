@@ -63,6 +63,7 @@ static void install_views(struct session *session, struct answer answer)
 	const struct view *before = session->view, *view = answer.view;
 
 	session->release(session->holder);
+	session->rows_age += !views_share_rows(view, before);
 	session->context_age += !views_share_rows(answer.context, session->context);
 	session->names_age += !before || !view ||
 			      before->selection->no_inline != view->selection->no_inline ||

@@ -53,6 +53,7 @@ struct session {
 	struct view *base;                   /* NULL unless comparing */
 	const struct comparison *comparison; /* NULL unless comparing */
 
+	unsigned rows_age;    /* changes whenever the view has other rows */
 	unsigned context_age; /* changes whenever the context does */
 	unsigned names_age;   /* changes whenever the frames of a stack may have changed */
 	struct warning_shares warnings;

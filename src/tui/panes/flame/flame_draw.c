@@ -84,7 +84,7 @@ void flame_draw_title(struct pane *pane, struct brush *brush)
 	if (app->pattern && self->counted != app->pattern->regex) {
 		g_clear_pointer(&self->counted, g_regex_unref);
 		self->counted = g_regex_ref(app->pattern->regex);
-		self->matching = matching_cost(app);
+		self->matching = matching_cost(app, self->tree);
 	}
 	if (app->pattern)
 		brush_printf(brush, STYLE_MATCH, " matches: %.1f%% ",

@@ -7,10 +7,6 @@
 
 #include <math.h>
 
-enum {
-	SPARKLINE_MARGIN = 12 /* rows */
-};
-
 struct functions_pane {
 	struct pane pane;
 	const struct table *table;
@@ -23,6 +19,7 @@ struct functions_pane {
 
 	GHashTable *sparklines; /* uint64_t[sparkline_cells], by function */
 	int sparkline_cells;
+	unsigned sparkline_age;
 
 	GHashTable *cursor_labels; /* by grouping: those of the row it was on */
 	char *keys;                /* of the rows */
@@ -159,6 +156,10 @@ static void rebuild(struct pane *pane)
 	g_free(self->ordered_shape);
 	self->ordered_shape = shape;
 	sort_rows(self);
+
+	/* The other sparklines depend on the rows alone. */
+	g_hash_table_remove(self->sparklines,
+			    pane->session->profile->names->functions[HIDDEN_FUNCTION]);
 	pane->row_count = self->table->row_count;
 	pane->cursor = find_cursor(self);
 }
@@ -178,7 +179,6 @@ static void release(struct pane *pane)
 	}
 	g_clear_pointer(&self->columns, g_array_unref);
 	g_clear_pointer(&self->rows, g_free);
-	g_hash_table_remove_all(self->sparklines);
 }
 
 static void fini(struct pane *pane)
@@ -233,17 +233,28 @@ static void draw_heading(struct pane *pane, struct brush *brush)
 	brush_left(brush, STYLE_STRONG, "When", layout.when);
 }
 
-/* One pass over the samples serves many rows, so it includes the rows just off screen. */
+static void note_missing(const struct functions_pane *self, size_t row, GPtrArray *missing)
+{
+	if (row < self->pane.row_count &&
+	    !g_hash_table_contains(self->sparklines, row_at(self, row)->function))
+		g_ptr_array_add(missing, (void *)row_at(self, row)->function);
+}
+
+/* One pass over the samples serves many rows, so it is filled up with those just off screen. */
 static void compute_sparklines(struct functions_pane *self, size_t cells)
 {
 	const struct pane *pane = &self->pane;
 	struct view *view = pane->session->view;
-	size_t end = MIN(pane->row_count, pane->top + (size_t)pane->area.height + SPARKLINE_MARGIN);
+	size_t height = (size_t)pane->area.height;
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 
-	for (size_t row = pane->top - MIN(pane->top, SPARKLINE_MARGIN); row < end; row++)
-		if (!g_hash_table_contains(self->sparklines, row_at(self, row)->function))
-			g_ptr_array_add(missing, (void *)row_at(self, row)->function);
+	for (size_t i = 0; i < height + TIMELINE_FUNCTIONS_PER_PASS &&
+			   (i < height || missing->len % TIMELINE_FUNCTIONS_PER_PASS);
+	     i++)
+		note_missing(self, pane->top + i, missing);
+	for (size_t i = 1;
+	     i <= TIMELINE_FUNCTIONS_PER_PASS && missing->len % TIMELINE_FUNCTIONS_PER_PASS; i++)
+		note_missing(self, pane->top - i, missing);
 
 	g_autofree uint64_t *lanes =
 		timeline_functions(view, (struct time_axis){ view->range, (uint32_t)cells },
@@ -257,8 +268,9 @@ static void compute_sparklines(struct functions_pane *self, size_t cells)
 static void draw_when(struct functions_pane *self, const struct function *function,
 		      struct brush *brush, int cells)
 {
-	if (cells != self->sparkline_cells)
+	if (cells != self->sparkline_cells || self->sparkline_age != self->pane.session->rows_age)
 		g_hash_table_remove_all(self->sparklines);
+	self->sparkline_age = self->pane.session->rows_age;
 	self->sparkline_cells = cells;
 	if (!g_hash_table_contains(self->sparklines, function)) {
 		if (!app_has_paint_budget(self->pane.app))

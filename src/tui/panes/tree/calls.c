@@ -33,9 +33,8 @@ struct calls_pane {
 static void open_dominant_path(struct tree_outline *outline)
 {
 	const struct tree_node *node = tree_root(outline->tree);
-	struct view *view = outline->pane.session->view;
-	double paths = view_paths(view)->sequences->count * cost_share(node->total, view->whole);
-	int levels = (int)MIN(outline->pane.area.height - 2, MAX_AUTOMATIC_VISITS / (paths + 1));
+	double steps = (double)tree_level_steps(node);
+	int levels = (int)MIN(outline->pane.area.height - 2, MAX_AUTOMATIC_VISITS / (steps + 1));
 	size_t count;
 
 	for (; node->has_children && levels > 0; levels--) {

@@ -1,7 +1,6 @@
 #include "tui/panes/tree/places.h"
 
 #include "base/index.h"
-#include "base/parallel.h"
 
 enum {
 	INLINED_LOOKAHEAD = 32 /* levels */
@@ -154,131 +153,23 @@ static bool *functions_where(struct app *app, bool marked)
 	return wanted;
 }
 
-static bool has_any(const struct sequence *path, const bool *wanted)
-{
-	for (uint32_t i = 0; i < path->length; i++)
-		if (wanted[path->items[i]])
-			return true;
-	return false;
-}
-
-/* Hashes a path from the root to its first wanted function; 0 if it has none. */
-static uint64_t hash_prefix(const struct sequence *path, const bool *wanted, bool inverted)
-{
-	for (uint32_t length = 1; length <= path->length; length++) {
-		const uint32_t *way = inverted ? path->items : path->items + path->length - length;
-
-		if (wanted[way[inverted ? length - 1 : 0]])
-			return XXH3_64bits(way, length * sizeof *way) | 1;
-	}
-	return 0;
-}
-
-struct prefix_search {
-	const struct paths *paths;
-	const bool *wanted;
-	bool inverted;
-	uint64_t *hashes; /* by path */
-};
-
-static void hash_prefixes(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
-{
-	const struct prefix_search search = *(const struct prefix_search *)context;
-
-	for (uint32_t id = (uint32_t)begin; id < end; id++)
-		if (search.paths->costs[id].period)
-			search.hashes[id] = hash_prefix(sequences_get(search.paths->sequences, id),
-							search.wanted, search.inverted);
-}
-
-/* A path through the costliest node of a wanted function. */
-static const struct sequence *costliest_path(struct view *view, const bool *wanted, bool inverted)
-{
-	const struct paths *paths = view_paths(view);
-	g_autofree uint64_t *periods = big_new(uint64_t, paths->sequences->count);
-	g_autofree uint64_t *hashes = big_new(uint64_t, paths->sequences->count);
-	const struct sequence *best = NULL;
-	uint64_t best_period = 0;
-	SCOPED(index) ways = { 0 };
-
-	index_init(&ways, sizeof(uint64_t));
-	parallel_ranges(view->profile->options.jobs, paths->sequences->count, STACKS_PER_JOB,
-			hash_prefixes, &(struct prefix_search){ paths, wanted, inverted, hashes });
-	for (uint32_t id = 0; id < paths->sequences->count; id++) {
-		if (!hashes[id])
-			continue;
-
-		uint64_t period = periods[index_intern(&ways, &hashes[id], sizeof *hashes)] +=
-			paths->costs[id].period;
-
-		if (period > best_period) {
-			best = sequences_get(paths->sequences, id);
-			best_period = period;
-		}
-	}
-	return best;
-}
-
-static const struct tree_node *child_of(struct tree *tree, const struct tree_node *node,
-					const struct function *function)
-{
-	size_t count;
-	const struct tree_node *const *children = tree_children(tree, node, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (children[i]->function == function)
-			return children[i];
-	return NULL;
-}
-
-static const struct tree_node *follow_path(struct app *app, struct tree *tree,
-					   const struct tree_node *node,
-					   const struct sequence *path, const bool *wanted)
-{
-	for (uint32_t i = 0; node && i < path->length; i++) {
-		uint32_t id = path->items[app->inverted ? i : path->length - 1 - i];
-
-		node = child_of(tree, node, app->session.profile->names->functions[id]);
-		if (wanted[id])
-			return node;
-	}
-	return NULL;
-}
-
-static const struct tree_node *find_wanted(struct app *app, struct tree *tree, bool marked)
-{
-	g_autofree bool *wanted = functions_where(app, marked);
-	const struct sequence *path = costliest_path(app->session.view, wanted, app->inverted);
-
-	if (!path)
-		return NULL;
-
-	const struct tree_node *root = tree_root(tree);
-	const struct tree_node *whole = follow_path(app, tree, root, path, wanted);
-
-	return whole ? whole
-		     : follow_path(app, tree, child_of(tree, root, &cut_stacks_root), path, wanted);
-}
-
 const struct tree_node *tree_find_marked(struct app *app, struct tree *tree)
 {
-	return find_wanted(app, tree, true);
+	g_autofree bool *wanted = functions_where(app, true);
+
+	return tree_find_costliest(tree, wanted);
 }
 
 const struct tree_node *tree_find_match(struct app *app, struct tree *tree)
 {
-	return find_wanted(app, tree, false);
+	g_autofree bool *wanted = functions_where(app, false);
+
+	return tree_find_costliest(tree, wanted);
 }
 
-struct cost matching_cost(struct app *app)
+struct cost matching_cost(struct app *app, const struct tree *tree)
 {
 	g_autofree bool *wanted = functions_where(app, false);
-	const struct paths *paths = view_paths(app->session.view);
-	struct cost cost = { 0 };
 
-	for (uint32_t id = 0; id < paths->sequences->count; id++)
-		if (paths->costs[id].samples &&
-		    has_any(sequences_get(paths->sequences, id), wanted))
-			cost_add(&cost, paths->costs[id]);
-	return cost;
+	return tree_wanted_cost(tree, wanted);
 }

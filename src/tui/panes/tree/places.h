@@ -48,4 +48,4 @@ static inline bool follows_mark(const struct app *app)
 }
 
 /* The cost of the stacks that have a function which the search matches. */
-struct cost matching_cost(struct app *app);
+struct cost matching_cost(struct app *app, const struct tree *tree);
