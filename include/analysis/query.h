@@ -1,6 +1,6 @@
 /*
  * The browser and the commands get all views and tables from a query engine. It answers queries
- * about fixed profiles, and caches its results. Work under parallel_cancel_on can be stopped; it
+ * about constant profiles, and caches its results. Work under parallel_cancel_on can be stopped; it
  * then fails with ERROR_CANCELLED, and earlier answers stay valid.
  */
 #pragma once
@@ -31,7 +31,13 @@ struct answer {
 	const struct comparison *comparison; /* NULL unless comparing */
 };
 
-/* `base_profile` may be NULL. The profiles must outlive the engine, and keep their names. */
+/* See analysis/needed_events.h. `base_profile` may be NULL, here and below. */
+bool query_is_prepared(const struct query *query, const struct profile *profile,
+		       const struct profile *base_profile);
+MUST_CHECK bool query_prepare(const struct query *query, struct profile *profile,
+			      struct profile *base_profile, GError **error);
+
+/* It is a reader of the profiles, which must outlive it. */
 struct query_engine *query_engine_new(struct profile *profile, struct profile *base_profile);
 void query_engine_free(struct query_engine *engine);
 DEFINE_OWNED(query_engine);

@@ -105,6 +105,8 @@ static inline bool filter_tests_stacks(enum filter_kind kind)
 /* Appends the filters by which `model` changes stacks, so that the two selections compare. */
 void selection_change_stacks_like(struct selection *selection, const struct selection *model);
 
+bool selection_has_filter(const struct selection *selection, const struct filter *wanted);
+
 /* The last filter of a kind; NULL if there is none. */
 const struct filter *selection_find(const struct selection *selection, enum filter_kind kind);
 

@@ -17,14 +17,14 @@ static inline struct time_range profile_row_range(const struct profile *profile,
 				    samples->time_ns[row] + (lasts ? samples->period[row] : 0) };
 }
 
-/* What the views of one profile share, since it follows from the stacks and their names alone. */
+/* What the views of one profile share, since it follows from the profile alone. */
 struct stack_cache {
 	GArray *trees;      /* of view_paths.c */
 	GArray *row_blocks; /* of row_blocks.c */
 	GPtrArray *faults;  /* of stack_faults.c */
 };
 
-/* Start with a zeroed one. It must outlive its views, and end before the names are replaced. */
+/* Start with a zeroed one. It must outlive its views, and end before the profile changes. */
 void stack_cache_fini(struct stack_cache *cache);
 
 struct view {
@@ -52,8 +52,8 @@ MUST_CHECK bool selection_find_event(const struct selection *selection,
 				     GError **error);
 
 /*
- * Fails with ERROR_USAGE where the profile lacks the event, or what a filter needs. It makes the
- * rows of pending events, and the events that --span and --weight ask for, so arrays can move.
+ * Fails with ERROR_USAGE where the profile lacks the event, or what a filter needs. See
+ * analysis/needed_events.h for the step before.
  */
 MUST_CHECK struct view *view_new(struct profile *profile, const struct selection *selection,
 				 GError **error);
@@ -67,9 +67,10 @@ MUST_CHECK struct view *view_derive(struct profile *profile, const struct select
 void view_free(struct view *view);
 DEFINE_OWNED(view);
 
-/* Gives a selection the base's event that counts what the view's does, so that the two compare. */
-MUST_CHECK bool view_choose_base_event(const struct view *view, const struct profile *base,
-				       struct selection *selection, GError **error);
+/* Gives a selection the base's event that counts what `model` chooses in `profile`. */
+MUST_CHECK bool selection_match_event(struct selection *selection, const struct profile *base,
+				      const struct selection *model, const struct profile *profile,
+				      GError **error);
 
 /* True only if they have the same rows, with the same costs. */
 static inline bool views_share_rows(const struct view *a, const struct view *b)

@@ -33,7 +33,7 @@ void parallel_mark_urgent(void);
 /*
  * Sets the cancel flag of the calling thread, or clears it with NULL. The workers of its loops
  * inherit the flag. A loop still runs every item, so items that can be skipped must check
- * parallel_cancelled.
+ * parallel_cancelled. Returns the flag that was set before.
  */
-void parallel_cancel_on(const atomic_bool *flag);
+const atomic_bool *parallel_cancel_on(const atomic_bool *flag);
 bool parallel_cancelled(void);

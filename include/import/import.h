@@ -7,6 +7,8 @@
 
 #include "profile/profile.h"
 
+#include <pthread.h>
+
 struct recording;
 
 struct import_options {

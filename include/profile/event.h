@@ -52,7 +52,6 @@ enum {
 	LABELS_PER_ROW = 2,
 
 	/* --span and --weight add events to a loaded profile. */
-	MAX_CUSTOM_EVENTS = 256,
 };
 
 /* What a thread was doing in one part of a wait. */

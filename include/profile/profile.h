@@ -14,8 +14,6 @@
 #include "profile/sequences.h"
 #include "profile/source.h"
 
-#include <pthread.h>
-
 /* Deeper stacks lose their outermost frames. A SAMPLE record cannot hold more. */
 enum {
 	MAX_STACK_DEPTH = 8192
@@ -121,7 +119,14 @@ struct profile {
 void profile_free(struct profile *profile);
 DEFINE_OWNED(profile);
 
-/* Takes over better names, and frees the old. Every view and tracer must be freed first. */
+/*
+ * A profile is constant while it has readers, such as views, a query engine or a thread that names
+ * it. What changes it asserts that it has none.
+ */
+void profile_begin_reading(const struct profile *profile);
+void profile_end_reading(const struct profile *profile);
+
+/* Takes over better names, and frees the old. Every tracer must be freed first. */
 void profile_replace_names(struct profile *profile, struct names *names);
 
 /* "cycles" also finds cycles:ppp, unless an event has just that name. NO_ID if there is none. */
@@ -135,7 +140,7 @@ uint32_t profile_find_cpu_event(const struct profile *profile);
 /* The event that counts what one of another profile does; NO_ID if there is none. */
 uint32_t profile_find_counterpart(const struct profile *profile, const struct event *wanted);
 
-/* Makes a pending event's rows. Existing ids stay valid, but the arrays move. */
+/* Makes a pending event's rows. It changes the profile, but existing ids stay valid. */
 MUST_CHECK bool profile_require_event(struct profile *profile, uint32_t event, GError **error);
 
 static inline const struct object *profile_object(const struct profile *profile, uint32_t id)

@@ -1,5 +1,6 @@
 #include "analysis/query.h"
 
+#include "analysis/needed_events.h"
 #include "analysis/tables/companions.h"
 #include "base/parallel.h"
 
@@ -57,6 +58,9 @@ struct query_engine *query_engine_new(struct profile *profile, struct profile *b
 	struct query_engine engine = { profile, base_profile,
 				       .views = g_ptr_array_new_with_free_func(cached_view_free) };
 
+	profile_begin_reading(profile);
+	if (base_profile)
+		profile_begin_reading(base_profile);
 	engine.comparisons = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
 	return g_memdup2(&engine, sizeof engine);
 }
@@ -68,6 +72,9 @@ void query_engine_free(struct query_engine *engine)
 	g_ptr_array_unref(engine->views);
 	stack_cache_fini(&engine->cache);
 	stack_cache_fini(&engine->base_cache);
+	profile_end_reading(engine->profile);
+	if (engine->base_profile)
+		profile_end_reading(engine->base_profile);
 	g_free(engine);
 }
 
@@ -157,12 +164,16 @@ static void turn_into_the_rest(struct selection *selection)
 		g_array_remove_index(filters, filters->len - 1);
 }
 
-/* The base has the same event unless the baseline names one. It always hides and folds the same. */
-static struct view *obtain_base(struct query_engine *engine, const struct query *query,
-				const struct view *view, GError **error)
+static bool uses_base_profile(const struct query *query, const struct profile *base_profile)
 {
-	bool other_profile = engine->base_profile && !query->ignores_base_profile;
-	struct profile *profile = other_profile ? engine->base_profile : engine->profile;
+	return base_profile && !query->ignores_base_profile;
+}
+
+/* The base has the same event unless the baseline names one. It always hides and folds the same. */
+static struct selection *select_base(const struct query *query, const struct profile *profile,
+				     const struct profile *base_profile, GError **error)
+{
+	bool other_profile = uses_base_profile(query, base_profile);
 	OWNED(selection) *base =
 		selection_copy(query->baseline ? query->baseline : query->selection);
 	bool names_event = query->baseline && query->baseline->event;
@@ -173,9 +184,47 @@ static struct view *obtain_base(struct query_engine *engine, const struct query 
 		turn_into_the_rest(base);
 	if (!names_event && !other_profile)
 		selection_set_event(base, query->selection->event);
-	if (!names_event && other_profile && !view_choose_base_event(view, profile, base, error))
+	if (!names_event && other_profile &&
+	    !selection_match_event(base, base_profile, query->selection, profile, error))
 		return NULL;
-	return obtain_view(engine, profile, base, error);
+	return g_steal_pointer(&base);
+}
+
+bool query_is_prepared(const struct query *query, const struct profile *profile,
+		       const struct profile *base_profile)
+{
+	OWNED(selection) *base =
+		query->comparing ? select_base(query, profile, base_profile, NULL) : NULL;
+
+	return profile_has_needed_events(profile, query->selection) &&
+	       (!base ||
+		profile_has_needed_events(
+			uses_base_profile(query, base_profile) ? base_profile : profile, base));
+}
+
+bool query_prepare(const struct query *query, struct profile *profile, struct profile *base_profile,
+		   GError **error)
+{
+	OWNED(selection) *base =
+		query->comparing ? select_base(query, profile, base_profile, NULL) : NULL;
+
+	return profile_add_needed_events(profile, query->selection, error) &&
+	       (!base || profile_add_needed_events(
+				 uses_base_profile(query, base_profile) ? base_profile : profile,
+				 base, error));
+}
+
+static struct view *obtain_base(struct query_engine *engine, const struct query *query,
+				GError **error)
+{
+	OWNED(selection) *base = select_base(query, engine->profile, engine->base_profile, error);
+
+	return base ? obtain_view(engine,
+				  uses_base_profile(query, engine->base_profile)
+					  ? engine->base_profile
+					  : engine->profile,
+				  base, error)
+		    : NULL;
 }
 
 static const struct comparison *obtain_comparison(struct query_engine *engine,
@@ -213,7 +262,7 @@ bool query_run(struct query_engine *engine, const struct query *query, struct an
 	    !(answer->context = obtain_view(engine, engine->profile, timeless, error)))
 		return false;
 	return !query->comparing ||
-	       ((answer->base = obtain_base(engine, query, answer->view, error)) &&
+	       ((answer->base = obtain_base(engine, query, error)) &&
 		(answer->comparison = obtain_comparison(engine, answer, query->measure, error)));
 }
 

@@ -14,7 +14,6 @@ enum trait {
 struct known_faults {
 	bool kernel_only; /* the event counts nothing else */
 	unsigned limit;   /* see view_chain_limit */
-	uint32_t stack_count;
 	uint8_t of_stack[];
 };
 
@@ -145,12 +144,12 @@ static struct known_faults *known_faults_new(const struct profile *profile,
 {
 	g_autofree uint8_t *traits = g_malloc(profile->location_count);
 	struct fault_search search = { profile, traits,
-				       g_malloc(sizeof *wanted + wanted->stack_count) };
+				       g_malloc(sizeof *wanted + profile->stacks->count) };
 
 	*search.known = *wanted;
 	parallel_ranges(profile->options.jobs, profile->location_count, STACKS_PER_JOB, find_traits,
 			&search);
-	parallel_ranges(profile->options.jobs, wanted->stack_count, STACKS_PER_JOB, find_faults,
+	parallel_ranges(profile->options.jobs, profile->stacks->count, STACKS_PER_JOB, find_faults,
 			&search);
 	return search.known;
 }
@@ -158,7 +157,7 @@ static struct known_faults *known_faults_new(const struct profile *profile,
 const uint8_t *view_stack_faults(const struct view *view)
 {
 	struct known_faults wanted = { view->profile->events[view->event].side == COUNTS_KERNEL,
-				       view_chain_limit(view), view->stack_count };
+				       view_chain_limit(view) };
 	GPtrArray **list = &view->cache->faults;
 
 	if (!*list)
@@ -166,8 +165,7 @@ const uint8_t *view_stack_faults(const struct view *view)
 	for (guint i = 0; i < (*list)->len; i++) {
 		const struct known_faults *known = (*list)->pdata[i];
 
-		if (known->kernel_only == wanted.kernel_only && known->limit == wanted.limit &&
-		    known->stack_count >= wanted.stack_count)
+		if (known->kernel_only == wanted.kernel_only && known->limit == wanted.limit)
 			return known->of_stack;
 	}
 

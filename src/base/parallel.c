@@ -48,9 +48,12 @@ void parallel_mark_urgent(void)
 	is_urgent = true;
 }
 
-void parallel_cancel_on(const atomic_bool *flag)
+const atomic_bool *parallel_cancel_on(const atomic_bool *flag)
 {
+	const atomic_bool *before = cancel_flag;
+
 	cancel_flag = flag;
+	return before;
 }
 
 bool parallel_cancelled(void)

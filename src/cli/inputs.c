@@ -100,11 +100,16 @@ bool inputs_open(struct inputs *inputs, struct invocation *invocation, GError **
 	    !inputs_load(inputs, invocation, error))
 		return false;
 	selection_prefer_event(invocation->selection, inputs->profile, invocation->keys);
+
+	struct query query = { .selection = invocation->selection,
+			       .comparing = baseline || inputs->base_profile,
+			       .baseline = baseline,
+			       .measure = invocation->measure };
+
+	if (!query_prepare(&query, inputs->profile, inputs->base_profile, error))
+		return false;
 	inputs->engine = query_engine_new(inputs->profile, inputs->base_profile);
-	return query_run(inputs->engine,
-			 &(struct query){ invocation->selection, baseline || inputs->base_profile,
-					  .baseline = baseline, .measure = invocation->measure },
-			 &inputs->answer, error);
+	return query_run(inputs->engine, &query, &inputs->answer, error);
 }
 
 void inputs_fini(struct inputs *inputs)

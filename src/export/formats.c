@@ -1,5 +1,6 @@
 #include "export/formats.h"
 
+#include "base/parallel.h"
 #include "export/folded.h"
 #include "export/pprof.h"
 #include "export/records/extract.h"
@@ -115,5 +116,10 @@ bool export_to_path(const struct export_format *format, const struct export_requ
 			(format->raw && profile->source_count > 1 ? OUTPUT_PRIVATE : 0),
 		error);
 
-	return output && format->write(request, output, error) && output_finish(output, error);
+	if (!output || !format->write(request, output, error))
+		return false;
+
+	/* A query that was stopped gives only some of its result. */
+	return parallel_cancelled() ? error_set(error, ERROR_CANCELLED, "Stopped.")
+				    : output_finish(output, error);
 }

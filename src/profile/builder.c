@@ -72,11 +72,10 @@ uint32_t profile_add_locations(struct profile *profile, const struct location *l
 
 	if (!count)
 		return first;
-	pthread_mutex_lock(&profile->state->locations_lock);
+	profile_assert_unread(profile);
 	big_renew(profile->locations, first + count);
 	memcpy(profile->locations + first, locations, count * sizeof *locations);
 	profile->location_count += (uint32_t)count;
-	pthread_mutex_unlock(&profile->state->locations_lock);
 	return first;
 }
 

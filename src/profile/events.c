@@ -45,6 +45,7 @@ static uint32_t append_event(struct profile *profile, struct event event)
 {
 	uint32_t id = profile->event_count++;
 
+	profile_assert_unread(profile);
 	event.detail_of = event.part_of = NO_ID;
 	event.members = g_array_new(false, false, sizeof id);
 	if (!event.is_union)
@@ -181,6 +182,7 @@ bool profile_require_event(struct profile *profile, uint32_t event, GError **err
 
 	if (!profile->events[event].pending)
 		return true;
+	profile_assert_unread(profile);
 	if (!profile->events[event].pending(profile, event, error))
 		return false;
 	profile->events[event].pending = NULL;

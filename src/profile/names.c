@@ -394,26 +394,12 @@ static void make_names(void *context, size_t begin, size_t end, unsigned worker 
 	}
 }
 
-/* A copy, because the browser can add locations while another thread names them. */
-static struct location *copy_locations(const struct profile *profile, uint32_t first,
-				       uint32_t *count)
-{
-	pthread_mutex_lock(&profile->state->locations_lock);
-	*count = profile->location_count - first;
-
-	struct location *copy =
-		*count ? g_memdup2(profile->locations + first, *count * sizeof *copy) : NULL;
-
-	pthread_mutex_unlock(&profile->state->locations_lock);
-	return copy;
-}
-
 void names_extend(struct names *names, const struct profile *profile, struct progress *progress)
 {
 	struct names_state *state = names->state;
-	uint32_t count;
-	g_autofree struct location *locations =
-		copy_locations(profile, names->location_count, &count);
+	uint32_t count = profile->location_count - names->location_count;
+	const struct location *locations =
+		count ? profile->locations + names->location_count : NULL;
 	g_autofree uint32_t *order = locations_order(locations, count);
 	uint32_t object_count = count ? locations[order[count - 1]].object + 1 : 0;
 	g_autofree struct location_result *results = big_new(struct location_result, count);

@@ -21,7 +21,6 @@ static struct profile_state *state_new(void)
 	struct profile_state *state = g_new0(struct profile_state, 1);
 
 	state->users = 1;
-	pthread_mutex_init(&state->locations_lock, NULL);
 	state->strings = g_string_chunk_new(4096);
 	state->kept = g_array_new(false, false, sizeof(struct kept));
 	state->event_names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -105,7 +104,6 @@ static void state_free(struct profile_state *state)
 	g_free(state->event_taken);
 	g_hash_table_unref(state->event_names);
 	g_string_chunk_free(state->strings);
-	pthread_mutex_destroy(&state->locations_lock);
 	g_free(state);
 }
 
@@ -134,9 +132,20 @@ void profile_free(struct profile *profile)
 	g_free(profile);
 }
 
+void profile_begin_reading(const struct profile *profile)
+{
+	profile->state->readers++;
+}
+
+void profile_end_reading(const struct profile *profile)
+{
+	profile->state->readers--;
+}
+
 void profile_replace_names(struct profile *profile, struct names *names)
 {
-	names_extend(names, profile, NULL);
+	profile_assert_unread(profile);
+	g_assert(names->location_count == profile->location_count);
 	if (profile->state->users > 1)
 		profile_keep(profile, profile->names, (GDestroyNotify)names_free);
 	else

@@ -15,8 +15,8 @@ struct profile_state {
 	struct profile *original; /* NULL unless this is a copy */
 	atomic_uint users;
 
-	/* Held to add locations, or to read them on another thread. */
-	pthread_mutex_t locations_lock;
+	atomic_uint readers; /* see profile_begin_reading */
+
 	GStringChunk *strings;
 	GArray *kept;                    /* struct kept */
 	struct listed_code *listed_code; /* the original's; NULL until a source lists names */
@@ -34,6 +34,11 @@ enum sharing {
 	SHARES_NO_EVENT,
 	SHARES_AN_EVENT,
 };
+
+static inline void profile_assert_unread(const struct profile *profile)
+{
+	g_assert(profile->state->readers == 0);
+}
 
 /* Makes room for element `count` of an array that only ever grows through this. */
 #define grow_array(array, count) \

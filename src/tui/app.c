@@ -1,5 +1,6 @@
 #include "tui/app.h"
 
+#include "base/parallel.h"
 #include "tui/commands/commands.h"
 #include "tui/frame.h"
 #include "tui/panes/panes.h"
@@ -33,9 +34,15 @@ static void release_panes(void *app)
 	app_release_panes(app);
 }
 
+static void stop_naming(void *app)
+{
+	loader_stop_naming(&((struct app *)app)->loader);
+}
+
 struct app *app_new(const struct browser_options *options, const struct config *config, int wake_fd,
 		    GError **error)
 {
+	static const struct holder_ops holder_ops = { release_panes, stop_naming };
 	bool shows_chart = g_strcmp0(options->view, CHART_TAB_NAME) == 0;
 	size_t tab = shows_chart ? TAB_FLAME : 0;
 
@@ -50,8 +57,7 @@ struct app *app_new(const struct browser_options *options, const struct config *
 	struct app *app = g_new0(struct app, 1);
 
 	loader_init(&app->loader, options, wake_fd);
-	session_init(&app->session, state, release_panes, app);
-	app->session.cancelled = &app->progress.cancelled;
+	session_init(&app->session, state, &holder_ops, app);
 	app->early_keys = g_array_new(false, false, sizeof(struct input));
 	app->config = config;
 	app->tab = tab;
@@ -149,12 +155,16 @@ static void take_result(struct app *app, bool whole)
 
 	/* The writer may have printed over the screen. */
 	app->requests.redraw |= app_is_reading_pipe(app) && (whole || !app->session.profile);
+
+	const atomic_bool *cancelled = parallel_cancel_on(NULL); /* it would be lost */
+
 	loader_hold_sources(&app->loader);
 	if (whole)
 		take_finished_load(app);
 	else
 		loader_deliver_partial(&app->loader, &app->session);
 	loader_release_sources(&app->loader);
+	parallel_cancel_on(cancelled);
 	if (app->loader.top && was_live && whole)
 		live_report_end(app);
 	else if (app->loader.top && first)
@@ -250,6 +260,8 @@ static void take_input(struct app *app, struct input input)
 {
 	if (input.key != INPUT_RELEASE)
 		g_clear_pointer(&app->message, g_free);
+	if (app->progress.cancelled)
+		app_release_panes(app);
 	app->progress.cancelled = false;
 	progress_begin(&app->progress, NULL, 0);
 	page_arrange(app_page(app), frame_body(app));
@@ -483,6 +495,8 @@ bool app_has_paint_budget(struct app *app)
 {
 	int64_t now_us = g_get_monotonic_time();
 
+	if (parallel_cancelled())
+		return false;
 	if (!app->budget_start_us)
 		app->budget_start_us = now_us;
 

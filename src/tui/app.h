@@ -28,7 +28,8 @@ struct app {
 	struct requests requests;
 	GError *failure; /* why it wants to quit, if the user did not ask for that */
 
-	/* Of a command that takes long; another thread may watch and cancel it. */
+	/* Of work that takes long. Once it is cancelled, nothing slow starts until the next input.
+	 */
 	struct progress progress;
 
 	GPtrArray *pages; /* the tabs, then the pages opened on top of them */

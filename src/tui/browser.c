@@ -46,10 +46,14 @@ static void take_update(void *context)
 	guint used = 0;
 
 	parallel_mark_urgent();
+	parallel_cancel_on(&app->progress.cancelled);
 	app_resize(app, browser->canvas->width, browser->canvas->height);
 	/* New names wait until there is no input. The first table is shown at once. */
-	if (!browser->batch->len || !app->session.view)
+	if (!browser->batch->len || !app->session.view) {
+		if (app_has_result(app))
+			app->progress.cancelled = false;
 		app_catch_up(app, false);
+	}
 	while (used < browser->batch->len && !app_has_requests(app))
 		app_input(app, g_array_index(browser->batch, struct input, used++));
 	g_array_remove_range(browser->batch, 0, used);

@@ -178,7 +178,7 @@ static void draw_title(struct pane *pane, struct canvas *canvas, bool focused)
 	brush_fill(&rule, STYLE_FRAME, U'─');
 	brush.x++;
 	brush_printf(&brush, focused ? STYLE_ACCENT : STYLE_STRONG, " %s ", pane->title);
-	if (!pane->built || !pane->row_count)
+	if (!pane->built || pane->stopped || !pane->row_count)
 		return;
 	if (pane->ops->draw_title) {
 		pane->ops->draw_title(pane, &brush);

@@ -1,5 +1,6 @@
 #include "tui/pane.h"
 
+#include "base/parallel.h"
 #include "tui/app.h"
 
 enum {
@@ -46,6 +47,7 @@ void pane_build(struct pane *pane)
 	pane->ops->rebuild(pane);
 	pane->cursor = MIN(pane->cursor, MAX(pane->row_count, 1) - 1);
 	pane->built = true;
+	pane->stopped = parallel_cancelled();
 }
 
 static void release_followers(struct pane *pane)
@@ -107,7 +109,7 @@ static size_t offset_row(size_t row, int distance)
 
 static int heading_lines(const struct pane *pane)
 {
-	return pane->ops->draw_heading && pane->area.height > 1;
+	return pane->ops->describe_columns && pane->area.height > 1;
 }
 
 static int row_lines(const struct pane *pane)
@@ -178,7 +180,7 @@ bool pane_act(struct pane *pane, enum action action)
 	int page = row_lines(pane), half = MAX(1, page / 2);
 
 	pane_build(pane);
-	if (pane->ops->act && pane->ops->act(pane, action))
+	if (pane->stopped || (pane->ops->act && pane->ops->act(pane, action)))
 		return true;
 	if (action == ACTION_DOWN || action == ACTION_UP)
 		pane_move_to(pane, offset_row(pane->cursor, action == ACTION_DOWN ? 1 : -1));
@@ -247,6 +249,22 @@ static struct brush shifted_brush(const struct pane *pane, struct canvas *canvas
 	return brush;
 }
 
+struct list_line pane_line(struct pane *pane, const struct brush *brush)
+{
+	struct list_line line = { 0 };
+
+	pane->ops->describe_columns(pane, brush, line.columns);
+	list_line_divide(&line, *brush);
+	return line;
+}
+
+void pane_draw_heading(struct pane *pane, const struct brush *brush)
+{
+	struct list_line line = pane_line(pane, brush);
+
+	list_line_draw_heading(&line);
+}
+
 static void draw_rows(struct pane *pane, struct canvas *canvas)
 {
 	int first = heading_lines(pane);
@@ -256,7 +274,7 @@ static void draw_rows(struct pane *pane, struct canvas *canvas)
 	if (first) {
 		struct brush brush = shifted_brush(pane, canvas, 0);
 
-		pane->ops->draw_heading(pane, &brush);
+		pane_draw_heading(pane, &brush);
 	}
 	for (int line = first; line < pane->area.height; line++) {
 		size_t row = pane->top + (size_t)(line - first);
@@ -265,9 +283,9 @@ static void draw_rows(struct pane *pane, struct canvas *canvas)
 		if (row >= pane->row_count)
 			break;
 		pane->ops->draw_row(pane, row, &brush);
+		brush = brush_at(canvas, pane->area, line);
 		if (row != pane->cursor || (!focused && !pane->followers[0]))
 			continue;
-		brush.x = brush.left;
 		brush_glyph(&brush, STYLE_NORMAL, '>');
 		brush_restyle(&brush, focused ? STYLE_CURSOR : STYLE_IDLE_CURSOR);
 	}
@@ -277,8 +295,9 @@ void pane_draw(struct pane *pane, struct canvas *canvas)
 {
 	struct brush brush = shifted_brush(pane, canvas, 0);
 
-	if (!pane->row_count)
-		brush_clipped(&brush, STYLE_DIM, pane->empty_text);
+	if (pane->stopped || !pane->row_count)
+		brush_clipped(&brush, STYLE_DIM,
+			      pane->stopped ? "Stopped. Any key tries again." : pane->empty_text);
 	else if (pane->ops->draw)
 		pane->ops->draw(pane, canvas, pane->area);
 	else

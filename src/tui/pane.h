@@ -8,6 +8,7 @@
 #pragma once
 
 #include "tui/keymap.h"
+#include "tui/list_line.h"
 #include "tui/session/session.h"
 #include "tui/terminal/canvas.h"
 #include "tui/terminal/input.h"
@@ -56,7 +57,10 @@ struct pane_ops {
 	void (*release)(struct pane *pane);
 	void (*fini)(struct pane *pane);
 
-	void (*draw_heading)(struct pane *pane, struct brush *brush);
+	/* For a list with a heading. `columns` is zeroed, and `line` is where they will be drawn.
+	 */
+	void (*describe_columns)(struct pane *pane, const struct brush *line,
+				 struct list_column *columns);
 	void (*draw_row)(struct pane *pane, size_t row, struct brush *brush);
 
 	/* For a pane that is not a list: draw its body, and the rest of its title line. */
@@ -88,6 +92,7 @@ struct pane {
 	struct pane *leader, *followers[3];
 
 	bool built;
+	bool stopped; /* the user cancelled the building, so the rows may be wrong */
 
 	char *title;
 	char *empty_text; /* shown when there are no rows */
@@ -137,4 +142,7 @@ void pane_point(struct pane *pane, struct input mouse);
 bool pane_find(struct pane *pane, struct find_request search);
 bool pane_find_label(struct pane *pane, struct find_request search);
 
+/* Divides the brush's line into the pane's columns. */
+struct list_line pane_line(struct pane *pane, const struct brush *brush);
+void pane_draw_heading(struct pane *pane, const struct brush *brush);
 void pane_draw(struct pane *pane, struct canvas *canvas);

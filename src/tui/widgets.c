@@ -32,15 +32,11 @@ enum style style_of_function(const struct function *function)
 	return styles[code_kind_of(function)];
 }
 
-void draw_share(struct brush *brush, double share)
-{
-	brush_printf(brush, share > 0 ? style_of_share(share) : STYLE_DIM, "%*.1f%%",
-		     SHARE_CELLS - 1, share * 100);
-}
-
 void draw_change(struct brush *brush, struct change change)
 {
-	brush_printf(brush, style_of_change(change), "%+*.1f%%", SHARE_CELLS, change.amount * 100);
+	brush_right(brush, style_of_change(change),
+		    text_printf("%+.*f%%", fabs(change.amount) < 99, change.amount * 100).text,
+		    CHANGE_CELLS);
 }
 
 void draw_bar(struct brush *brush, enum style style, double fraction, int width)

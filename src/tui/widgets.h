@@ -6,6 +6,7 @@
 
 enum {
 	SHARE_CELLS = 7, /* " 100.0%" */
+	CHANGE_CELLS = SHARE_CELLS + 1,
 };
 
 enum style style_of_share(double share);
@@ -13,7 +14,6 @@ enum style style_of_change(struct change change);
 enum style style_of_function(const struct function *function);
 
 /* A right-aligned percentage, in the style of its size. */
-void draw_share(struct brush *brush, double share);
 void draw_change(struct brush *brush, struct change change);
 
 /* These two leave their cells empty on a bare canvas. */

@@ -386,8 +386,6 @@ static void added_filters_give_what_the_manual_says(void **state G_GNUC_UNUSED)
 	OWNED(query_engine) *engine = query_engine_new(profile, NULL);
 	size_t crowded = 0;
 
-	assert_true(profile_require_event(profile, profile_find_event(profile, "wall"), NULL));
-
 	g_autofree uint32_t *frame_list G_GNUC_UNUSED = add_inlined_frames(profile);
 
 	for (size_t chain = 0; chain < CHAINS; chain++) {

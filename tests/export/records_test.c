@@ -83,10 +83,10 @@ static void records_are_found(G_GNUC_UNUSED void **state)
 	assert_int_equal(record_list_find_time(list, 11), 3);
 	assert_int_equal(record_list_find_time(list, 99), 5);
 	assert_int_equal(record_list_find_position(list, profile->samples.position[0] - 1), 4);
-	assert_false(record_list_search(list, map, false, 3, &at));
-	assert_true(record_list_search(list, map, false, 99, &at) && at == 1);
-	assert_true(record_list_search(list, sample, true, 99, &at) && at == 4);
-	assert_true(record_list_search(list, exec, true, 99, &at) && at == 0);
+	assert_false(record_list_search(list, map, false, 3, NULL, &at));
+	assert_true(record_list_search(list, map, false, 99, NULL, &at) && at == 1);
+	assert_true(record_list_search(list, sample, true, 99, NULL, &at) && at == 4);
+	assert_true(record_list_search(list, exec, true, 99, NULL, &at) && at == 0);
 }
 
 static void frames_lead_to_their_mappings(G_GNUC_UNUSED void **state)

@@ -38,8 +38,8 @@ static void the_default_is_the_whole(void **state G_GNUC_UNUSED)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		OWNED(profile) *profile = with_events(cases[i].events);
-		OWNED(view) *view = letters_view(profile, "");
 		OWNED(view) *latency = letters_view(profile, "event mem-latency");
+		OWNED(view) *view = letters_view(profile, "");
 
 		assert_string_equal(profile->events[view->event].name, cases[i].name);
 		assert_int_equal(view->total.period, cases[i].period);

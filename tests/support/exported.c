@@ -1,5 +1,6 @@
 #include "support/exported.h"
 
+#include "analysis/needed_events.h"
 #include "import/import.h"
 #include "support/subject.h"
 
@@ -17,6 +18,7 @@ GString *exported(const char *format_name, struct profile *profile, const char *
 
 	selection->all_events = format->all_events;
 	assert_true(selection_add_words(selection, words, NULL));
+	assert_true(profile_add_needed_events(profile, selection, NULL));
 
 	OWNED(view) *view = request.view = view_new(profile, selection, NULL);
 

@@ -1,5 +1,6 @@
 #include "support/fuzz_usage.h"
 
+#include "analysis/needed_events.h"
 #include "analysis/threads.h"
 #include "analysis/timeline.h"
 #include "analysis/tree.h"
@@ -41,9 +42,7 @@ static void report_the_last_events(struct view *view, struct output *output)
 	     i < profile->event_count; i++) {
 		selection_set_event(selection, profile->events[i].name);
 
-		OWNED(view) *other = profile_require_event(profile, i, NULL)
-					     ? view_new(profile, selection, NULL)
-					     : NULL;
+		OWNED(view) *other = view_new(profile, selection, NULL);
 
 		if (other)
 			report(other, "sym,tid", STYLE_JSON, output);
@@ -151,8 +150,14 @@ size_t fuzz_use_profile(struct profile *taken, const char *filter_words, size_t 
 	size_t command = choice % (2 * G_N_ELEMENTS(commands)), named = 0;
 
 	selection->all_events = true;
+	for (uint32_t id = 0;
+	     profile && command < G_N_ELEMENTS(commands) &&
+	     commands[command] == report_the_last_events && id < profile->event_count;
+	     id++)
+		(void)!profile_require_event(profile, id, NULL);
 
-	OWNED(view) *view = profile && selection_add_words(selection, filter_words, NULL)
+	OWNED(view) *view = profile && selection_add_words(selection, filter_words, NULL) &&
+					    profile_add_needed_events(profile, selection, NULL)
 				    ? view_new(profile, selection, NULL)
 				    : NULL;
 

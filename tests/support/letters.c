@@ -1,5 +1,6 @@
 #include "support/letters.h"
 
+#include "analysis/needed_events.h"
 #include "export/folded.h"
 #include "import/import.h"
 
@@ -49,13 +50,10 @@ struct view *letters_view(struct profile *profile, const char *words)
 {
 	OWNED(selection) *selection = selection_new();
 	g_autoptr(GError) error = NULL;
-	uint32_t event;
-	struct view *view =
-		selection_add_words(selection, words, &error) &&
-				selection_find_event(selection, profile, &event, &error) &&
-				profile_require_event(profile, event, &error)
-			? view_new(profile, selection, &error)
-			: NULL;
+	struct view *view = selection_add_words(selection, words, &error) &&
+					    profile_add_needed_events(profile, selection, &error)
+				    ? view_new(profile, selection, &error)
+				    : NULL;
 
 	assert_string_equal(error ? error->message : "", "");
 	return view;

@@ -1,5 +1,6 @@
 #include "support/screen.h"
 
+#include "base/parallel.h"
 #include "support/test.h"
 
 #include <stdlib.h>
@@ -31,6 +32,7 @@ struct screen *screen_start(struct screen_options given)
 	screen->width = 80;
 	screen->height = 24;
 	assert_non_null(screen->app);
+	parallel_cancel_on(&screen->app->progress.cancelled);
 	return screen;
 }
 
@@ -45,6 +47,7 @@ struct screen *screen_open(const char *path)
 
 void screen_free(struct screen *screen)
 {
+	parallel_cancel_on(NULL);
 	app_free(screen->app);
 	g_free(screen);
 }

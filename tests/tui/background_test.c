@@ -1,4 +1,4 @@
-/* The browser while a load goes on behind it, and work that is stopped. */
+/* The browser while a load goes on behind it. */
 #include "support/letters.h"
 #include "support/sandbox.h"
 #include "support/screen.h"
@@ -100,43 +100,11 @@ static void a_chart_forgets_the_threads_of_an_earlier_profile(void **state G_GNU
 	assert_screen_lacks(screen, "Flame chart of");
 }
 
-static void a_stopped_change_leaves_everything_as_it_was(void **state G_GNUC_UNUSED)
-{
-	static const char *const changes[] = { "focus b", "hide b", "where tid=7",
-					       "fold-recursion" };
-	OWNED(builder) *builder = builder_new();
-
-	letters_exec(builder, 1, 7, "sh");
-	add_rounds(builder, 10, 5, "abb");
-	add_rounds(builder, 20, 2, "ac");
-	builder_save(builder, "perf.data");
-
-	OWNED(screen) *screen = screen_open("perf.data");
-	g_autofree char *before = screen_text(screen);
-
-	for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
-		struct session_state *step = session_draft(&screen->app->session);
-		g_autoptr(GError) error = NULL;
-
-		assert_true(selection_add_words(step->selection, changes[i], NULL));
-		screen->app->progress.cancelled = true;
-		assert_false(app_try_advance(screen->app, step, &error));
-		assert_int_equal(error->code, ERROR_CANCELLED);
-
-		g_autofree char *after = screen_text(screen);
-
-		assert_string_equal(after, before);
-	}
-	screen_type(screen, "& 'hide b' Enter");
-	assert_screen_has(screen, "71.43%  100.00%");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cursor_and_prompt_stay_while_more_arrives),
 		cmocka_unit_test(a_chart_forgets_the_threads_of_an_earlier_profile),
-		cmocka_unit_test(a_stopped_change_leaves_everything_as_it_was),
 	};
 
 	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);

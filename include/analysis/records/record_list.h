@@ -55,10 +55,10 @@ size_t record_list_find_position(const struct record_list *list, uint64_t positi
 /*
  * Looks at up to `limit` records from index `*at` on, wrapping around, for one whose type or
  * summary (see inspector.h) matches. Leaves `*at` on the match, or where a further call would go
- * on.
+ * on. `progress` may be NULL.
  */
 bool record_list_search(const struct record_list *list, struct pattern *pattern, bool backward,
-			size_t limit, size_t *at);
+			size_t limit, struct progress *progress, size_t *at);
 
 /* Appends the types in a list such as "mmap2,SAMPLE,68" as uint32_t. Fails with ERROR_USAGE. */
 MUST_CHECK bool record_types_parse(const char *names, GArray *types, GError **error);

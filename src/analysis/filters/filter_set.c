@@ -408,13 +408,7 @@ static bool add_windows(const struct filter_request *request, GError **error)
 {
 	struct profile *profile = request->filter_set->profile;
 	const char *name = filter_option(request->filter->kind)->name;
-	OWNED(selection) *selection = selection_new();
-
-	if (!selection_add_words(selection, request->filter->argument, error))
-		return false;
-	if (!selection->event && !selection_find(selection, FILTER_SPAN))
-		selection_set_event(selection, "off-cpu");
-
+	OWNED(selection) *selection = windows_selection(request->filter);
 	OWNED(view) *view = view_new(profile, selection, error);
 	bool lasts = false;
 

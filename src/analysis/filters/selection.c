@@ -260,7 +260,7 @@ bool selection_add_words(struct selection *selection, const char *line, GError *
 	return true;
 }
 
-static bool has_filter(const struct selection *selection, const struct filter *wanted)
+bool selection_has_filter(const struct selection *selection, const struct filter *wanted)
 {
 	for (guint i = 0; i < selection->filters->len; i++)
 		if (selection_filter(selection, i)->kind == wanted->kind &&
@@ -274,7 +274,7 @@ void selection_change_stacks_like(struct selection *selection, const struct sele
 	for (guint i = 0; i < model->filters->len; i++) {
 		const struct filter *filter = selection_filter(model, i);
 
-		if (filter_changes_stacks(filter->kind) && !has_filter(selection, filter))
+		if (filter_changes_stacks(filter->kind) && !selection_has_filter(selection, filter))
 			append_copy(selection, filter);
 	}
 }

@@ -233,3 +233,19 @@ uint64_t windows_length(const struct windows *windows, uint32_t task, struct tim
 	return length_within(&windows->kept, windows->profile->tasks[task].run, range) -
 	       length_within(&windows->alone, task, range);
 }
+
+struct selection *windows_selection(const struct filter *filter)
+{
+	if (filter->kind != FILTER_DURING && filter->kind != FILTER_MEANWHILE &&
+	    filter->kind != FILTER_WAKERS)
+		return NULL;
+
+	struct selection *selection = selection_new();
+
+	/* The words were checked when the filter was added. */
+	if (!selection_add_words(selection, filter->argument, NULL))
+		g_assert_not_reached();
+	if (!selection->event && !selection_find(selection, FILTER_SPAN))
+		selection_set_event(selection, "off-cpu");
+	return selection;
+}

@@ -13,3 +13,6 @@ struct time_range windows_first(const struct windows *windows, uint32_t task,
 
 /* The length of all such stretches, in logarithmic time. */
 uint64_t windows_length(const struct windows *windows, uint32_t task, struct time_range range);
+
+/* What --during, --meanwhile or --wakers selects; NULL for any other filter. */
+struct selection *windows_selection(const struct filter *filter);

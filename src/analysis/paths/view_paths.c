@@ -22,8 +22,7 @@ const struct path_tree *view_known_path_tree(const struct view *view)
 		const struct cached_tree *cached = &g_array_index(trees, struct cached_tree, i);
 
 		if (cached->no_inline == view->selection->no_inline &&
-		    cached->chain_limit == view_chain_limit(view) &&
-		    cached->tree->stack_count == view->stack_count)
+		    cached->chain_limit == view_chain_limit(view))
 			return cached->tree;
 	}
 	return NULL;

@@ -6,18 +6,28 @@
 #include "profile/builder.h"
 #include "profile/spans.h"
 
-/* Sets `*event` to NO_ID where it is yet to be made. */
-static bool find_custom_event(const struct profile *profile, const char *name, uint32_t *event,
-			      GError **error)
+enum {
+	MAX_CUSTOM_EVENTS = 256 /* their ids must fit the event column */
+};
+
+static uint32_t find_span(const struct profile *profile, const char *argument, char **name)
+{
+	return profile_find_derived_event(profile, *name = g_strconcat("span:", argument, NULL));
+}
+
+static uint32_t find_weight(const struct profile *profile, uint32_t from, const char *field,
+			    char **name)
+{
+	return profile_find_derived_event(
+		profile, *name = g_strconcat(profile->events[from].name, "@", field, NULL));
+}
+
+static bool has_room(const struct profile *profile, GError **error)
 {
 	unsigned count = 0;
 
-	for (*event = 0; *event < profile->event_count; ++*event) {
-		if (strcmp(profile->events[*event].name, name) == 0)
-			return true;
-		count += profile->events[*event].custom;
-	}
-	*event = NO_ID;
+	for (uint32_t id = 0; id < profile->event_count; id++)
+		count += profile->events[id].custom;
 	return count < MAX_CUSTOM_EVENTS ||
 	       error_set(error, ERROR_USAGE, "too many spans and weights");
 }
@@ -42,14 +52,12 @@ static bool require_span(struct profile *profile, const char *argument, uint32_t
 			 GError **error)
 {
 	g_auto(GStrv) ends = parse_event_pair(argument, error);
-	g_autofree char *name = g_strconcat("span:", argument, NULL);
+	g_autofree char *name = NULL;
 	uint32_t opener, closer;
 
-	if (!ends || !find_custom_event(profile, name, event, error))
-		return false;
-	if (*event != NO_ID)
+	if ((*event = find_span(profile, argument, &name)) != NO_ID)
 		return true;
-	if (!find_end(profile, ends[0], &opener, error) ||
+	if (!ends || !has_room(profile, error) || !find_end(profile, ends[0], &opener, error) ||
 	    !find_end(profile, ends[1], &closer, error))
 		return false;
 	if (opener == closer)
@@ -113,17 +121,15 @@ static bool require_weight(struct profile *profile, const char *field, uint32_t 
 			   GError **error)
 {
 	uint32_t from = *event;
-	g_autofree char *name = g_strconcat(profile->events[from].name, "@", field, NULL);
+	g_autofree char *name = NULL;
 
-	if (!find_custom_event(profile, name, event, error))
-		return false;
-	if (*event != NO_ID)
+	if ((*event = find_weight(profile, from, field, &name)) != NO_ID)
 		return true;
 	if (!event_has_number(profile, from, field))
 		return error_set(error, ERROR_USAGE,
 				 "--weight: %s has no field '%s' that is a number",
 				 profile->events[from].name, field);
-	if (!profile_require_records(profile, error))
+	if (!has_room(profile, error) || !profile_require_records(profile, error))
 		return false;
 	*event = profile_add_derived_event(profile, name, profile->events[from].origin);
 
@@ -135,6 +141,20 @@ static bool require_weight(struct profile *profile, const char *field, uint32_t 
 	memcpy(made->labels, profile->events[from].labels, sizeof made->labels);
 	add_weighed_rows(profile, from, *event, field);
 	return true;
+}
+
+uint32_t custom_event_find(const struct profile *profile, const struct selection *selection,
+			   uint32_t event)
+{
+	const struct filter *span = selection_find(selection, FILTER_SPAN);
+	const struct filter *weight = selection_find(selection, FILTER_WEIGHT);
+	g_autofree char *span_name = NULL, *weight_name = NULL;
+
+	if (span)
+		event = find_span(profile, span->argument, &span_name);
+	return weight && event != NO_ID
+		       ? find_weight(profile, event, weight->argument, &weight_name)
+		       : event;
 }
 
 bool custom_event_require(struct profile *profile, const struct selection *selection,

@@ -7,3 +7,7 @@
 /* Replaces `*event` if the selection has such a filter. */
 MUST_CHECK bool custom_event_require(struct profile *profile, const struct selection *selection,
 				     uint32_t *event, GError **error);
+
+/* The same for a constant profile; NO_ID if it is yet to be made. */
+uint32_t custom_event_find(const struct profile *profile, const struct selection *selection,
+			   uint32_t event);

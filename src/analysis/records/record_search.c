@@ -12,6 +12,7 @@ struct record_search {
 	struct pattern *pattern;
 	bool backward, takes_many_lines;
 	size_t start;
+	struct progress *progress;
 	struct inspector **inspectors; /* by worker */
 	atomic_size_t found;           /* in steps from the start */
 };
@@ -71,8 +72,9 @@ static void search_piece(void *context, size_t begin, size_t end, unsigned worke
 
 	size_t line_ends[LINES_PER_JOB];
 
-	if (search->found < begin)
+	if (search->found < begin || progress_cancelled(search->progress))
 		return;
+	progress_add(search->progress, end - begin);
 	if (!search->inspectors[worker])
 		search->inspectors[worker] = inspector_new(list->profile, list->source);
 	prefetch_stacks(search, begin, end);
@@ -99,20 +101,28 @@ static void search_piece(void *context, size_t begin, size_t end, unsigned worke
 }
 
 bool record_list_search(const struct record_list *list, struct pattern *pattern, bool backward,
-			size_t limit, size_t *at)
+			size_t limit, struct progress *progress, size_t *at)
 {
 	unsigned jobs = list->profile->options.jobs;
 	g_autofree struct inspector **inspectors = g_new0(struct inspector *, jobs);
 	struct record_search search = {
-		list, pattern, backward, takes_many_lines(pattern->regex), *at, inspectors, SIZE_MAX
+		.list = list,
+		.pattern = pattern,
+		.backward = backward,
+		.takes_many_lines = takes_many_lines(pattern->regex),
+		.start = *at,
+		.progress = progress,
+		.inspectors = inspectors,
+		.found = SIZE_MAX,
 	};
 
 	if (!list->count)
 		return false;
 	limit = MIN(limit, list->count);
+	progress_begin(progress, "searching", limit);
 	parallel_ranges(jobs, limit, LINES_PER_JOB, search_piece, &search);
 	for (unsigned worker = 0; worker < jobs; worker++)
 		g_clear_pointer(&inspectors[worker], inspector_free);
 	*at = index_after(&search, MIN(search.found, limit));
-	return search.found != SIZE_MAX;
+	return search.found != SIZE_MAX && !progress_cancelled(progress);
 }

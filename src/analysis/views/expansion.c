@@ -5,8 +5,7 @@ void expansion_init(struct expansion *expansion, const struct view *view, bool h
 {
 	const struct names *names = view->profile->names;
 	const struct filter_set *filter_set = &view->state->filter_set;
-	/* Locations that a later event brought are in none of this view's stacks. */
-	uint32_t location_count = view->state->location_count, count = 0;
+	uint32_t location_count = view->profile->location_count, count = 0;
 
 	expansion->first = big_new(uint32_t, (size_t)location_count + 1);
 	expansion->ids = big_new(uint32_t, names->first_frame[location_count]);

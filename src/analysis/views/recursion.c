@@ -43,11 +43,11 @@ uint32_t *recursion_classes_new(const struct view *view)
 		return NULL;
 
 	const struct names *names = view->profile->names;
-	uint32_t *classes = big_new(uint32_t, view->state->location_count + (size_t)1);
+	uint32_t *classes = big_new(uint32_t, view->profile->location_count + (size_t)1);
 	SCOPED(index) lists; /* of functions: each is a shorter list and one more */
 
 	index_init(&lists, sizeof(uint32_t[2]));
-	for (uint32_t location = 0; location < view->state->location_count; location++) {
+	for (uint32_t location = 0; location < view->profile->location_count; location++) {
 		classes[location] = NO_ID;
 		for (uint32_t frame = names->first_frame[location];
 		     frame < names->first_frame[location + 1]; frame++) {

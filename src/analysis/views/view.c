@@ -49,15 +49,16 @@ bool selection_find_event(const struct selection *selection, const struct profil
 			 name, known->str, advice ? "; " : "", advice ? advice : "");
 }
 
-bool view_choose_base_event(const struct view *view, const struct profile *base,
-			    struct selection *selection, GError **error)
+bool selection_match_event(struct selection *selection, const struct profile *base,
+			   const struct selection *model, const struct profile *profile,
+			   GError **error)
 {
 	uint32_t chosen; /* before --span or --weight, which the base's selection has too */
 
-	if (!selection_find_event(view->selection, view->profile, &chosen, error))
+	if (!selection_find_event(model, profile, &chosen, error))
 		return false;
 
-	const struct event *event = &view->profile->events[chosen];
+	const struct event *event = &profile->events[chosen];
 	uint32_t found = profile_find_counterpart(base, event);
 
 	if (found == NO_ID)
@@ -75,7 +76,7 @@ static void take_events(struct view *view)
 	const GArray *members = profile->events[view->event].members;
 	bool all = view->selection->all_events && !view->selection->event;
 
-	view->takes_event = g_new0(bool, profile->event_count + MAX_CUSTOM_EVENTS);
+	view->takes_event = g_new0(bool, profile->event_count);
 	for (uint32_t i = 0; all && i < profile->recorded_event_count; i++)
 		view->takes_event[i] = true;
 	for (guint i = 0; i < members->len; i++)
@@ -85,12 +86,17 @@ static void take_events(struct view *view)
 			cost_add(&view->whole, profile->events[i].total);
 }
 
-/* A derived event may have brought rows, stacks and functions that the parent does not know. */
-static bool is_usable_parent(const struct view *view, const struct view *parent)
+static bool choose_event(struct view *view, GError **error)
 {
-	return parent && parent->event == view->event &&
-	       parent->stack_count == view->profile->stacks->count &&
-	       parent->state->location_count == view->profile->location_count;
+	const struct profile *profile = view->profile;
+	uint32_t chosen;
+
+	if (!selection_find_event(view->selection, profile, &chosen, error))
+		return false;
+	view->event = custom_event_find(profile, view->selection, chosen);
+	return (view->event != NO_ID && !profile->events[view->event].pending) ||
+	       error_set(error, ERROR_USAGE, "choose the event %s first",
+			 profile->events[chosen].name);
 }
 
 struct view *view_derive(struct profile *profile, const struct selection *selection,
@@ -102,21 +108,18 @@ struct view *view_derive(struct profile *profile, const struct selection *select
 	view->profile = profile;
 	view->cache = cache ? cache : &state->own_cache;
 	view->selection = selection_copy(selection);
-	if (!selection_find_event(selection, profile, &view->event, error) ||
-	    !profile_require_event(profile, view->event, error) ||
-	    !custom_event_require(profile, selection, &view->event, error))
+	profile_begin_reading(profile);
+	if (!choose_event(view, error))
 		return NULL;
 	take_events(view);
 	view->stack_count = profile->stacks->count;
-	if (!is_usable_parent(view, parent))
+	if (parent && parent->event != view->event)
 		parent = NULL;
 	if (!filter_set_init(&state->filter_set, view, parent ? &parent->state->filter_set : NULL,
 			     error))
 		return NULL;
 	view->filtered = filter_set_drops_rows(&state->filter_set);
 	view->range = state->filter_set.range;
-	view->stack_count = profile->stacks->count;
-	state->location_count = profile->location_count;
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		state->clips_rows |=
 			(state->filter_set.has_time_filter || state->filter_set.windows->len) &&
@@ -147,6 +150,7 @@ void view_free(struct view *view)
 	filter_set_fini(&view->state->filter_set);
 	view_release_rows(view);
 	stack_cache_fini(&view->state->own_cache);
+	profile_end_reading(view->profile);
 	g_free(view->state);
 	g_free(view->takes_event);
 	selection_free(view->selection);

@@ -23,7 +23,6 @@ struct view_state {
 	struct filter_set filter_set;
 	struct row_sums *sums; /* its last user frees the rows and the stacks' costs too */
 	bool clips_rows;       /* some chosen rows weigh less than their period */
-	uint32_t location_count;
 	struct folded_paths folded;
 	struct stack_cache own_cache; /* for a view that shares none */
 };

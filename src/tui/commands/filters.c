@@ -2,30 +2,28 @@
 #include "tui/commands/commands.h"
 #include "tui/tabs.h"
 
-static bool is_selected(const struct app *app, enum filter_kind kind, const char *argument)
+/* Takes over a draft that ends in a new filter. */
+static void advance_unless_repeated(struct app *app, struct session_state *state)
 {
-	const struct selection *selection = session_state(&app->session)->selection;
+	const struct selection *selection = state->selection;
+	const struct filter *added = selection_filter(selection, selection->filters->len - 1);
 
-	for (guint i = 0; i < selection->filters->len; i++)
-		if (selection_filter(selection, i)->kind == kind &&
-		    g_strcmp0(selection_filter(selection, i)->argument, argument) == 0)
-			return true;
-	return false;
+	if (selection_has_filter(session_state(&app->session)->selection, added)) {
+		app_say(app, "That filter is on already; %s edits the filters.",
+			app_key_name(app, ACTION_FILTER_LIST).text);
+		session_state_free(state);
+	} else {
+		app_advance(app, state);
+	}
 }
 
 static void add_filter(struct app *app, enum filter_kind kind, const char *argument)
 {
-	if (is_selected(app, kind, argument)) {
-		app_say(app, "That filter is on already; %s edits the filters.",
-			app_key_name(app, ACTION_FILTER_LIST).text);
-		return;
-	}
-
 	OWNED(session_state) *state = session_draft(&app->session);
 	g_autoptr(GError) error = NULL;
 
 	if (selection_add(state->selection, kind, argument, &error))
-		app_advance(app, g_steal_pointer(&state));
+		advance_unless_repeated(app, g_steal_pointer(&state));
 	else
 		app_warn(app, "%s", error->message);
 }
@@ -170,7 +168,7 @@ void command_filter_function(struct app *app, enum action action)
 			     : action == ACTION_HIDE ? FILTER_HIDE
 						     : FILTER_IGNORE,
 			     state->selection);
-	app_advance(app, state);
+	advance_unless_repeated(app, state);
 }
 
 void command_toggle_inlines(struct app *app, enum action action G_GNUC_UNUSED)

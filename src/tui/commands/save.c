@@ -41,7 +41,7 @@ static void write_row(struct pane *pane, size_t row, struct output *output)
 	struct brush brush = brush_at(canvas, (struct rect){ 0, 0, TEXT_WIDTH, 1 }, 0);
 
 	if (row == SIZE_MAX)
-		pane->ops->draw_heading(pane, &brush);
+		pane_draw_heading(pane, &brush);
 	else
 		pane->ops->draw_row(pane, row, &brush);
 	write_canvas(canvas, output);
@@ -69,7 +69,7 @@ static bool write_text(const struct export_request *request, struct output *outp
 	output_char(output, '\n');
 	if (pane->row_count && pane->ops->draw)
 		write_picture(pane, output);
-	if (pane->row_count && pane->ops->draw_heading)
+	if (pane->row_count && pane->ops->describe_columns)
 		write_row(pane, SIZE_MAX, output);
 	progress_begin(request->progress, "writing", pane->row_count);
 	for (size_t row = 0; pane->ops->draw_row && row < pane->row_count && !output->failure;

@@ -20,6 +20,7 @@ struct annotation_pane {
 	struct line_changes *changes; /* NULL unless comparing */
 	const struct listing *listing;
 	int address_cells;
+	GString *heading;
 
 	uint32_t host;        /* the inlining function that the user opened */
 	bool visited;         /* the cursor was placed once, and stays on a rebuild */
@@ -107,36 +108,37 @@ static void fini(struct pane *pane)
 
 	mark_set(&self->function, NULL);
 	g_array_unref(self->jump_origins);
+	g_string_free(self->heading, true);
 }
 
-static void draw_heading(struct pane *pane, struct brush *brush)
-{
-	const struct annotation_pane *self = (struct annotation_pane *)pane;
+enum {
+	CHANGE_COLUMN,
+	HERE_COLUMN,
+	CALLS_COLUMN,
+	LISTING_COLUMN,
+};
 
-	if (self->changes)
-		brush_right(brush, STYLE_STRONG, "Change", SHARE_CELLS + 1);
-	brush_right(brush, STYLE_STRONG, "Here", SHARE_CELLS);
-	brush_right(brush, STYLE_STRONG, "Calls", SHARE_CELLS);
-	brush_printf(brush, STYLE_STRONG, "  %s  ",
-		     !self->annotation->has_source || self->layout == LAYOUT_INSTRUCTIONS
-			     ? "Instructions"
-		     : self->layout == LAYOUT_SOURCE ? "Source"
-						     : "Source and instructions");
-	if (self->annotation->inlined_into && self->layout != LAYOUT_SOURCE) {
-		brush_text(brush, STYLE_DIM, "of ");
-		draw_function(brush, pane->app, STYLE_ACCENT, self->annotation->inlined_into);
-		brush->x += 2;
-	}
+static void describe_columns(struct pane *pane, const struct brush *line G_GNUC_UNUSED,
+			     struct list_column *columns)
+{
+	struct annotation_pane *self = (struct annotation_pane *)pane;
+	const struct annotation *annotation = self->annotation;
+	g_autofree char *host = annotation->inlined_into && self->layout != LAYOUT_SOURCE
+					? function_label(annotation->inlined_into)
+					: NULL;
+
+	g_string_printf(self->heading, "%s  %s%s%s",
+			!annotation->has_source || self->layout == LAYOUT_INSTRUCTIONS
+				? "Instructions"
+			: self->layout == LAYOUT_SOURCE ? "Source"
+							: "Source and instructions",
+			host ? "of " : "", host ? host : "", host ? "  " : "");
+	columns[CHANGE_COLUMN] = number_column("Change", self->changes ? CHANGE_CELLS : 0);
+	columns[HERE_COLUMN] = number_column("Here", SHARE_CELLS);
+	columns[CALLS_COLUMN] = number_column("Calls", SHARE_CELLS);
+	columns[LISTING_COLUMN] = text_column(self->heading->str, REST_OF_LINE, 2);
 	if (note_count(self) && pane->top > 0)
-		brush_clipped(brush, STYLE_WARM, self->annotation->notes->pdata[0]);
-}
-
-static void draw_cost(struct brush *brush, struct cost cost, struct cost whole)
-{
-	if (cost.samples)
-		draw_share(brush, cost_share(cost, whole));
-	else
-		brush->x += SHARE_CELLS;
+		columns[LISTING_COLUMN].remark = annotation->notes->pdata[0];
 }
 
 static void draw_row(struct pane *pane, size_t row, struct brush *brush)
@@ -155,14 +157,15 @@ static void draw_row(struct pane *pane, size_t row, struct brush *brush)
 	bool is_target = current && current->jump == row - note_count(self);
 	bool interleaved = self->layout == LAYOUT_INTERLEAVED;
 	enum style gutter = line->in_hot_loop ? STYLE_HOT : STYLE_BAR;
+	struct list_line columns = pane_line(pane, brush);
 
 	if (self->changes && line_change(self->changes, line))
-		draw_change(brush, *line_change(self->changes, line));
-	else if (self->changes)
-		brush->x += SHARE_CELLS + 1;
-	draw_cost(brush, line->self, whole);
-	draw_cost(brush, line->calls, whole);
-	brush->x += 2;
+		draw_change(&columns.cells[CHANGE_COLUMN], *line_change(self->changes, line));
+	if (line->self.samples)
+		list_line_share(&columns, HERE_COLUMN, cost_share(line->self, whole));
+	if (line->calls.samples)
+		list_line_share(&columns, CALLS_COLUMN, cost_share(line->calls, whole));
+	*brush = columns.cells[LISTING_COLUMN];
 	if (line->kind == LINE_INSTRUCTION) {
 		brush_printf(brush, is_target ? STYLE_MATCH : STYLE_DIM, "%*" PRIx64,
 			     self->address_cells, line->address);
@@ -335,7 +338,7 @@ static const struct pane_ops ops = {
 	.rebuild = rebuild,
 	.release = release,
 	.fini = fini,
-	.draw_heading = draw_heading,
+	.describe_columns = describe_columns,
 	.draw_row = draw_row,
 	.append_label = append_label,
 	.subject = subject,
@@ -349,6 +352,7 @@ struct page *annotation_page_new(struct app *app, const struct function *functio
 	struct annotation_pane *self = pane_new(sizeof *self, &ops, app, NULL);
 
 	mark_set(&self->function, function);
+	self->heading = g_string_new(NULL);
 	self->jump_origins = g_array_new(false, false, sizeof(size_t));
 	return page_new(&self->pane, 0);
 }

@@ -9,7 +9,7 @@
 enum {
 	UNNAMED_CELLS = 9,
 	STATUS_CELLS = 13,
-	NAME_CELLS = 26,
+	NAME_CELLS = 25,
 	DETAIL_LABEL_CELLS = 9,
 };
 
@@ -67,15 +67,25 @@ static void fini(struct pane *pane)
 	g_free(self->cursor_path);
 }
 
-static void draw_heading(struct pane *pane G_GNUC_UNUSED, struct brush *brush)
+enum {
+	UNNAMED_COLUMN,
+	SELF_COLUMN,
+	TOTAL_COLUMN,
+	STATUS_COLUMN,
+	NAME_COLUMN,
+	PATH_COLUMN,
+};
+
+static void describe_columns(struct pane *pane G_GNUC_UNUSED,
+			     const struct brush *line G_GNUC_UNUSED, struct list_column *columns)
 {
-	brush_right(brush, STYLE_ACCENT, "Unnamed▼", UNNAMED_CELLS);
-	brush_right(brush, STYLE_STRONG, "Self", SHARE_CELLS);
-	brush_right(brush, STYLE_STRONG, "Total", SHARE_CELLS);
-	brush->x += 2;
-	brush_left(brush, STYLE_STRONG, "Names", STATUS_CELLS);
-	brush_left(brush, STYLE_STRONG, "Object", NAME_CELLS);
-	brush_text(brush, STYLE_STRONG, "Path");
+	columns[UNNAMED_COLUMN] = number_column("Unnamed", UNNAMED_CELLS);
+	columns[UNNAMED_COLUMN].order = SORTED_FALLING;
+	columns[SELF_COLUMN] = number_column("Self", SHARE_CELLS);
+	columns[TOTAL_COLUMN] = number_column("Total", SHARE_CELLS);
+	columns[STATUS_COLUMN] = text_column("Names", STATUS_CELLS, 2);
+	columns[NAME_COLUMN] = text_column("Object", NAME_CELLS, 0);
+	columns[PATH_COLUMN] = text_column("Path", REST_OF_LINE, 1);
 }
 
 static void draw_row(struct pane *pane, size_t index, struct brush *brush)
@@ -84,20 +94,15 @@ static void draw_row(struct pane *pane, size_t index, struct brush *brush)
 	const struct object_row *row = row_at(pane, index);
 	struct cost whole = app_whole(pane->app, pane->session->view);
 	bool known = self->logs->pdata[index] || app_has_paint_budget(pane->app);
+	struct list_line line = pane_line(pane, brush);
 
-	brush->x += UNNAMED_CELLS - SHARE_CELLS;
-	draw_share(brush, cost_share(row->unnamed, whole));
-	draw_share(brush, cost_share(row->self, whole));
-	draw_share(brush, cost_share(row->total, whole));
-	brush->x += 2;
-	brush_left(brush, row->unnamed.samples ? STYLE_WARNING : STYLE_NORMAL,
-		   known ? object_row_status(row, log_at(self, index)) : "", STATUS_CELLS);
-
-	struct brush name = brush_take(brush, NAME_CELLS - 1);
-
-	draw_findable(&name, pane->app, STYLE_NORMAL, row->object->name);
-	brush->x++;
-	draw_findable(brush, pane->app, STYLE_DIM, row->object->path);
+	list_line_share(&line, UNNAMED_COLUMN, cost_share(row->unnamed, whole));
+	list_line_share(&line, SELF_COLUMN, cost_share(row->self, whole));
+	list_line_share(&line, TOTAL_COLUMN, cost_share(row->total, whole));
+	list_line_text(&line, STATUS_COLUMN, row->unnamed.samples ? STYLE_WARNING : STYLE_NORMAL,
+		       known ? object_row_status(row, log_at(self, index)) : "");
+	draw_findable(&line.cells[NAME_COLUMN], pane->app, STYLE_NORMAL, row->object->name);
+	draw_findable(&line.cells[PATH_COLUMN], pane->app, STYLE_DIM, row->object->path);
 }
 
 static void fill_details(struct text_pane *text, struct pane *pane)
@@ -214,7 +219,7 @@ static const struct pane_ops ops = {
 	.rebuild = rebuild,
 	.release = release,
 	.fini = fini,
-	.draw_heading = draw_heading,
+	.describe_columns = describe_columns,
 	.draw_row = draw_row,
 	.append_label = append_label,
 	.subject = subject,

@@ -149,42 +149,42 @@ static void fini(struct pane *pane)
 }
 
 /* The times come first, and the others get what room they leave. */
-struct widths {
-	int count, period, bar, id;
+enum {
+	SHARE_COLUMN,
+	SAMPLES_COLUMN,
+	COST_COLUMN,
+	FIRST_TIME_COLUMN,
+	BAR_COLUMN = FIRST_TIME_COLUMN + TIME_COLUMN_COUNT,
+	PID_COLUMN,
+	TID_COLUMN,
+	NAME_COLUMN,
 };
 
-static struct widths widths_for(const struct threads_pane *self, const struct brush *brush)
-{
-	int room = brush->right - brush->left;
-
-	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++)
-		room -= self->shows_time[i] ? TIME_CELLS : 0;
-
-	bool cramped = self->shows_time[TIME_RUNNING] && room < WIDTH_FOR_BAR;
-
-	return (struct widths){ cramped ? 0 : COUNT_CELLS,
-				room >= WIDTH_FOR_PERIOD ? PERIOD_CELLS : 0,
-				cramped ? 0 : BAR_CELLS, cramped ? ID_CELLS - 1 : ID_CELLS };
-}
-
-static void draw_heading(struct pane *pane, struct brush *brush)
+static void describe_columns(struct pane *pane, const struct brush *line,
+			     struct list_column *columns)
 {
 	static const char *const titles[TIME_COLUMN_COUNT] = { "Running", "Runnable", "Blocked",
 							       "Unsplit" };
 	const struct threads_pane *self = (struct threads_pane *)pane;
-	struct widths widths = widths_for(self, brush);
-	bool by_id = self->by_id;
+	int room = line->right - line->left;
 
-	brush_right(brush, by_id ? STYLE_STRONG : STYLE_ACCENT, by_id ? "Share" : "Share▼",
-		    SHARE_CELLS);
-	brush_right(brush, STYLE_STRONG, "Samples", widths.count);
-	brush_right(brush, STYLE_STRONG, "Cost", widths.period);
-	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++)
-		brush_right(brush, STYLE_STRONG, titles[i], self->shows_time[i] ? TIME_CELLS : 0);
-	brush->x += widths.bar ? 2 + widths.bar : 0;
-	brush_right(brush, by_id ? STYLE_ACCENT : STYLE_STRONG, by_id ? "Pid▲" : "Pid", widths.id);
-	brush_right(brush, STYLE_STRONG, "Tid", widths.id);
-	brush_text(brush, STYLE_STRONG, "  Name");
+	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++) {
+		columns[FIRST_TIME_COLUMN + i] =
+			number_column(titles[i], self->shows_time[i] ? TIME_CELLS : 0);
+		room -= columns[FIRST_TIME_COLUMN + i].width;
+	}
+
+	bool cramped = self->shows_time[TIME_RUNNING] && room < WIDTH_FOR_BAR;
+
+	columns[SHARE_COLUMN] = number_column("Share", SHARE_CELLS);
+	columns[SAMPLES_COLUMN] = number_column("Samples", cramped ? 0 : COUNT_CELLS);
+	columns[COST_COLUMN] = number_column("Cost", room >= WIDTH_FOR_PERIOD ? PERIOD_CELLS : 0);
+	columns[BAR_COLUMN] = text_column(NULL, cramped ? 0 : BAR_CELLS, 2);
+	columns[PID_COLUMN] = number_column("Pid", ID_CELLS - cramped);
+	columns[TID_COLUMN] = number_column("Tid", ID_CELLS - cramped);
+	columns[NAME_COLUMN] = text_column("Name", REST_OF_LINE, 2);
+	columns[self->by_id ? PID_COLUMN : SHARE_COLUMN].order =
+		self->by_id ? SORTED_RISING : SORTED_FALLING;
 }
 
 static void append_label(struct pane *pane, size_t index, GString *out)
@@ -199,38 +199,33 @@ static void append_label(struct pane *pane, size_t index, GString *out)
 static void draw_row(struct pane *pane, size_t index, struct brush *brush)
 {
 	const struct thread_row *row = row_at(pane, index);
-	const struct threads_pane *self = (struct threads_pane *)pane;
 	const struct view *view = pane->session->view;
-	struct widths widths = widths_for(self, brush);
+	struct list_line line = pane_line(pane, brush);
+	struct brush *name = &line.cells[NAME_COLUMN];
 	enum style style = row->idles ? STYLE_DIM : STYLE_NORMAL;
 
-	draw_share(brush, cost_share(row->cost, app_whole(pane->app, view)));
-	brush_right(brush, style,
-		    event_shows_samples(&view->profile->events[view->event])
-			    ? text_count(row->cost.samples).text
-			    : "-",
-		    widths.count);
-	brush_right(brush, style, text_period(view, row->cost.period).text, widths.period);
+	list_line_share(&line, SHARE_COLUMN, cost_share(row->cost, app_whole(pane->app, view)));
+	list_line_text(&line, SAMPLES_COLUMN, style,
+		       event_shows_samples(view_event(view)) ? text_count(row->cost.samples).text
+							     : "-");
+	list_line_text(&line, COST_COLUMN, style, text_period(view, row->cost.period).text);
 	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++)
-		brush_right(brush, style, row->times[i] ? text_duration(row->times[i]).text : "-",
-			    self->shows_time[i] ? TIME_CELLS : 0);
-	if (widths.bar) {
-		brush->x += 2;
-		draw_bar(brush, row->idles ? STYLE_DIM : STYLE_BAR,
-			 cost_share(row->cost, view->total), widths.bar);
-	}
-	brush_printf(brush, row->indented ? STYLE_DIM : style, "%*d", widths.id,
-		     (int32_t)row->task->pid);
+		list_line_text(&line, FIRST_TIME_COLUMN + i, style,
+			       row->times[i] ? text_duration(row->times[i]).text : "-");
+	list_line_bar(&line, BAR_COLUMN, row->idles ? STYLE_DIM : STYLE_BAR,
+		      cost_share(row->cost, view->total));
+	list_line_text(&line, PID_COLUMN, row->indented ? STYLE_DIM : style,
+		       text_printf("%d", (int32_t)row->task->pid).text);
 	if (row->thread_count) {
-		brush->x += widths.id + 2;
-		draw_findable(brush, pane->app, STYLE_STRONG, row->task->process_name);
-		brush_printf(brush, STYLE_DIM, "  %s threads", text_count(row->thread_count).text);
+		draw_findable(name, pane->app, STYLE_STRONG, row->task->process_name);
+		brush_printf(name, STYLE_DIM, "  %s threads", text_count(row->thread_count).text);
 	} else {
-		brush_printf(brush, style, "%*d  %s", widths.id, (int32_t)row->task->tid,
-			     row->indented ? "  " : "");
-		draw_findable(brush, pane->app, style, row->task->name);
+		list_line_text(&line, TID_COLUMN, style,
+			       text_printf("%d", (int32_t)row->task->tid).text);
+		name->x += row->indented ? 2 : 0;
+		draw_findable(name, pane->app, style, row->task->name);
 	}
-	brush_text(brush, STYLE_DIM, row->idles ? "  only idles" : "");
+	brush_text(name, STYLE_DIM, row->idles ? "  only idles" : "");
 }
 
 static struct row_subject subject(struct pane *pane)
@@ -328,7 +323,7 @@ static const struct pane_ops ops = {
 	.rebuild = rebuild,
 	.release = release,
 	.fini = fini,
-	.draw_heading = draw_heading,
+	.describe_columns = describe_columns,
 	.draw_row = draw_row,
 	.append_label = append_label,
 	.subject = subject,

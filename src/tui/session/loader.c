@@ -256,6 +256,8 @@ static void join(struct loader *loader)
 	if (held)
 		loader_release_sources(loader);
 	job_join(&loader->job);
+	for (size_t i = 0; i < FILE_COUNT; i++)
+		g_clear_pointer(&loader->named[i], profile_end_reading);
 	if (held)
 		loader_hold_sources(loader);
 
@@ -284,6 +286,12 @@ void loader_stop(struct loader *loader)
 		g_clear_pointer(&loader->profiles[i], profile_free);
 	}
 	g_clear_error(&loader->error);
+}
+
+void loader_stop_naming(struct loader *loader)
+{
+	if (loader->named[MAIN_FILE])
+		loader_stop(loader);
 }
 
 void loader_fini(struct loader *loader)
@@ -328,6 +336,8 @@ void loader_refine(struct loader *loader, const struct session *session)
 		return;
 	loader->named[MAIN_FILE] = session->profile;
 	loader->named[BASE_FILE] = session->base_profile;
+	for (size_t i = 0; i < FILE_COUNT && loader->named[i]; i++)
+		profile_begin_reading(loader->named[i]);
 	loader->typical = typical_location(session->profile);
 	start(loader, find_names);
 }

@@ -29,13 +29,13 @@ struct loader {
 	atomic_bool wants_inlines;
 	atomic_bool paused; /* nobody wants partial profiles for now */
 	bool is_reloading;
-	struct top *top; /* NULL unless we started perf */
+	struct top *top;                         /* NULL unless we started perf */
+	const struct profile *named[FILE_COUNT]; /* whose names the job makes; else NULL */
 
 	/* Only the job may touch these while it runs. */
 	struct live *live;
 	struct import *imports[FILE_COUNT];
-	struct profile *named[FILE_COUNT]; /* whose names it makes */
-	struct location typical;           /* of a sample in the main file */
+	struct location typical; /* of a sample in the main file */
 	struct profile *profiles[FILE_COUNT];
 	struct names *names[FILE_COUNT];
 	GError *error;
@@ -47,7 +47,10 @@ void loader_init(struct loader *loader, const struct browser_options *options, i
 /* Cancels the work and waits for its end. */
 void loader_stop(struct loader *loader);
 
-/* The same, but it says whether the file of `top` could be completed. */
+/* The same if the work reads the profiles of the session. loader_refine starts it again. */
+void loader_stop_naming(struct loader *loader);
+
+/* Like loader_stop, but it says whether the file of `top` could be completed. */
 MUST_CHECK bool loader_end_recording(struct loader *loader, GError **error);
 void loader_fini(struct loader *loader);
 

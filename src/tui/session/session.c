@@ -62,7 +62,7 @@ static void install_views(struct session *session, struct answer answer)
 {
 	const struct view *before = session->view, *view = answer.view;
 
-	session->release(session->holder);
+	session->holder_ops->release(session->holder);
 	session->rows_age += !views_share_rows(view, before);
 	session->context_age += !views_share_rows(answer.context, session->context);
 	session->names_age += !before || !view ||
@@ -75,15 +75,54 @@ static void install_views(struct session *session, struct answer answer)
 	session->warnings = view ? warning_shares_of(view) : (struct warning_shares){ 0 };
 }
 
-static bool answer_state(struct query_engine *engine, const struct session_state *state,
-			 struct answer *answer, GError **error)
+static struct query query_of(const struct session_state *state)
 {
-	struct query query = {
-		state->selection,    state->comparing,     state->baseline,
-		state->own_baseline, .with_context = true, .measure = state->measure
-	};
+	return (struct query){ .selection = state->selection,
+			       .comparing = state->comparing,
+			       .baseline = state->baseline,
+			       .ignores_base_profile = state->own_baseline,
+			       .with_context = true,
+			       .measure = state->measure };
+}
 
-	return query_run(engine, &query, answer, error);
+/* Ends all reading of the profiles, so that they may change. */
+static void pause_reading(struct session *session)
+{
+	install_views(session, (struct answer){ 0 });
+	g_clear_pointer(&session->engine, query_engine_free);
+}
+
+/* The session must have views afterwards, so this cannot be stopped. */
+static bool resume_reading(struct session *session, GError **error)
+{
+	const atomic_bool *cancelled = parallel_cancel_on(NULL);
+	struct query query = query_of(session_state(session));
+	struct answer answer;
+
+	session->engine = query_engine_new(session->profile, session->base_profile);
+
+	bool answered = query_run(session->engine, &query, &answer, error);
+
+	if (answered)
+		install_views(session, answer);
+	parallel_cancel_on(cancelled);
+	return answered;
+}
+
+static bool add_needed_events(struct session *session, const struct query *query, GError **error)
+{
+	session->holder_ops->stop_naming(session->holder);
+	pause_reading(session);
+
+	const atomic_bool *cancelled = parallel_cancel_on(NULL);
+	bool added = query_prepare(query, session->profile, session->base_profile, error);
+
+	parallel_cancel_on(cancelled);
+
+	/* The current state was answered before, and the profile has only gained events. */
+	if (!resume_reading(session, NULL))
+		g_assert_not_reached();
+	return added;
 }
 
 /* Fails only if cancelled. For other errors the table's pane shows the reason. */
@@ -97,15 +136,14 @@ static bool prepare_table(struct session *session, const struct session_state *s
 
 static bool show_state(struct session *session, const struct session_state *state, GError **error)
 {
+	struct query query = query_of(state);
 	struct answer answer;
 
-	parallel_cancel_on(session->cancelled);
-
-	bool answered = answer_state(session->engine, state, &answer, error) &&
-			prepare_table(session, state, &answer, error);
-
-	parallel_cancel_on(NULL);
-	if (!answered)
+	if (!query_is_prepared(&query, session->profile, session->base_profile) &&
+	    !add_needed_events(session, &query, error))
+		return false;
+	if (!query_run(session->engine, &query, &answer, error) ||
+	    !prepare_table(session, state, &answer, error))
 		return false;
 	install_views(session, answer);
 	query_engine_trim(session->engine, &answer);
@@ -120,12 +158,11 @@ static void close_profiles(struct session *session)
 }
 
 void session_init(struct session *session, struct session_state *first,
-		  void (*release)(void *holder), void *holder)
+		  const struct holder_ops *holder_ops, void *holder)
 {
 	*session = (struct session){
 		.history = g_ptr_array_new_with_free_func((GDestroyNotify)session_state_free),
-
-		.release = release,
+		.holder_ops = holder_ops,
 		.holder = holder,
 	};
 	g_ptr_array_add(session->history, first);
@@ -142,8 +179,7 @@ bool session_open(struct session *session, struct profile *profile, struct profi
 		  GError **error)
 {
 	struct session_state *state = session->history->pdata[session->position];
-	struct session opened = { profile, base_profile,
-				  .engine = query_engine_new(profile, base_profile) };
+	struct session opened = { .profile = profile, .base_profile = base_profile };
 	struct answer answer;
 
 	selection_prefer_event(state->selection, profile, state->keys);
@@ -153,7 +189,11 @@ bool session_open(struct session *session, struct profile *profile, struct profi
 	/* The first state comes from the command line, so its keys may be mistyped. */
 	bool checks_keys = !session->view && strcmp(state->keys, DEFAULT_KEYS) != 0;
 
-	if (!answer_state(opened.engine, state, &answer, error) ||
+	struct query query = query_of(state);
+
+	if (query_prepare(&query, profile, base_profile, error))
+		opened.engine = query_engine_new(profile, base_profile);
+	if (!opened.engine || !query_run(opened.engine, &query, &answer, error) ||
 	    (checks_keys && !query_table(opened.engine, &answer, state->keys, true, error))) {
 		close_profiles(&opened);
 		return false;
@@ -170,18 +210,11 @@ bool session_open(struct session *session, struct profile *profile, struct profi
 bool session_rename(struct session *session, struct names *names, struct names *base_names,
 		    GError **error)
 {
-	struct answer answer;
-
-	install_views(session, (struct answer){ 0 });
-	query_engine_free(session->engine);
+	pause_reading(session);
 	profile_replace_names(session->profile, names);
 	if (base_names)
 		profile_replace_names(session->base_profile, base_names);
-	session->engine = query_engine_new(session->profile, session->base_profile);
-	if (!answer_state(session->engine, session_state(session), &answer, error))
-		return false;
-	install_views(session, answer);
-	return true;
+	return resume_reading(session, error);
 }
 
 struct session_state *session_draft(const struct session *session)

@@ -40,6 +40,13 @@ DEFINE_OWNED(session_state);
 
 void session_state_set_keys(struct session_state *state, const char *keys);
 
+struct holder_ops {
+	/* Called before the views are freed, so that the holder drops its pointers into them. */
+	void (*release)(void *holder);
+	/* Called before the profiles change, so that no other thread reads them. */
+	void (*stop_naming)(void *holder);
+};
+
 struct session {
 	struct profile *profile;      /* NULL while loading, and so are the views */
 	struct profile *base_profile; /* NULL without --base */
@@ -60,18 +67,16 @@ struct session {
 	double busy_share;           /* see analysis/machine.h */
 	struct query_engine *engine; /* which owns the views */
 
-	/* Called before the views are freed, so that `holder` drops its pointers into them. */
-	void (*release)(void *holder);
+	const struct holder_ops *holder_ops;
 	void *holder;
 
-	const atomic_bool *cancelled; /* stops a change that takes long */
 	/* A change also builds the table, so that this can be cancelled too. */
 	bool needs_table;
 };
 
 /* Takes ownership of the state. */
 void session_init(struct session *session, struct session_state *first,
-		  void (*release)(void *holder), void *holder);
+		  const struct holder_ops *holder_ops, void *holder);
 void session_fini(struct session *session);
 
 /*

@@ -9,10 +9,11 @@
 enum {
 	TIME_CELLS = 11,
 	OFFSET_CELLS = 12,
-	TYPE_CELLS = 15,
+	TYPE_CELLS = 13,
 	ID_CELLS = 8,
 	CPU_CELLS = 4,
-	SEARCH_STRIDE = 16384, /* records between looks at the progress */
+	WIDTH_FOR_OFFSETS = 110,
+	SEARCHED_WHILE_TYPING = 16384, /* records */
 	LAST_USER_TYPE = 255,
 };
 
@@ -112,25 +113,27 @@ static void fini(struct pane *pane)
 }
 
 /* The status line also shows the offset, so this column is dropped first. */
-static int offset_cells(const struct pane *pane, const struct brush *brush)
-{
-	return brush->right - brush->left >= 110 || !session_is_timed(pane->session) ? OFFSET_CELLS
-										     : 0;
-}
+enum {
+	TIME_COLUMN,
+	OFFSET_COLUMN,
+	TYPE_COLUMN,
+	TID_COLUMN,
+	CPU_COLUMN,
+	CONTENTS_COLUMN,
+};
 
-static int time_cells(const struct pane *pane)
+static void describe_columns(struct pane *pane, const struct brush *line,
+			     struct list_column *columns)
 {
-	return session_is_timed(pane->session) ? TIME_CELLS : 0;
-}
+	bool timed = session_is_timed(pane->session),
+	     wide = line->right - line->left >= WIDTH_FOR_OFFSETS;
 
-static void draw_heading(struct pane *pane, struct brush *brush)
-{
-	brush_right(brush, STYLE_STRONG, "Time", time_cells(pane));
-	brush_right(brush, STYLE_STRONG, "Offset", offset_cells(pane, brush));
-	brush_left(brush, STYLE_STRONG, "  Type", TYPE_CELLS);
-	brush_right(brush, STYLE_STRONG, "Tid", ID_CELLS);
-	brush_right(brush, STYLE_STRONG, "CPU", CPU_CELLS);
-	brush_text(brush, STYLE_STRONG, "  Contents");
+	columns[TIME_COLUMN] = number_column("Time", timed ? TIME_CELLS : 0);
+	columns[OFFSET_COLUMN] = number_column("Offset", wide || !timed ? OFFSET_CELLS : 0);
+	columns[TYPE_COLUMN] = text_column("Type", TYPE_CELLS, 2);
+	columns[TID_COLUMN] = number_column("Tid", ID_CELLS);
+	columns[CPU_COLUMN] = number_column("CPU", CPU_CELLS);
+	columns[CONTENTS_COLUMN] = text_column("Contents", REST_OF_LINE, 2);
 }
 
 static struct short_text text_id(uint32_t id)
@@ -150,51 +153,38 @@ static void draw_row(struct pane *pane, size_t row, struct brush *brush)
 	struct origin origin = record_origin(self->list->source->records->recording, &record);
 	const char *type = record_type_name(record.type);
 	g_autoptr(GString) text = g_string_new(NULL);
+	struct list_line line = pane_line(pane, brush);
 
-	brush_right(brush, STYLE_NORMAL,
-		    origin.time_ns
-			    ? text_moment(profile, source_time(self->list->source, origin.time_ns),
-					  1000)
-				      .text
-			    : "",
-		    time_cells(pane));
-	g_string_printf(text, "0x%" PRIx64, record.position);
-	brush_right(brush, STYLE_DIM, text->str, offset_cells(pane, brush));
-	brush->x += 2;
-
-	struct brush name = brush_take(brush, TYPE_CELLS - 2);
-
-	draw_findable(&name, pane->app,
+	if (origin.time_ns)
+		list_line_text(
+			&line, TIME_COLUMN, STYLE_NORMAL,
+			text_moment(profile, source_time(self->list->source, origin.time_ns), 1000)
+				.text);
+	list_line_text(&line, OFFSET_COLUMN, STYLE_DIM,
+		       text_printf("0x%" PRIx64, record.position).text);
+	draw_findable(&line.cells[TYPE_COLUMN], pane->app,
 		      record.type == PERF_RECORD_SAMPLE ? STYLE_NORMAL : STYLE_WARM,
 		      type ? type : text_id(record.type).text);
-	brush_right(brush, STYLE_NORMAL, text_id(origin.tid).text, ID_CELLS);
-	brush_right(brush, STYLE_DIM, text_id(origin.cpu).text, CPU_CELLS);
-	brush->x += 2;
-	inspector_append_summary(self->inspector, &record, g_string_truncate(text, 0));
-	draw_findable(brush, pane->app, STYLE_NORMAL, text->str);
+	list_line_text(&line, TID_COLUMN, STYLE_NORMAL, text_id(origin.tid).text);
+	list_line_text(&line, CPU_COLUMN, STYLE_DIM, text_id(origin.cpu).text);
+	inspector_append_summary(self->inspector, &record, text);
+	draw_findable(&line.cells[CONTENTS_COLUMN], pane->app, STYLE_NORMAL, text->str);
 }
 
 static bool find(struct pane *pane, struct find_request search)
 {
 	const struct record_list *list = ((struct records_pane *)pane)->list;
-	struct progress *progress = &pane->app->progress;
 	size_t count = pane->row_count,
-	       limit = search.incremental ? MIN(count, SEARCH_STRIDE) : count;
+	       limit = search.incremental ? MIN(count, SEARCHED_WHILE_TYPING) : count;
 	size_t at = pane->cursor;
 
 	if (count && search.skip_cursor)
 		at = (at + (search.backward ? count - 1 : 1)) % count;
-	progress_begin(progress, "searching", count);
-	for (size_t done = 0; done < limit && !progress_cancelled(progress);
-	     done += SEARCH_STRIDE) {
-		if (record_list_search(list, pane->app->pattern, search.backward,
-				       MIN(SEARCH_STRIDE, limit - done), &at)) {
-			pane_move_to(pane, at);
-			return true;
-		}
-		progress_add(progress, SEARCH_STRIDE);
-	}
-	return false;
+	if (!count || !record_list_search(list, pane->app->pattern, search.backward, limit,
+					  &pane->app->progress, &at))
+		return false;
+	pane_move_to(pane, at);
+	return true;
 }
 
 static GArray *sample_rows(struct pane *pane)
@@ -339,7 +329,7 @@ static const struct pane_ops ops = {
 	.rebuild = rebuild,
 	.release = release,
 	.fini = fini,
-	.draw_heading = draw_heading,
+	.describe_columns = describe_columns,
 	.draw_row = draw_row,
 	.find = find,
 	.subject = subject,

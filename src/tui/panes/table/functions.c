@@ -1,10 +1,12 @@
 /* The table: cost by function, or by whatever other keys the user groups it by. */
 #include "analysis/timeline.h"
+#include "base/parallel.h"
 #include "tui/panes/panes.h"
 #include "tui/panes/table/layout.h"
 #include "tui/panes/table/steady_rows.h"
 #include "tui/widgets.h"
 
+#include <assert.h>
 #include <math.h>
 
 struct functions_pane {
@@ -202,35 +204,34 @@ static struct table_layout layout_for(const struct functions_pane *self, const s
 				self->order.column, decorated, decorated && timed);
 }
 
-static void draw_heading(struct pane *pane, struct brush *brush)
+enum {
+	BAR_COLUMN = MAX_NUMBER_COLUMNS,
+	FIRST_KEY_COLUMN,
+	WHEN_COLUMN = FIRST_KEY_COLUMN + MAX_TABLE_KEYS,
+};
+
+static_assert((int)WHEN_COLUMN < MAX_LIST_COLUMNS, "the widest table must fit");
+
+static void describe_columns(struct pane *pane, const struct brush *line,
+			     struct list_column *columns)
 {
 	const struct functions_pane *self = (struct functions_pane *)pane;
-	struct table_layout layout = layout_for(self, brush);
-	size_t numbers = self->columns->len;
+	struct table_layout layout = layout_for(self, line);
+	size_t numbers = self->columns->len, sorted = self->order.column;
 
-	for (size_t i = 0; i < numbers + self->table->key_count; i++) {
-		bool sorted = i == self->order.column,
-		     falling = (i < numbers) != self->order.reversed;
-		enum style style = sorted ? STYLE_ACCENT : STYLE_STRONG;
-		g_autofree char *title =
-			g_strconcat(i < numbers ? column_at(self, i)->title
-						: self->table->keys[i - numbers].title,
-				    !sorted   ? ""
-				    : falling ? "▼"
-					      : "▲",
-				    NULL);
-
-		if (i == numbers)
-			brush_left(brush, STYLE_DIM, layout.incomplete ? "»" : "",
-				   COLUMN_GAP + layout.bar);
-		if (i >= numbers) {
-			brush_left(brush, style, title, layout.keys[i - numbers]);
-		} else if (i < MAX_NUMBER_COLUMNS && layout.numbers[i]) {
-			brush->x++;
-			brush_right(brush, style, title, layout.numbers[i] - 1);
-		}
-	}
-	brush_left(brush, STYLE_STRONG, "When", layout.when);
+	for (size_t i = 0; i < MIN(numbers, MAX_NUMBER_COLUMNS); i++)
+		columns[i] = number_column(column_at(self, i)->title, layout.numbers[i]);
+	columns[BAR_COLUMN] =
+		text_column(layout.incomplete ? "»" : NULL, COLUMN_GAP + layout.bar, 0);
+	columns[BAR_COLUMN].title_style = STYLE_DIM;
+	for (size_t i = 0; i < self->table->key_count; i++)
+		columns[FIRST_KEY_COLUMN + i] =
+			text_column(self->table->keys[i].title, layout.keys[i] - COLUMN_GAP,
+				    i ? COLUMN_GAP : 0);
+	columns[WHEN_COLUMN] = text_column("When", MAX(layout.when - 1, 0), COLUMN_GAP);
+	if (sorted >= numbers || sorted < MAX_NUMBER_COLUMNS)
+		columns[sorted < numbers ? sorted : FIRST_KEY_COLUMN + sorted - numbers].order =
+			(sorted < numbers) != self->order.reversed ? SORTED_FALLING : SORTED_RISING;
 }
 
 static void note_missing(const struct functions_pane *self, size_t row, GPtrArray *missing)
@@ -260,7 +261,7 @@ static void compute_sparklines(struct functions_pane *self, size_t cells)
 		timeline_functions(view, (struct time_axis){ view->range, (uint32_t)cells },
 				   (const struct function *const *)missing->pdata, missing->len);
 
-	for (guint i = 0; i < missing->len; i++)
+	for (guint i = 0; i < missing->len && !parallel_cancelled(); i++)
 		g_hash_table_insert(self->sparklines, missing->pdata[i],
 				    g_memdup2(lanes + i * cells, cells * sizeof *lanes));
 }
@@ -272,25 +273,23 @@ static void draw_when(struct functions_pane *self, const struct function *functi
 		g_hash_table_remove_all(self->sparklines);
 	self->sparkline_age = self->pane.session->rows_age;
 	self->sparkline_cells = cells;
-	if (!g_hash_table_contains(self->sparklines, function)) {
-		if (!app_has_paint_budget(self->pane.app))
-			return;
+	if (!g_hash_table_contains(self->sparklines, function) &&
+	    app_has_paint_budget(self->pane.app))
 		compute_sparklines(self, (size_t)cells);
-	}
-	draw_sparkline(brush, g_hash_table_lookup(self->sparklines, function), cells);
+	if (g_hash_table_contains(self->sparklines, function))
+		draw_sparkline(brush, g_hash_table_lookup(self->sparklines, function), cells);
 }
 
-static void draw_keys(const struct functions_pane *self, const struct table_row *row,
-		      const struct table_layout *layout, bool faint, struct brush *brush)
+static void draw_keys(const struct functions_pane *self, const struct table_row *row, bool faint,
+		      struct list_line *line)
 {
 	const struct app *app = self->pane.app;
 
 	for (size_t i = 0; i < self->table->key_count; i++) {
-		struct brush cell = brush_take(brush, layout->keys[i] - COLUMN_GAP);
+		struct brush cell = line->cells[FIRST_KEY_COLUMN + i];
 		const struct function *function = row->values[i]->function;
 		bool is_aside = row->function && strcmp(self->table->keys[i].name, "dso") == 0;
 
-		brush->x += COLUMN_GAP;
 		if (function)
 			draw_function(&cell, app, faint ? STYLE_DIM : style_of_function(function),
 				      function);
@@ -304,30 +303,27 @@ static void draw_row(struct pane *pane, size_t index, struct brush *brush)
 {
 	struct functions_pane *self = (struct functions_pane *)pane;
 	const struct table_row *row = row_at(self, index);
-	struct table_layout layout = layout_for(self, brush);
+	struct list_line line = pane_line(pane, brush);
 	bool comparing = pane->session->base != NULL;
 	enum style lead = only_idles(self, row) ? STYLE_DIM
 			  : comparing ? style_of_change(table_row_change(self->table, row))
 				      : style_of_share(column_value(column_at(self, 0), row));
 	bool faint = lead == STYLE_DIM;
-	struct brush margin = *brush;
 
 	if (comparing && !table_row_change(self->table, row).significant)
-		brush_glyph(&margin, STYLE_DIM, '~');
+		brush_glyph(brush, STYLE_DIM, '~');
 
 	for (size_t i = 0; i < MIN(self->columns->len, MAX_NUMBER_COLUMNS); i++)
-		brush_right(brush, i == 0 || faint ? lead : STYLE_NORMAL,
-			    column_text(column_at(self, i), row).text, layout.numbers[i]);
-	brush->x += COLUMN_GAP;
-	if (layout.bar) {
-		draw_bar(brush, comparing ? lead : STYLE_BAR,
-			 self->longest_bar > 0 ? bar_value(self, row) / self->longest_bar : 0,
-			 layout.bar - 1);
-		brush->x++;
-	}
-	draw_keys(self, row, &layout, faint, brush);
-	if (layout.when)
-		draw_when(self, row->function, brush, layout.when - 1);
+		list_line_text(&line, i, i == 0 || faint ? lead : STYLE_NORMAL,
+			       column_text(column_at(self, i), row).text);
+	line.cells[BAR_COLUMN].x += COLUMN_GAP;
+	draw_bar(&line.cells[BAR_COLUMN], comparing ? lead : STYLE_BAR,
+		 self->longest_bar > 0 ? bar_value(self, row) / self->longest_bar : 0,
+		 MAX(line.columns[BAR_COLUMN].width - COLUMN_GAP - 1, 0));
+	draw_keys(self, row, faint, &line);
+	if (line.columns[WHEN_COLUMN].width)
+		draw_when(self, row->function, &line.cells[WHEN_COLUMN],
+			  line.columns[WHEN_COLUMN].width);
 }
 
 static const struct key_value *value_of(const struct functions_pane *self, const char *key)
@@ -490,7 +486,7 @@ static const struct pane_ops ops = {
 	.rebuild = rebuild,
 	.release = release,
 	.fini = fini,
-	.draw_heading = draw_heading,
+	.describe_columns = describe_columns,
 	.draw_row = draw_row,
 	.append_label = append_label,
 	.subject = subject,

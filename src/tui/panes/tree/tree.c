@@ -91,44 +91,30 @@ static void fini(struct pane *pane)
 	outline_fini(pane);
 }
 
-static bool has_extras(const struct brush *brush)
-{
-	return brush->right - brush->left >= WIDTH_FOR_EXTRAS;
-}
+enum {
+	CHANGE_COLUMN,
+	TOTAL_COLUMN,
+	SELF_COLUMN,
+	BAR_COLUMN,
+	NAME_COLUMN,
+	OBJECT_COLUMN,
+};
 
-static void draw_heading(struct pane *pane, struct brush *brush)
+static void describe_columns(struct pane *pane, const struct brush *line,
+			     struct list_column *columns)
 {
-	if (pane->session->base)
-		brush_right(brush, STYLE_STRONG, "Change", SHARE_CELLS + 1);
-	brush_right(brush, STYLE_STRONG, "Total", SHARE_CELLS);
-	brush_right(brush, STYLE_STRONG, "Self", SHARE_CELLS);
-	brush->x += has_extras(brush) ? BAR_CELLS + 3 : 2;
-	brush_left(brush, STYLE_STRONG, "  Function",
-		   brush_room(brush) - (has_extras(brush) ? OBJECT_CELLS : 0));
-	brush_text(brush, STYLE_STRONG, "Object");
+	bool wide = line->right - line->left >= WIDTH_FOR_EXTRAS;
+
+	columns[CHANGE_COLUMN] = number_column("Change", pane->session->base ? CHANGE_CELLS : 0);
+	columns[TOTAL_COLUMN] = number_column("Total", SHARE_CELLS);
+	columns[SELF_COLUMN] = number_column("Self", SHARE_CELLS);
+	columns[BAR_COLUMN] = text_column(NULL, wide ? BAR_CELLS : 0, 2);
+	columns[NAME_COLUMN] = text_column("  Function", REST_OF_LINE, wide ? 1 : 2);
+	columns[OBJECT_COLUMN] = text_column("Object", wide ? OBJECT_CELLS : 0, 1);
 }
 
 /* Gives the part of the line that it used. */
-static struct brush draw_name(struct pane *pane, size_t row, struct brush *brush)
-{
-	struct brush name =
-		brush_take(brush, brush_room(brush) - (has_extras(brush) ? OBJECT_CELLS + 1 : 0));
-
-	outline_draw_name((struct tree_outline *)pane, row, &name, 2);
-	return name;
-}
-
-static void draw_rest(struct pane *pane, size_t row, struct brush *brush)
-{
-	const struct tree_outline *outline = (struct tree_outline *)pane;
-
-	draw_share(brush, cost_share(outline_row(outline, row)->rest,
-				     app_whole(pane->app, pane->session->view)));
-	brush->x += SHARE_CELLS + (has_extras(brush) ? BAR_CELLS + 3 : 2);
-	draw_name(pane, row, brush);
-}
-
-static void draw_node(struct pane *pane, size_t row, struct brush *brush)
+static void draw_node(struct pane *pane, size_t row, struct list_line *line)
 {
 	const struct tree_outline *outline = (struct tree_outline *)pane;
 	const struct tree_node *node = outline_node(outline, row);
@@ -139,10 +125,10 @@ static void draw_node(struct pane *pane, size_t row, struct brush *brush)
 	if (session->base) {
 		struct change change = tree_change(outline->tree, node);
 
-		draw_change(brush, change);
+		draw_change(&line->cells[CHANGE_COLUMN], change);
 		bar = style_of_change(change);
 	}
-	draw_share(brush, cost_share(node->total, whole));
+	list_line_share(line, TOTAL_COLUMN, cost_share(node->total, whole));
 
 	/* In an inverted tree, only the top level is where the samples fell. */
 	struct cost self = !pane->app->inverted   ? node->self
@@ -150,28 +136,26 @@ static void draw_node(struct pane *pane, size_t row, struct brush *brush)
 						  : node->total;
 
 	if (self.samples)
-		draw_share(brush, cost_share(self, whole));
-	brush->x += (self.samples ? 0 : SHARE_CELLS) + 2;
-	if (has_extras(brush)) {
-		draw_bar(brush, bar, cost_share(node->total, session->view->total), BAR_CELLS);
-		brush->x++;
-	}
-
-	struct brush name = draw_name(pane, row, brush);
-
+		list_line_share(line, SELF_COLUMN, cost_share(self, whole));
+	list_line_bar(line, BAR_COLUMN, bar, cost_share(node->total, session->view->total));
 	if (bar != STYLE_BAR)
-		brush_restyle(&name, bar);
-	brush->x++;
+		brush_restyle(&line->cells[NAME_COLUMN], bar);
 	if (!tree_node_is_cut(node))
-		brush_clipped(brush, STYLE_DIM, node->function->object->name);
+		list_line_text(line, OBJECT_COLUMN, STYLE_DIM, node->function->object->name);
 }
 
 static void draw_row(struct pane *pane, size_t row, struct brush *brush)
 {
-	if (outline_row((struct tree_outline *)pane, row)->rest_count)
-		draw_rest(pane, row, brush);
+	struct tree_outline *outline = (struct tree_outline *)pane;
+	struct list_line line = pane_line(pane, brush);
+
+	outline_draw_name(outline, row, &line.cells[NAME_COLUMN], 2);
+	if (outline_row(outline, row)->rest_count)
+		list_line_share(&line, TOTAL_COLUMN,
+				cost_share(outline_row(outline, row)->rest,
+					   app_whole(pane->app, pane->session->view)));
 	else
-		draw_node(pane, row, brush);
+		draw_node(pane, row, &line);
 }
 
 static bool act(struct pane *pane, enum action action)
@@ -236,7 +220,7 @@ static const struct pane_ops ops = {
 	.rebuild = rebuild,
 	.release = release,
 	.fini = fini,
-	.draw_heading = draw_heading,
+	.describe_columns = describe_columns,
 	.draw_row = draw_row,
 	.append_label = outline_append_label,
 	.find = find,

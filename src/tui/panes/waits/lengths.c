@@ -108,18 +108,25 @@ static void fini_histogram(struct pane *pane)
 	g_free(self->subject);
 }
 
-static int bar_cells(const struct brush *brush)
-{
-	return MAX(0, (brush->right - brush->left - 3 * TIME_CELLS - COUNT_CELLS - 6) / 2);
-}
+enum {
+	FROM_COLUMN,
+	BELOW_COLUMN,
+	COUNT_COLUMN,
+	COUNT_BAR_COLUMN,
+	TIME_COLUMN,
+	TIME_BAR_COLUMN,
+};
 
-static void draw_histogram_heading(struct pane *pane G_GNUC_UNUSED, struct brush *brush)
+static void describe_histogram(struct pane *pane G_GNUC_UNUSED, const struct brush *line,
+			       struct list_column *columns)
 {
-	brush_right(brush, STYLE_STRONG, "From", TIME_CELLS);
-	brush_right(brush, STYLE_STRONG, "Below", TIME_CELLS);
-	brush_right(brush, STYLE_STRONG, "Count", COUNT_CELLS);
-	brush->x += 2 + bar_cells(brush);
-	brush_right(brush, STYLE_STRONG, "Time", TIME_CELLS);
+	int bar_cells = MAX(1, (line->right - line->left - 3 * TIME_CELLS - COUNT_CELLS - 6) / 2);
+
+	columns[FROM_COLUMN] = number_column("From", TIME_CELLS);
+	columns[BELOW_COLUMN] = number_column("Below", TIME_CELLS);
+	columns[COUNT_COLUMN] = number_column("Count", COUNT_CELLS);
+	columns[COUNT_BAR_COLUMN] = columns[TIME_BAR_COLUMN] = text_column(NULL, bar_cells, 2);
+	columns[TIME_COLUMN] = number_column("Time", TIME_CELLS);
 }
 
 static void draw_histogram_row(struct pane *pane, size_t row, struct brush *brush)
@@ -127,17 +134,17 @@ static void draw_histogram_row(struct pane *pane, size_t row, struct brush *brus
 	const struct histogram_pane *self = (struct histogram_pane *)pane;
 	const struct bar *bar = bar_at(self, row);
 	enum style style = bar->end > bar->first ? STYLE_NORMAL : STYLE_DIM;
+	struct list_line line = pane_line(pane, brush);
 
-	brush_right(brush, style, text_duration(bar->least_ns).text, TIME_CELLS);
-	brush_right(brush, style, text_duration(bar->limit_ns).text, TIME_CELLS);
-	brush_right(brush, style, text_count(bar->end - bar->first).text, COUNT_CELLS);
-	brush->x += 2;
-	draw_bar(brush, STYLE_BAR, (double)(bar->end - bar->first) / (double)self->most_count,
-		 bar_cells(brush));
-	brush_right(brush, style, bar->sum_ns ? text_duration(bar->sum_ns).text : "", TIME_CELLS);
-	brush->x += 2;
-	draw_bar(brush, STYLE_WAIT, (double)bar->sum_ns / (double)self->most_sum_ns,
-		 bar_cells(brush));
+	list_line_text(&line, FROM_COLUMN, style, text_duration(bar->least_ns).text);
+	list_line_text(&line, BELOW_COLUMN, style, text_duration(bar->limit_ns).text);
+	list_line_text(&line, COUNT_COLUMN, style, text_count(bar->end - bar->first).text);
+	list_line_bar(&line, COUNT_BAR_COLUMN, STYLE_BAR,
+		      (double)(bar->end - bar->first) / (double)self->most_count);
+	list_line_text(&line, TIME_COLUMN, style,
+		       bar->sum_ns ? text_duration(bar->sum_ns).text : "");
+	list_line_bar(&line, TIME_BAR_COLUMN, STYLE_WAIT,
+		      (double)bar->sum_ns / (double)self->most_sum_ns);
 }
 
 static void draw_histogram_status(struct pane *pane, struct brush *brush)
@@ -211,13 +218,20 @@ static const struct function *first_shown_function(const struct view *view, uint
 	return view_innermost_function(view, view->profile->samples.stack[row]);
 }
 
-static void draw_longest_heading(struct pane *pane G_GNUC_UNUSED, struct brush *brush)
+enum {
+	LENGTH_COLUMN,
+	MOMENT_COLUMN,
+	THREAD_COLUMN,
+	WHERE_COLUMN,
+};
+
+static void describe_longest(struct pane *pane G_GNUC_UNUSED,
+			     const struct brush *line G_GNUC_UNUSED, struct list_column *columns)
 {
-	brush_right(brush, STYLE_STRONG, "Length", TIME_CELLS);
-	brush_right(brush, STYLE_STRONG, "Began at", MOMENT_CELLS);
-	brush->x += 2;
-	brush_left(brush, STYLE_STRONG, "Thread", THREAD_CELLS);
-	brush_text(brush, STYLE_STRONG, "Where");
+	columns[LENGTH_COLUMN] = number_column("Length", TIME_CELLS);
+	columns[MOMENT_COLUMN] = number_column("Began at", MOMENT_CELLS);
+	columns[THREAD_COLUMN] = text_column("Thread", THREAD_CELLS, 2);
+	columns[WHERE_COLUMN] = text_column("Where", REST_OF_LINE, 0);
 }
 
 static void draw_longest_row(struct pane *pane, size_t index, struct brush *brush)
@@ -230,13 +244,14 @@ static void draw_longest_row(struct pane *pane, size_t index, struct brush *brus
 	const struct function *function = first_shown_function(histogram_of(pane)->view, row);
 	const char *label = profile_row_label(
 		profile, row, profile->events[profile->samples.event[row]].labels[0]);
+	struct list_line line = pane_line(pane, brush);
 
-	brush_right(brush, STYLE_NORMAL, text_duration(profile->samples.period[row]).text,
-		    TIME_CELLS);
-	brush_right(brush, STYLE_NORMAL,
-		    text_moment(profile, profile->samples.time_ns[row], 1000).text, MOMENT_CELLS);
-	brush->x += 2;
-	brush_left(brush, STYLE_NORMAL, thread, THREAD_CELLS);
+	list_line_text(&line, LENGTH_COLUMN, STYLE_NORMAL,
+		       text_duration(profile->samples.period[row]).text);
+	list_line_text(&line, MOMENT_COLUMN, STYLE_NORMAL,
+		       text_moment(profile, profile->samples.time_ns[row], 1000).text);
+	list_line_text(&line, THREAD_COLUMN, STYLE_NORMAL, thread);
+	*brush = line.cells[WHERE_COLUMN];
 	if (label && !(profile->events[profile->samples.event[row]].traits & EVENT_HAS_WAKER))
 		brush_printf(brush, STYLE_STRONG, "%s  ", label);
 	draw_function(brush, pane->app, style_of_function(function), function);
@@ -302,7 +317,7 @@ static const struct pane_ops histogram_ops = {
 	.rebuild = rebuild_histogram,
 	.release = release_histogram,
 	.fini = fini_histogram,
-	.draw_heading = draw_histogram_heading,
+	.describe_columns = describe_histogram,
 	.draw_row = draw_histogram_row,
 	.draw_status = draw_histogram_status,
 	.act = act_on_bar,
@@ -311,7 +326,7 @@ static const struct pane_ops histogram_ops = {
 static const struct pane_ops longest_ops = {
 	.hints = longest_hints,
 	.rebuild = rebuild_longest,
-	.draw_heading = draw_longest_heading,
+	.describe_columns = describe_longest,
 	.draw_row = draw_longest_row,
 	.subject = longest_subject,
 	.sample_rows = longest_sample_rows,
