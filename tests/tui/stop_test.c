@@ -9,6 +9,8 @@
 #include "support/subject.h"
 #include "support/test.h"
 
+#include <stdio.h>
+
 static struct screen *stopped_screen;
 static atomic_int looks_left;
 
