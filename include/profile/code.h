@@ -16,7 +16,7 @@ void profile_find_source(const struct profile *profile, uint32_t object, const u
 
 /* Where a real function's code begins. Reads a line table. */
 struct source_line profile_first_line(const struct profile *profile,
-				      const struct function *function);
+				      const struct function *function, enum source_detail detail);
 
 /* As in symbols/search_log.h. */
 struct search_log *profile_explain_object(const struct profile *profile, uint32_t object);

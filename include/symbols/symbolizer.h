@@ -41,6 +41,7 @@ struct source_frame {
 enum source_detail {
 	SOURCE_INLINES,
 	SOURCE_INLINES_AND_LINES,
+	SOURCE_DECLARATION, /* only the last frame counts, and its file is where it is declared */
 };
 
 /* Frames are innermost first, and the last is the real function. They last for the call only. */

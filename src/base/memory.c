@@ -65,8 +65,6 @@ void memory_prepare_heap(void)
 	}
 	if (!mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP))
 		return;
-	/* A thread's own arena would have small pages, so a few threads do better sharing one. */
-	mallopt(M_ARENA_MAX, (int)g_get_num_processors() / 4 + 1);
 	mallopt(M_TRIM_THRESHOLD, 2 * FIRST_HEAP_SIZE);
 	mallopt(M_TOP_PAD, FIRST_HEAP_SIZE);
 	void *start = advise_huge(g_malloc(HUGE_PAGE_SIZE / 4), FIRST_HEAP_SIZE);

@@ -56,12 +56,12 @@ static void keep_outermost(void *context, size_t index G_GNUC_UNUSED,
 }
 
 struct source_line profile_first_line(const struct profile *profile,
-				      const struct function *function)
+				      const struct function *function, enum source_detail detail)
 {
 	struct source_line line = { 0 };
 
-	profile_find_source(profile, function->object_id, &function->start, 1,
-			    SOURCE_INLINES_AND_LINES, 1, keep_outermost, &line);
+	profile_find_source(profile, function->object_id, &function->start, 1, detail, 1,
+			    keep_outermost, &line);
 	return line;
 }
 

@@ -268,7 +268,8 @@ static const char *file_of(const struct joining *joining, const struct function 
 				   ? joining->files[function->id - joining->first]
 				   : NULL;
 
-	return file ? file : profile_first_line(joining->profile, function).file;
+	return file ? file
+		    : profile_first_line(joining->profile, function, SOURCE_DECLARATION).file;
 }
 
 static bool may_be_one(const struct function *a, const struct function *b)
@@ -491,7 +492,7 @@ static void look_up_files(void *context, const struct location_run *run)
 
 	search.run = run;
 	profile_find_source(search.joining->profile, run->object, run->offsets, run->count,
-			    SOURCE_INLINES_AND_LINES, run->jobs, keep_file, &search);
+			    SOURCE_DECLARATION, run->jobs, keep_file, &search);
 }
 
 /* The new real functions that only their files can tell from another, as ids. */

@@ -160,7 +160,7 @@ static struct source_line first_line(struct app *app, const struct function *fun
 	if (!profile->names->inlines || loader_is_busy(&app->loader) || !app_has_paint_budget(app))
 		return (struct source_line){ 0 };
 	app->located = function;
-	app->location = profile_first_line(profile, function);
+	app->location = profile_first_line(profile, function, SOURCE_INLINES_AND_LINES);
 	return app->location;
 }
 

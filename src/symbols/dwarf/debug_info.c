@@ -29,7 +29,7 @@ static void find_shared_file(struct binary *binary, struct debug_info *info)
 		return;
 	info->shared_elf = search_shared_debug_file(binary, info->elf, name, &id);
 	if (info->shared_elf)
-		info->shared = dwarf_file_new(info->shared_elf, DWARF_INFO);
+		info->shared = dwarf_file_new(info->shared_elf, DWARF_INFO | DWARF_LINES);
 	else
 		log_note(binary, "some inlined functions have no names without the dwz file %s",
 			 name);
@@ -112,7 +112,7 @@ struct debug_reader *debug_reader_new(struct binary *binary, enum dwarf_part par
 
 	*reader = (struct debug_reader){ .binary = binary, .main = handle };
 	if (info->shared)
-		reader->shared = dwarf_handle_new(info->shared, DWARF_INFO, jobs, &error);
+		reader->shared = dwarf_handle_new(info->shared, parts, jobs, &error);
 	if (reader->shared)
 		dwarf_setalt(handle->dwarf, reader->shared->dwarf);
 	else if (error)
@@ -222,4 +222,34 @@ bool debug_reader_unit_root(struct debug_reader *reader, Dwarf_Die *unit, Dwarf_
 		return open_split_unit(reader, unit, split, root);
 	*root = *unit;
 	return true;
+}
+
+char *debug_reader_declaration_file(const struct debug_reader *reader, Dwarf_Die *function,
+				    Dwarf_Die *unit)
+{
+	const struct debug_info *info = reader->binary->debug_info;
+	Dwarf_Attribute file, table;
+	Dwarf_Word index, offset;
+	Dwarf_Die owner = *unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &file), &index) != 0)
+		return NULL;
+
+	/* A split unit uses the line table of its skeleton. */
+	Dwarf *dwarf = dwarf_cu_getdwarf(file.cu);
+	bool is_shared = reader->shared && dwarf == reader->shared->dwarf;
+
+	if (((is_shared || dwarf == reader->main->dwarf) &&
+	     !dwarf_cu_die(file.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL)) ||
+	    dwarf_formudata(dwarf_attr(&owner, DW_AT_stmt_list, &table), &offset) != 0)
+		return NULL;
+
+	struct line_sections sections =
+		dwarf_file_line_sections(is_shared ? info->shared : info->main);
+	g_autofree char *name = line_header_file(&sections, offset, index);
+	const char *directory = string_attribute(&owner, DW_AT_comp_dir);
+
+	if (!directory)
+		directory = string_attribute(unit, DW_AT_comp_dir);
+	return name ? resolve(directory ? directory : ".", name) : NULL;
 }

@@ -35,5 +35,8 @@ struct debug_reader *debug_reader_new(struct binary *binary, enum dwarf_part par
 MUST_CHECK bool debug_reader_unit_root(struct debug_reader *reader, Dwarf_Die *unit,
 				       Dwarf_Die *root);
 
+/* For a function in `unit`, and a reader with DWARF_LINES. The caller frees it; NULL if unknown. */
+char *debug_reader_declaration_file(const struct debug_reader *reader, Dwarf_Die *function,
+				    Dwarf_Die *unit);
 void debug_reader_free(struct debug_reader *reader);
 DEFINE_OWNED(debug_reader);

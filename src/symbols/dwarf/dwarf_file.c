@@ -347,6 +347,23 @@ struct dwarf_handle *dwarf_handle_new(struct dwarf_file *file, enum dwarf_part p
 	return names_dwz_file(file->elf) ? with_blank_dwz_file(handle, file->elf, error) : handle;
 }
 
+static struct bytes unpacked_section(const struct dwarf_file *file, const char *name)
+{
+	for (size_t i = 0; i < file->count; i++)
+		if (strcmp(file->copies[i].name, name) == 0)
+			return (struct bytes){ file->copies[i].bytes,
+					       (size_t)file->copies[i].size };
+	return elf_file_section_bytes(file->elf, name);
+}
+
+struct line_sections dwarf_file_line_sections(const struct dwarf_file *file)
+{
+	return (struct line_sections){ .lines = unpacked_section(file, ".debug_line"),
+				       .line_strings = unpacked_section(file, ".debug_line_str"),
+				       .strings = unpacked_section(file, ".debug_str"),
+				       .swapped = file->elf->swapped };
+}
+
 struct dwarf_handle *dwarf_handle_from_path(const struct elf_file *elf, GError **error)
 {
 	int fd = file_open_regular(elf->path, error);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "symbols/dwarf/line_header.h"
 #include "symbols/elf/elf_file.h"
 
 #include <elfutils/libdw.h>
@@ -41,6 +42,9 @@ DEFINE_OWNED(dwarf_file);
 /* Decompresses, on up to `jobs` threads, those sections of the parts that no earlier call has. */
 MUST_CHECK struct dwarf_handle *dwarf_handle_new(struct dwarf_file *file, enum dwarf_part parts,
 						 unsigned jobs, GError **error);
+
+/* For a file of which a handle has loaded DWARF_INFO and DWARF_LINES. */
+struct line_sections dwarf_file_line_sections(const struct dwarf_file *file);
 
 /* Opens the file again by its path: only then does libdw find .dwo and .dwp files beside it. */
 MUST_CHECK struct dwarf_handle *dwarf_handle_from_path(const struct elf_file *elf, GError **error);

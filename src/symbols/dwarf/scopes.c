@@ -12,6 +12,7 @@ struct scope_search {
 	const struct address_owners *owned;
 	GArray *scopes;
 	size_t unassigned;
+	bool with_inlined;
 
 	/* Also enters types and functions that hold no address, where few functions are defined. */
 	bool thorough;
@@ -57,10 +58,10 @@ static bool visit(struct scope_search *search, Dwarf_Die *die, uint32_t *scope)
 	switch (dwarf_tag(die)) {
 	case DW_TAG_subprogram:
 		*scope = open_scope(search, die, NO_ID);
-		return *scope != NO_ID || search->thorough;
+		return (*scope != NO_ID && search->with_inlined) || search->thorough;
 	case DW_TAG_inlined_subroutine:
-		if (*scope != NO_ID)
-			*scope = open_scope(search, die, *scope);
+		*scope = *scope != NO_ID && search->with_inlined ? open_scope(search, die, *scope)
+								 : NO_ID;
 		return *scope != NO_ID;
 	case DW_TAG_namespace:
 	case DW_TAG_module:
@@ -94,10 +95,13 @@ static void search_children(struct scope_search *search, Dwarf_Die *parent, uint
 	} while ((search->unassigned > 0 || scope != NO_ID) && dwarf_siblingof(&die, &die) == 0);
 }
 
-GArray *scopes_find(Dwarf_Die *root, const struct address_owners *owned)
+GArray *scopes_find(Dwarf_Die *root, const struct address_owners *owned, bool with_inlined)
 {
-	struct scope_search search = { owned, g_array_new(false, false, sizeof(struct die_scope)),
-				       owned->count, false };
+	struct scope_search search = { .owned = owned,
+				       .scopes =
+					       g_array_new(false, false, sizeof(struct die_scope)),
+				       .unassigned = owned->count,
+				       .with_inlined = with_inlined };
 
 	search_children(&search, root, NO_ID, 0);
 	search.thorough = true;

@@ -27,4 +27,4 @@ struct die_scope {
 };
 
 /* Makes each address's owner its innermost struct die_scope in the result. */
-GArray *scopes_find(Dwarf_Die *root, const struct address_owners *owned);
+GArray *scopes_find(Dwarf_Die *root, const struct address_owners *owned, bool with_inlined);

@@ -240,6 +240,20 @@ static void collect_frames(struct source_worker *worker, Dwarf_Die *lines, GArra
 	}
 }
 
+static void collect_declaration(struct source_worker *worker, Dwarf_Die *unit, GArray *scopes,
+				uint32_t scope)
+{
+	g_autofree char *file =
+		scope == NO_ID ? NULL
+			       : debug_reader_declaration_file(
+					 worker->reader,
+					 &g_array_index(scopes, struct die_scope, scope).die, unit);
+	struct source_frame frame = { .file = file ? binary_intern(worker->reader->binary, file)
+						   : NULL };
+
+	g_array_append_vals(g_array_set_size(worker->frames, 0), &frame, file != NULL);
+}
+
 static void report(struct source_search *search, size_t offset_index, const GArray *frames)
 {
 	if (!frames->len)
@@ -255,9 +269,11 @@ static void search_unit(void *context, size_t item, unsigned worker_index)
 	struct source_search *search = context;
 	struct source_worker *worker = &search->workers[worker_index];
 	const struct unit *unit = &g_array_index(search->units, struct unit, item);
+	enum source_detail detail = search->query->detail;
 	Dwarf_Die die, root;
 
-	if (search->parts & DWARF_LINES && ++worker->unit_count % LINE_TABLES_PER_READER == 0)
+	if (detail == SOURCE_INLINES_AND_LINES &&
+	    ++worker->unit_count % LINE_TABLES_PER_READER == 0)
 		worker_fini(worker, search);
 	if (parallel_cancelled() || !worker_start(worker, search, 1) ||
 	    !dwarf_offdie(worker->reader->main->dwarf, unit->die_offset, &die))
@@ -268,11 +284,14 @@ static void search_unit(void *context, size_t item, unsigned worker_index)
 		root = die;
 
 	SCOPED(address_owners) owned = owners_new(search, unit->first, unit->count);
-	g_autoptr(GArray) scopes = scopes_find(&root, &owned);
+	g_autoptr(GArray) scopes = scopes_find(&root, &owned, detail != SOURCE_DECLARATION);
 
 	for (size_t i = 0; i < owned.count; i++) {
-		collect_frames(worker, search->parts & DWARF_LINES ? &die : NULL, scopes,
-			       owned.owners[i], owned.addresses[i]);
+		if (detail == SOURCE_DECLARATION)
+			collect_declaration(worker, &die, scopes, owned.owners[i]);
+		else
+			collect_frames(worker, search->parts & DWARF_LINES ? &die : NULL, scopes,
+				       owned.owners[i], owned.addresses[i]);
 		report(search, search->offset_indexes[unit->first + i], worker->frames);
 	}
 }

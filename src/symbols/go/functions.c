@@ -208,7 +208,7 @@ static void enter_function(struct go_reader *reader, uint64_t address)
 		return;
 	}
 	pc_values_read(&reader->inline_indexes, reader, reader->function.inline_indexes);
-	if (reader->detail == SOURCE_INLINES_AND_LINES) {
+	if (reader->detail != SOURCE_INLINES) {
 		pc_values_read(&reader->files, reader, reader->function.files);
 		pc_values_read(&reader->lines, reader, reader->function.lines);
 	}
