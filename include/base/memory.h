@@ -27,6 +27,12 @@ void memory_prefer_small_pages(void);
 /* Returns fewer threads if ulimit leaves little address space, but at least one. */
 unsigned memory_affordable_threads(unsigned wanted);
 
+/*
+ * Has the kernel clear pages now, which takes about as long as filling them. Another thread may be
+ * writing to them.
+ */
+void memory_populate(void *start, size_t size);
+
 void *big_alloc(size_t count, size_t size); /* zeroed */
 void *big_realloc(void *array, size_t count, size_t size);
 

@@ -48,6 +48,7 @@ void profile_count_rows(struct profile *profile, uint32_t first_row);
 
 /* Makes room for `more` rows, which the caller fills in before it raises the count. */
 void samples_reserve(struct samples *samples, size_t more);
+void samples_populate(const struct samples *samples, size_t more); /* see memory_populate */
 void samples_copy_row(struct samples *to, size_t to_row, const struct samples *from,
 		      size_t from_row);
 

@@ -104,6 +104,13 @@ void memory_keep_spare(size_t size)
 		pthread_detach(thread);
 }
 
+void memory_populate(void *start, size_t size)
+{
+	size_t lead = (uintptr_t)start % (size_t)getpagesize();
+
+	madvise((char *)start - lead, lead + size, MADV_POPULATE_WRITE);
+}
+
 void *big_alloc(size_t count, size_t size)
 {
 	return advise_huge(g_malloc0_n(MAX(count, 1), size), count * size);

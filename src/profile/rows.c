@@ -30,6 +30,13 @@ void samples_reserve(struct samples *samples, size_t more)
 		count_one_each(samples, before);
 }
 
+void samples_populate(const struct samples *samples, size_t more)
+{
+#define POPULATE(column) \
+	memory_populate(samples->column + samples->count, more * sizeof *samples->column)
+	FOR_EACH_COLUMN(POPULATE);
+}
+
 struct samples samples_copy(const struct samples *samples, uint32_t first_row)
 {
 	struct samples copy = { 0 };

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/dwarf_file.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "symbols/elf/elf_image.h"
 #include "symbols/elf/relocate.h"
@@ -8,7 +9,6 @@
 #include "symbols/search_log.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 /* ELFCOMPRESS_ZSTD, which <elf.h> has only since glibc 2.37. */
@@ -239,14 +239,6 @@ static void load_section(const struct load *load, struct copied_section *section
 	}
 }
 
-/* The kernel takes about as long to clear the pages as inflating takes to fill them. */
-static void populate(const struct image_section *copy)
-{
-	size_t lead = (uintptr_t)copy->bytes % (size_t)getpagesize();
-
-	madvise(copy->bytes - lead, lead + (size_t)copy->size, MADV_POPULATE_WRITE);
-}
-
 /* While one thread inflates the main section, by far the largest, another faults in its pages. */
 static void load_item(void *context, size_t item, unsigned worker G_GNUC_UNUSED)
 {
@@ -255,7 +247,8 @@ static void load_item(void *context, size_t item, unsigned worker G_GNUC_UNUSED)
 	if (item != 1)
 		load_section(load, load->sections[item ? item - 1 : 0]);
 	else if (load->sections[0]->packed.size >= COSTLY_PACKED_SIZE)
-		populate(load->sections[0]->copy);
+		memory_populate(load->sections[0]->copy->bytes,
+				(size_t)load->sections[0]->copy->size);
 }
 
 static bool load_parts(struct dwarf_file *file, enum dwarf_part parts, unsigned jobs,

@@ -111,31 +111,87 @@ static bool all_records_have_cpus(const struct recording *recording)
 	return true;
 }
 
-/* A buffer was full from its last record before a LOST record up to that one. */
-static void find_losses(GArray *gaps, const struct recording *recording, uint32_t cpu_count,
-			uint64_t *last_ns)
+/* Times by ring buffer, for a search that takes the blocks from the last to the first. */
+struct loss_search {
+	GArray *gaps;
+	GHashTable *buffers; /* by id; NULL where the records have CPUs */
+	struct buffer_state {
+		uint64_t lost_ns; /* of a LOST record that is the first in a later block; or 0 */
+		uint64_t first_lost_ns, last_ns; /* the same in this block, and its last record */
+	} * states;
+	GArray *touched;   /* size_t: the buffers of this block */
+	size_t open_count; /* of those that have a `lost_ns` */
+};
+
+static void add_gap(struct loss_search *search, uint64_t from_ns, uint64_t to_ns)
 {
-	g_autoptr(GHashTable) buffers =
-		all_records_have_cpus(recording) ? NULL : map_ids_to_buffers(recording, cpu_count);
+	if (from_ns < to_ns)
+		g_array_append_vals(search->gaps, &(struct time_range){ from_ns, to_ns }, 1);
+}
 
-	for (size_t i = 0; i < recording->block_count; i++) {
-		for (struct record record = { 0 };
-		     recording->blocks[i].bytes &&
-		     block_next_record(recording, &recording->blocks[i], &record);) {
-			struct origin origin = record_origin(recording, &record);
-			size_t buffer =
-				buffers ? GPOINTER_TO_SIZE(g_hash_table_lookup(buffers, &origin.id))
-					: origin.cpu;
-			uint64_t *last = &last_ns[MIN(buffer, UNKNOWN_CPU)];
+static void search_block(struct loss_search *search, const struct recording *recording,
+			 const struct block *block)
+{
+	for (struct record record = { 0 }; block_next_record(recording, block, &record);) {
+		struct origin origin = record_origin(recording, &record);
+		size_t buffer = MIN(search->buffers ? GPOINTER_TO_SIZE(g_hash_table_lookup(
+							      search->buffers, &origin.id))
+						    : origin.cpu,
+				    UNKNOWN_CPU);
+		struct buffer_state *state = &search->states[buffer];
 
-			if (!origin.time_ns || origin.time_ns >= FIRST_FAKE_TIME)
-				continue;
-			if (record.type == PERF_RECORD_LOST && *last < origin.time_ns)
-				g_array_append_vals(
-					gaps, &(struct time_range){ *last, origin.time_ns }, 1);
-			*last = origin.time_ns;
-		}
+		if (!origin.time_ns || origin.time_ns >= FIRST_FAKE_TIME)
+			continue;
+		if (!state->last_ns)
+			g_array_append_val(search->touched, buffer);
+		if (record.type == PERF_RECORD_LOST && state->last_ns)
+			add_gap(search, state->last_ns, origin.time_ns);
+		else if (record.type == PERF_RECORD_LOST)
+			state->first_lost_ns = origin.time_ns;
+		state->last_ns = origin.time_ns;
 	}
+	for (guint i = 0; i < search->touched->len; i++) {
+		struct buffer_state *state =
+			&search->states[g_array_index(search->touched, size_t, i)];
+
+		add_gap(search, state->last_ns, state->lost_ns);
+		search->open_count += (size_t)(state->first_lost_ns != 0) - (state->lost_ns != 0);
+		*state = (struct buffer_state){ .lost_ns = state->first_lost_ns };
+	}
+	g_array_set_size(search->touched, 0);
+}
+
+/* Only the blocks that have a LOST record are read, and those before them as far as needed. */
+static void search_file(struct loss_search *search, const struct recording *recording,
+			uint32_t cpu_count)
+{
+	g_autoptr(GHashTable) buffers = search->buffers =
+		all_records_have_cpus(recording) ? NULL : map_ids_to_buffers(recording, cpu_count);
+	const uint64_t *positions = (const void *)recording->state_records->data;
+	guint left = recording->state_records->len;
+
+	for (size_t i = recording->block_count; i-- > 0;) {
+		bool is_needed = search->open_count > 0;
+
+		for (; left > 0 && positions[left - 1] >= recording->blocks[i].position; left--)
+			is_needed |= recording_record_at(recording, positions[left - 1]).type ==
+				     PERF_RECORD_LOST;
+		if (is_needed && recording->blocks[i].bytes)
+			search_block(search, recording, &recording->blocks[i]);
+	}
+}
+
+/* A buffer was full from its last record before a LOST record up to that one. */
+static void find_losses(GArray *gaps, const struct perf_run *run, uint32_t cpu_count)
+{
+	g_autofree struct buffer_state *states = g_new0(struct buffer_state, UNKNOWN_CPU + 1);
+	g_autoptr(GArray) touched = g_array_new(false, false, sizeof(size_t));
+	struct loss_search search = { .gaps = gaps, .states = states, .touched = touched };
+
+	for (guint i = run->files->len; i-- > 0;)
+		search_file(&search, perf_run_file(run, i)->records.recording, cpu_count);
+	for (size_t buffer = 0; buffer <= UNKNOWN_CPU; buffer++)
+		add_gap(&search, 0, states[buffer].lost_ns);
 }
 
 /* With --overwrite each CPU keeps its newest records, which reach back to different times. */
@@ -184,7 +240,6 @@ void coverage_init(struct coverage *coverage, const struct profile *profile,
 		   const struct perf_run *run)
 {
 	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(struct time_range));
-	g_autofree uint64_t *last_ns = run->model->lost ? g_new0(uint64_t, UNKNOWN_CPU + 1) : NULL;
 
 	*coverage = (struct coverage){ .gap_starts = g_array_new(false, false, sizeof(uint64_t)),
 				       .gap_ends = g_array_new(false, false, sizeof(uint64_t)) };
@@ -194,11 +249,11 @@ void coverage_init(struct coverage *coverage, const struct profile *profile,
 		const struct recording *recording = file->records.recording;
 
 		coverage->end_ns = profile->sources[file->source].recorded.to_ns;
-		if (last_ns)
-			find_losses(gaps, recording, coverage->cpu_count, last_ns);
 		if (file->attr_count && attr_has_flag(recording->attrs, ATTR_WRITE_BACKWARD))
 			find_overwritten(gaps, profile, &profile->sources[file->source]);
 	}
+	if (run->model->lost)
+		find_losses(gaps, run, coverage->cpu_count);
 	merge_gaps(coverage, gaps);
 }
 

@@ -1,9 +1,13 @@
 #include "import/perf/derived/scheduler.h"
 
 #include "base/index.h"
+#include "base/parallel.h"
+#include "base/sort.h"
 #include "import/perf/derived/cpu_history.h"
 
 enum {
+	MANY_EVENTS = 1 << 16,
+
 	/* A wake-up can come this long before the thread has left its CPU. */
 	EARLY_WAKEUP_NS = 1000000,
 
@@ -389,6 +393,31 @@ static void find_idlers(const struct sched_replay *replay)
 	}
 }
 
+struct replay_job {
+	struct sched_replay *replay;
+	struct samples samples; /* as they were before it */
+	struct row_link *links;
+	size_t likely_rows;
+};
+
+/* The replay is one thread's work. Another has the kernel clear the pages of its rows meanwhile. */
+static void run_part(void *context, size_t part, unsigned worker)
+{
+	const struct replay_job *job = context;
+	const struct switches *switches = job->replay->switches;
+
+	if (part == 0) {
+		g_autofree uint32_t *order = sort_order(switches->times, switches->count);
+
+		for (size_t i = 0; i < switches->count; i++)
+			apply_event(job->replay, &switches->events[order[i]],
+				    switches->times[order[i]]);
+	} else if (worker) {
+		samples_populate(&job->samples, job->likely_rows);
+		memory_populate(job->links, job->likely_rows * sizeof *job->links);
+	}
+}
+
 void scheduler_replay(struct profile *profile, struct wait_events *events,
 		      const struct switches *switches, const struct coverage *coverage,
 		      uint32_t source)
@@ -415,9 +444,11 @@ void scheduler_replay(struct profile *profile, struct wait_events *events,
 	add_sampled_threads(&replay, profile->sources[source].run);
 	replay.label_sums = big_new(uint64_t, spans->labels->len);
 	spans_reserve(profile, (size_t)switches->sample_count * (switches->has_wakeups ? 3 : 2));
-	for (size_t i = 0; i < switches->count; i++)
-		apply_event(&replay, &switches->events[switches->order[i]],
-			    switches->times[switches->order[i]]);
+	parallel_for(switches->count > MANY_EVENTS ? profile->options.jobs : 1, 2, run_part,
+		     &(struct replay_job){
+			     &replay, profile->samples,
+			     spans->links + (profile->samples.count - profile->recorded_rows),
+			     switches->sample_count * (size_t)2 });
 	end_run(&replay);
 	find_idlers(&replay);
 	for (size_t cpu = 0; cpu < UNKNOWN_CPU; cpu++)

@@ -23,11 +23,13 @@ struct attr_role {
 };
 
 struct file_reading {
-	struct switches *switches;
 	const struct profile *profile;
+	const struct perf_file *file;
 	const struct recording *recording;
 	const struct attr_role *roles; /* by attr */
-	size_t first_event;
+	const uint8_t *kinds;          /* by event */
+	bool until_next_sample;
+	struct switches *pieces; /* each has the room that its input could fill */
 	atomic_bool in_namespace;
 };
 
@@ -148,14 +150,16 @@ static inline __attribute__((always_inline)) void prefetch_at(const struct recor
 					  (uintptr_t)(position - record->position)));
 }
 
-static void add_record_events(struct switches *switches, const struct perf_file *file)
+static void read_records(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
-	const struct recording *recording = file->records.recording;
-	uint32_t nobody = file->run->has_outsiders ? RECORD_UNKNOWN : 0;
+	const struct file_reading *reading = context;
+	const struct recording *recording = reading->recording;
+	struct switches piece = reading->pieces[begin / EVENTS_PER_JOB];
+	uint32_t nobody = reading->file->run->has_outsiders ? RECORD_UNKNOWN : 0;
 	const uint64_t *positions = (const void *)recording->side_records->data;
 	guint count = recording->side_records->len;
 
-	for (guint i = 0; i < count; i++) {
+	for (size_t i = begin; i < end; i++) {
 		struct record record = recording_record_at(recording, positions[i]);
 
 		prefetch_at(&record, positions[MIN(i + RECORDS_AHEAD, count - 1)]);
@@ -179,8 +183,9 @@ static void add_record_events(struct switches *switches, const struct perf_file 
 			event.kind = record.type == PERF_RECORD_FORK ? SWITCH_FORKED : SWITCH_EXITS;
 			event.tid = body.task.tid;
 		}
-		add_event(switches, origin.time_ns, event);
+		add_event(&piece, origin.time_ns, event);
 	}
+	reading->pieces[begin / EVENTS_PER_JOB] = piece;
 }
 
 static void read_fields(struct file_reading *reading, struct sched_event *event)
@@ -213,50 +218,78 @@ static void read_fields(struct file_reading *reading, struct sched_event *event)
 		reading->in_namespace = true;
 }
 
-static void read_piece(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+static void read_samples(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
 	struct file_reading *reading = context;
-	struct sched_event *events = reading->switches->events + reading->first_event;
-
-	for (size_t i = begin; i < end; i++)
-		if (events[i].kind != SWITCH_NONE &&
-		    reading->profile->events[reading->profile->samples.event[events[i].row]]
-				    .traits &
-			    EVENT_HAS_FIELDS)
-			read_fields(reading, &events[i]);
-}
-
-/* Returns whether the run was recorded inside a PID namespace. */
-static bool add_sample_events(struct switches *switches, struct profile *profile,
-			      const struct perf_file *file, bool has_records,
-			      bool until_next_sample)
-{
-	const struct source *source = &profile->sources[file->source];
+	const struct profile *profile = reading->profile;
 	const struct samples *samples = &profile->samples;
-	g_autofree struct attr_role *roles = find_roles(switches, profile, file, has_records);
-	g_autofree uint8_t *kinds = g_new0(uint8_t, profile->event_count);
-	struct file_reading reading = { switches, profile,         file->records.recording,
-					roles,    switches->count, false };
+	struct switches piece = reading->pieces[begin / EVENTS_PER_JOB];
+	uint32_t first_row = profile->sources[reading->file->source].first_row;
 
-	for (uint32_t attr = 0; attr < file->attr_count; attr++)
-		kinds[file->event_of_attr[attr]] = (uint8_t)roles[attr].kind;
-	for (uint32_t row = source->first_row; row < source->first_row + source->row_count; row++) {
+	for (uint32_t row = first_row + (uint32_t)begin; row < first_row + end; row++) {
 		struct sched_event event = { .row = row,
 					     .tid = profile_row_task(profile, row)->tid,
 					     .other = NO_ID,
 					     .cpu = samples->cpu[row],
-					     .kind = kinds[samples->event[row]],
-					     .flags = until_next_sample ? SWITCH_IMPLIES_RUNNING
-									: 0 };
+					     .kind = reading->kinds[samples->event[row]],
+					     .flags = reading->until_next_sample
+							      ? SWITCH_IMPLIES_RUNNING
+							      : 0 };
 
-		if (until_next_sample && event.kind == SWITCH_SAMPLED_LEAVING)
+		if (reading->until_next_sample && event.kind == SWITCH_SAMPLED_LEAVING)
 			event.kind = SWITCH_TRACEPOINT;
-		switches->sample_count +=
+		piece.sample_count +=
 			event.kind == SWITCH_TRACEPOINT || event.kind == SWITCH_SAMPLED_LEAVING;
-		add_event(switches, samples->time_ns[row], event);
+		if (event.kind != SWITCH_NONE &&
+		    profile->events[samples->event[row]].traits & EVENT_HAS_FIELDS)
+			read_fields(reading, &event);
+		add_event(&piece, samples->time_ns[row], event);
 	}
-	parallel_ranges(profile->options.jobs, switches->count - reading.first_event,
-			EVENTS_PER_JOB, read_piece, &reading);
+	reading->pieces[begin / EVENTS_PER_JOB] = piece;
+}
+
+static void read_in_pieces(struct switches *switches, struct file_reading *reading, size_t count,
+			   parallel_range_fn *read)
+{
+	size_t piece_count = (count + EVENTS_PER_JOB - 1) / EVENTS_PER_JOB;
+	g_autofree struct switches *pieces = reading->pieces = g_new(struct switches, piece_count);
+
+	for (size_t i = 0; i < piece_count; i++)
+		pieces[i] = (struct switches){
+			.events = switches->events + switches->count + i * EVENTS_PER_JOB,
+			.times = switches->times + switches->count + i * EVENTS_PER_JOB,
+			.first_ns = UINT64_MAX
+		};
+	parallel_ranges(reading->profile->options.jobs, count, EVENTS_PER_JOB, read, reading);
+	for (size_t i = 0; i < piece_count; i++) {
+		memmove(switches->events + switches->count, pieces[i].events,
+			pieces[i].count * sizeof *switches->events);
+		memmove(switches->times + switches->count, pieces[i].times,
+			pieces[i].count * sizeof *switches->times);
+		switches->count += pieces[i].count;
+		switches->sample_count += pieces[i].sample_count;
+		switches->first_ns = MIN(switches->first_ns, pieces[i].first_ns);
+		switches->last_ns = MAX(switches->last_ns, pieces[i].last_ns);
+	}
+}
+
+/* Returns whether the run was recorded inside a PID namespace. */
+static bool add_file(struct switches *switches, struct profile *profile,
+		     const struct perf_file *file, bool has_records, bool until_next_sample)
+{
+	g_autofree struct attr_role *roles = find_roles(switches, profile, file, has_records);
+	g_autofree uint8_t *kinds = g_new0(uint8_t, profile->event_count);
+	struct file_reading reading = { .profile = profile,
+					.file = file,
+					.recording = file->records.recording,
+					.roles = roles,
+					.kinds = kinds,
+					.until_next_sample = until_next_sample };
+
+	for (uint32_t attr = 0; attr < file->attr_count; attr++)
+		kinds[file->event_of_attr[attr]] = (uint8_t)roles[attr].kind;
+	read_in_pieces(switches, &reading, reading.recording->side_records->len, read_records);
+	read_in_pieces(switches, &reading, profile->sources[file->source].row_count, read_samples);
 	return reading.in_namespace;
 }
 
@@ -324,11 +357,9 @@ void switches_init(struct switches *switches, struct profile *profile, const str
 				   .times = big_realloc(NULL, room, sizeof(uint64_t)),
 				   .first_ns = UINT64_MAX,
 				   .stack_event = NO_ID };
-	for (guint i = 0; i < run->files->len; i++) {
-		add_record_events(switches, perf_run_file(run, i));
-		in_namespace |= add_sample_events(switches, profile, perf_run_file(run, i),
-						  has_records, until_next_sample);
-	}
+	for (guint i = 0; i < run->files->len; i++)
+		in_namespace |= add_file(switches, profile, perf_run_file(run, i), has_records,
+					 until_next_sample);
 	if (in_namespace)
 		translate_ids(switches);
 
@@ -339,12 +370,10 @@ void switches_init(struct switches *switches, struct profile *profile, const str
 				      (idle_seen || (coverage->all_tasks &&
 						     !has_event(switches, SWITCH_TRACEPOINT, 0)));
 	switches->shows_switch_in = has_records || until_next_sample || switches->whole_machine;
-	switches->order = sort_order(switches->times, switches->count);
 }
 
 void switches_fini(struct switches *switches)
 {
 	g_free(switches->events);
 	g_free(switches->times);
-	g_free(switches->order);
 }

@@ -1,4 +1,4 @@
-/* What the scheduler did in one run, from whichever records tell of it, in order of time. */
+/* What the scheduler did in one run, from whichever records tell of it. */
 #pragma once
 
 #include "import/perf/derived/derive.h"
@@ -34,7 +34,6 @@ struct sched_event {
 struct switches {
 	struct sched_event *events;
 	uint64_t *times;
-	uint32_t *order;
 	size_t count;
 	uint64_t first_ns, last_ns; /* of any record */
 	uint32_t stack_event;       /* whose samples give the stacks; NO_ID if there is none */
