@@ -52,7 +52,9 @@ void samples_populate(const struct samples *samples, size_t more); /* see memory
 void samples_copy_row(struct samples *to, size_t to_row, const struct samples *from,
 		      size_t from_row);
 
-/* Appends a copy of a row under another event, in room that was reserved, and returns it. */
+/* These copy a row under another event, into room that was reserved. The second appends it. */
+void samples_derive_at(struct samples *samples, size_t row, size_t source_row, uint32_t event,
+		       uint64_t period);
 uint32_t samples_derive_row(struct samples *samples, uint32_t source_row, uint32_t event,
 			    uint64_t period);
 

@@ -1,11 +1,13 @@
 #include "export/table_text.h"
 
+#include "base/parallel.h"
 #include "base/shorten.h"
 
 #include <math.h>
 
 enum {
-	WIDEST_KEY_COLUMN = 60
+	WIDEST_KEY_COLUMN = 60,
+	LINES_PER_JOB = 1024,
 };
 
 struct listed_rows first_rows(const struct table *table, const struct table_row *const *rows,
@@ -132,32 +134,77 @@ static void write_spaces(struct output *output, size_t count)
 		output_char(output, ' ');
 }
 
+/* The texts of a table's cells. Line 0 is the heading. */
+struct cell_texts {
+	struct listed_rows listed;
+	const GArray *columns;
+	size_t per_line;
+	GString **pieces; /* each text ends in a NUL */
+	size_t *widths;   /* by worker and cell */
+};
+
+static void make_cells(void *context, size_t begin, size_t end, unsigned worker)
+{
+	const struct cell_texts *cells = context;
+	GString *piece = cells->pieces[begin / LINES_PER_JOB] = g_string_new(NULL);
+	size_t *widths = cells->widths + worker * cells->per_line;
+
+	for (size_t line = begin; line < end; line++) {
+		for (size_t cell = 0; cell < cells->per_line; cell++) {
+			g_autofree char *text =
+				cell_text(cells->listed.table, cells->columns,
+					  line ? cells->listed.rows[line - 1] : NULL, cell);
+			size_t width = text_width(text);
+
+			g_string_append_len(piece, text, (gssize)strlen(text) + 1);
+			if (width > widths[cell])
+				widths[cell] = width;
+		}
+	}
+}
+
+/* Returns the text after the line's. */
+static const char *write_line(const struct cell_texts *cells, const char *text, char mark,
+			      struct output *output)
+{
+	for (size_t cell = 0; cell < cells->per_line; cell++, text += strlen(text) + 1) {
+		size_t padding = cells->widths[cell] - text_width(text);
+
+		output_char(output, (char)(cell ? ' ' : mark));
+		write_spaces(output, 1 + (cell < cells->columns->len ? padding : 0));
+		output_text(output, text);
+		if (cell + 1 == cells->per_line)
+			output_char(output, '\n');
+		else if (cell >= cells->columns->len)
+			write_spaces(output, padding);
+	}
+	return text;
+}
+
 void write_text_rows(struct listed_rows listed, const GArray *columns, const char *marks,
 		     struct output *output)
 {
-	size_t cell_count = columns->len + listed.table->key_count;
-	g_autofree size_t *widths = g_new0(size_t, cell_count);
-	g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+	unsigned jobs = listed.table->views[0]->profile->options.jobs;
+	size_t per_line = columns->len + listed.table->key_count, line = 0;
+	g_autofree size_t *widths = g_new0(size_t, jobs * per_line);
+	g_autofree GString **pieces = g_new0(GString *, listed.count / LINES_PER_JOB + 2);
+	struct cell_texts cells = { .listed = listed,
+				    .columns = columns,
+				    .per_line = per_line,
+				    .pieces = pieces,
+				    .widths = widths };
 
-	for (size_t i = 0; i < (listed.count + 1) * cell_count; i++) {
-		size_t line = i / cell_count, cell = i % cell_count;
-
-		g_ptr_array_add(cells, cell_text(listed.table, columns,
-						 line ? listed.rows[line - 1] : NULL, cell));
-		widths[cell] = MAX(widths[cell], text_width(cells->pdata[i]));
-	}
-	for (size_t i = 0; i < cells->len && !output->failure; i++) {
-		size_t line = i / cell_count, cell = i % cell_count;
-		size_t padding = widths[cell] - text_width(cells->pdata[i]);
-
-		output_char(output, (char)(cell == 0 && line > 0 && marks ? marks[line - 1] : ' '));
-		write_spaces(output, 1 + (cell < columns->len ? padding : 0));
-		output_text(output, cells->pdata[i]);
-		if (cell + 1 == cell_count)
-			output_char(output, '\n');
-		else if (cell >= columns->len)
-			write_spaces(output, padding);
-	}
+	/* The first use works them out, which only one thread may do. */
+	if (listed.count)
+		table_row_lengths(listed.table, listed.rows[0]);
+	parallel_ranges(jobs, listed.count + 1, LINES_PER_JOB, make_cells, &cells);
+	for (size_t i = per_line; i < jobs * per_line; i++)
+		widths[i % per_line] = MAX(widths[i % per_line], widths[i]);
+	for (GString **piece = pieces; *piece; g_string_free(*piece++, true))
+		for (const char *text = (*piece)->str;
+		     text < (*piece)->str + (*piece)->len && !output->failure; line++)
+			text = write_line(&cells, text,
+					  (char)(line && marks ? marks[line - 1] : ' '), output);
 }
 
 void write_markdown_code(const char *bytes, bool in_table, struct output *output)

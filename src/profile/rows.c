@@ -70,15 +70,19 @@ void samples_copy_row(struct samples *to, size_t to_row, const struct samples *f
 	set_sample_count(to, to_row, samples_in_row(from, (uint32_t)from_row));
 }
 
-uint32_t samples_derive_row(struct samples *samples, uint32_t source_row, uint32_t event,
-			    uint64_t period)
+void samples_derive_at(struct samples *samples, size_t row, size_t source_row, uint32_t event,
+		       uint64_t period)
 {
-	uint32_t row = samples->count++;
-
 	samples_copy_row(samples, row, samples, source_row);
 	samples->event[row] = (uint16_t)event;
 	samples->period[row] = period;
-	return row;
+}
+
+uint32_t samples_derive_row(struct samples *samples, uint32_t source_row, uint32_t event,
+			    uint64_t period)
+{
+	samples_derive_at(samples, samples->count, source_row, event, period);
+	return samples->count++;
 }
 
 void samples_add_summary(struct samples *samples, uint32_t thread, uint32_t stack, uint32_t event,

@@ -1,7 +1,7 @@
 /*
  * A recording can have more binaries than a process can map, as after perf inject --jit. So only
- * some thousands of small files stay open. A closed binary keeps its symbols, layout and log, and
- * its file is opened again when something else is needed.
+ * the first thousands of small files stay open, and the latest few of the others. A closed binary
+ * keeps its symbols, layout and log, and its file is opened again when something else is needed.
  */
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/dwarf/frame_table.h"
@@ -51,10 +51,13 @@ static void join_open_files(struct binary *binary)
 	struct symbolizer *symbolizer = binary->symbolizer;
 
 	pthread_mutex_lock(&symbolizer->lock);
+	binary->stays_open |= symbolizer->lasting_files < MAX_OPEN_FILES;
+	symbolizer->lasting_files += binary->stays_open;
 	binary->open_link.data = binary;
-	g_queue_push_tail_link(&symbolizer->open_files, &binary->open_link);
+	if (!binary->stays_open)
+		g_queue_push_tail_link(&symbolizer->open_files, &binary->open_link);
 
-	struct binary *oldest = symbolizer->open_files.length > MAX_OPEN_FILES
+	struct binary *oldest = symbolizer->open_files.length > symbolizer->most_recent_files
 					? g_queue_pop_head_link(&symbolizer->open_files)->data
 					: NULL;
 

@@ -13,7 +13,7 @@
 #include <pthread.h>
 
 enum {
-	MAX_OPEN_FILES = 2048 /* of those that can be closed */
+	MAX_OPEN_FILES = 2048 /* of the small ones */
 };
 
 /* Where an object's binary is kept. */
@@ -34,8 +34,10 @@ struct symbolizer {
 	pthread_mutex_t lock;      /* for the rest; nothing else is locked under it */
 	struct binary_slot *slots; /* by object */
 	uint32_t binary_count;
-	GPtrArray *retired; /* overwritten binaries; results still point into them */
-	GQueue open_files;  /* binaries that may be closed, the oldest first */
+	GPtrArray *retired;         /* overwritten binaries; results still point into them */
+	GQueue open_files;          /* binaries that may be closed, the oldest first */
+	unsigned most_recent_files; /* of those: so few that their memory stays in the CPU cache */
+	unsigned lasting_files;     /* small ones that stay open */
 	const char *unmapped_file;
 	GStringChunk *strings;
 	struct embedded_index *embedded;

@@ -23,6 +23,7 @@ struct symbolizer *symbolizer_new(const struct model *model, const struct symbol
 		.progress = progress,
 		.kernel = NO_ID,
 		.prepared = NO_ID,
+		.most_recent_files = 4 * g_get_num_processors(),
 		.retired = g_ptr_array_new_with_free_func((GDestroyNotify)binary_unref),
 		.strings = g_string_chunk_new(16 * (size_t)1024),
 	};

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 enum {
+	RECENT_FILES = 8,
 	COPIES = MAX_OPEN_FILES + 50,
 	DISTANCE = 1 << 20,
 };
@@ -53,9 +54,21 @@ static struct subject *map_copies(void)
 
 static void name_all(struct subject *subject)
 {
-	for (uint32_t copy = 0; copy < COPIES; copy++)
+	assert_string_equal(subject_name(subject, address_in(0)), "twice");
+	for (uint32_t copy = MAX_OPEN_FILES + 1; copy < COPIES; copy++)
 		assert_string_equal(subject_name(subject, address_in(copy)), "twice");
-	assert_int_equal(subject->symbolizer->open_files.length, MAX_OPEN_FILES);
+	assert_int_equal(subject->symbolizer->open_files.length, RECENT_FILES);
+}
+
+/* The first copy comes after all that stay open. */
+static struct subject *fill_up(void)
+{
+	struct subject *subject = map_copies();
+
+	for (uint32_t copy = 1; copy <= MAX_OPEN_FILES; copy++)
+		assert_string_equal(subject_name(subject, address_in(copy)), "twice");
+	subject->symbolizer->most_recent_files = RECENT_FILES;
+	return subject;
 }
 
 static struct bytes first_code(struct subject *subject)
@@ -86,7 +99,7 @@ static uint32_t first_line(struct subject *subject)
 
 static void a_closed_binary_gives_the_same_answers(void **state G_GNUC_UNUSED)
 {
-	OWNED(subject) *subject = map_copies();
+	OWNED(subject) *subject = fill_up();
 	struct bytes code = first_code(subject);
 	g_autoptr(GBytes) before = g_bytes_new(code.data, code.size);
 	guint attempts = subject_log(subject, address_in(0))->attempts->len;
@@ -105,7 +118,7 @@ static void a_closed_binary_gives_the_same_answers(void **state G_GNUC_UNUSED)
 
 static void a_file_replaced_while_closed_is_not_read(void **state G_GNUC_UNUSED)
 {
-	OWNED(subject) *subject = map_copies();
+	OWNED(subject) *subject = fill_up();
 
 	name_all(subject);
 	sandbox_run("echo 'int other(void) { return 1; }' | cc -g -shared -x c - -o new.so && mv "

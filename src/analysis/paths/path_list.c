@@ -74,7 +74,11 @@ void path_list_init(struct path_list *list, const struct view *view, struct path
 		.stack_count = view->stack_count,
 		.cut_root = profile->names->function_count,
 	};
-	expansion_init(&expansion, view, request.edits, function_of_frame, profile->names);
+	expansion_init(&expansion, view,
+		       (struct frame_ids){ .id_of = function_of_frame,
+					   .context = profile->names,
+					   .go_by_function = true,
+					   .include_hidden = !request.edits });
 	sequences_open(list->sequences, most, profile->options.jobs);
 	parallel_ranges(profile->options.jobs, view->stack_count, STACKS_PER_JOB, list_paths,
 			&listing);

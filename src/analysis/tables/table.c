@@ -1,5 +1,5 @@
 #include "analysis/filters/filter_syntax.h"
-#include "analysis/tables/table_state.h"
+#include "analysis/tables/table_input.h"
 #include "base/parallel.h"
 
 #include <stdlib.h>
@@ -114,10 +114,14 @@ struct table *table_new(struct view *const *views, size_t view_count, const char
 		name_aliases_init(&state->name_aliases, views[0]->profile->names, last->names);
 	if (!add_keys(table, keys, by_name, error))
 		return NULL;
+
+	SCOPED(table_input) input = { 0 };
+
 	for (size_t i = 0; i < view_count; i++) {
 		/* An event beside the chosen one may lack a key, but another file must not. */
 		if (supplies_keys(table, views[i], by_name ? error : NULL)) {
-			table_add_view(table, i);
+			table_input_move(&input, table, i);
+			table_add_view(table, i, &input);
 		} else if (by_name) {
 			g_prefix_error(error, "%s: ", views[i]->profile->title);
 			return NULL;

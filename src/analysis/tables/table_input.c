@@ -77,12 +77,36 @@ void table_input_init(struct table_input *input, const struct table *table, size
 		input->part_of_function =
 			big_new(uint32_t, input->view->profile->names->function_count + (size_t)1);
 	if (table->has_totals)
-		expansion_init(&input->expansion, input->view, true, part_of_frame, input);
+		expansion_init(&input->expansion, input->view,
+			       (struct frame_ids){ .id_of = part_of_frame,
+						   .context = input,
+						   .go_by_function = input->part_of_function });
+}
+
+static bool show_same_frames(const struct view *a, const struct view *b)
+{
+	const bool *ours = a->state->filter_set.hides_function,
+		   *theirs = b->state->filter_set.hides_function;
+
+	return a->profile == b->profile && a->selection->no_inline == b->selection->no_inline &&
+	       (ours && theirs ? !memcmp(ours, theirs, a->profile->names->function_count)
+			       : ours == theirs);
+}
+
+void table_input_move(struct table_input *input, const struct table *table, size_t view_index)
+{
+	if (input->table && !input->groups &&
+	    show_same_frames(input->view, table->views[view_index])) {
+		input->view = table->views[view_index];
+		return;
+	}
+	table_input_fini(input);
+	table_input_init(input, table, view_index);
 }
 
 void table_input_fini(struct table_input *input)
 {
-	for (size_t i = 0; i < input->table->key_count; i++)
+	for (size_t i = 0; input->table && i < input->table->key_count; i++)
 		key_reader_fini(&input->readers[i]);
 	expansion_fini(&input->expansion);
 	g_free(input->part_of_function);

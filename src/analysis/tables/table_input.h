@@ -15,7 +15,13 @@ struct table_input {
 };
 
 void table_input_init(struct table_input *input, const struct table *table, size_t view_index);
+
+/* The same for one that is zeroed or in use. It keeps what the two views have in common. */
+void table_input_move(struct table_input *input, const struct table *table, size_t view_index);
 void table_input_fini(struct table_input *input);
+
+/* Adds the input's costs to the rows in the state of its table. */
+void table_add_view(struct table *table, size_t view_index, const struct table_input *input);
 
 /* The view's tree of paths, if it is made already and tells the parts. Passes over it are faster.
  */

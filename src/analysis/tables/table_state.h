@@ -25,9 +25,6 @@ struct table_state {
 	struct name_aliases name_aliases; /* between files */
 };
 
-/* Adds a view's costs to the state's rows. */
-void table_add_view(struct table *table, size_t view_index);
-
 /*
  * `costs` has the layout of the state's. The next slice is added to what the callback leaves in it.
  */

@@ -89,12 +89,14 @@ add_stack(struct scratch scratch, size_t *touched_count, const struct expansion 
 	add_part(scratch, touched_count, leaf, entry, cost);
 	cost_add(&scratch.selves[leaf], cost);
 	for (const uint32_t *item = stack->items, *end = item + stack->length; item < end; item++) {
-		if (G_LIKELY(expansion->only[*item] != NO_ID))
-			add_part(scratch, touched_count, expansion->only[*item], entry, cost);
+		uint32_t part = expansion->entries[*item];
+
+		if (G_LIKELY(!(part & EXPANDS_TO_LIST)))
+			add_part(scratch, touched_count, part, entry, cost);
 		else
-			for (uint32_t at = expansion->first[*item];
-			     at < expansion->first[*item + 1]; at++)
-				add_part(scratch, touched_count, expansion->ids[at], entry, cost);
+			for (struct id_run run = expansion_list(expansion, part);
+			     run.first < run.end;)
+				add_part(scratch, touched_count, *run.first++, entry, cost);
 	}
 }
 
@@ -110,6 +112,18 @@ static struct scratch scratch_of(struct summing *summing, unsigned worker)
 	return summing->scratch[worker];
 }
 
+/* The outer frames are shared by many stacks, but the inner ones can be anywhere. */
+static inline __attribute__((always_inline)) void
+prefetch_leaves(const struct expansion *expansion, const struct view *view, uint32_t id)
+{
+	const struct sequence *stack = sequences_get(view->profile->stacks, id);
+
+	if (view->stack_costs[id].samples && stack->length > 1) {
+		__builtin_prefetch(&expansion->entries[stack->items[0]]);
+		__builtin_prefetch(&expansion->entries[stack->items[1]]);
+	}
+}
+
 /* Without groups, each worker's sums are merged once, at the end. */
 static void sum_stacks(void *context, size_t begin, size_t end, unsigned worker)
 {
@@ -122,6 +136,7 @@ static void sum_stacks(void *context, size_t begin, size_t end, unsigned worker)
 		return;
 	for (uint32_t id = (uint32_t)begin; id < end; id++) {
 		view_prefetch_stack(view, id, end);
+		prefetch_leaves(&expansion, view, MIN(id + 8, (uint32_t)end - 1));
 		if (view->stack_costs[id].samples)
 			add_stack(scratch, NULL, &expansion,
 				  sequences_get(view->profile->stacks, id), id,
@@ -281,16 +296,14 @@ static void sum_rows(const struct sum_target *target, const struct view *view,
 				(struct row_cost){ sums[group], sums[group] };
 }
 
-void table_add_view(struct table *table, size_t view_index)
+void table_add_view(struct table *table, size_t view_index, const struct table_input *input)
 {
 	const struct sum_target target = { table, view_index, table->state->costs };
-	SCOPED(table_input) input;
 
-	table_input_init(&input, table, view_index);
 	if (table->has_totals)
-		sum_frames(&target, input.view, &input, input.groups);
-	else if (input.groups)
-		sum_rows(&target, input.view, input.groups);
+		sum_frames(&target, input->view, input, input->groups);
+	else if (input->groups)
+		sum_rows(&target, input->view, input->groups);
 }
 
 void table_sum_slices(struct table *table, size_t view_index, const uint32_t *slices,

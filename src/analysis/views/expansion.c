@@ -1,32 +1,57 @@
 #include "analysis/views/expansion.h"
 
-void expansion_init(struct expansion *expansion, const struct view *view, bool hides,
-		    frame_id_fn *id_of, void *context)
+#include "base/fatal.h"
+
+/* Neighbouring locations are mostly in the same functions, and then share an entry. */
+static bool has_frames_of_previous(const struct names *names, uint32_t location)
+{
+	const uint32_t *first = &names->first_frame[location];
+
+	if (!location || first[1] - first[0] != first[0] - first[-1])
+		return false;
+	for (uint32_t i = 0; i < first[1] - first[0]; i++)
+		if (names->frame_functions[first[0] + i] != names->frame_functions[first[-1] + i])
+			return false;
+	return true;
+}
+
+void expansion_init(struct expansion *expansion, const struct view *view, struct frame_ids ids)
 {
 	const struct names *names = view->profile->names;
 	const struct filter_set *filter_set = &view->state->filter_set;
-	uint32_t location_count = view->profile->location_count, count = 0;
+	size_t room = (size_t)names->first_frame[names->location_count] + names->location_count + 1;
+	uint32_t used = 1; /* the first list is the empty one */
 
-	expansion->first = big_new(uint32_t, (size_t)location_count + 1);
-	expansion->ids = big_new(uint32_t, names->first_frame[location_count]);
-	expansion->only = big_new(uint32_t, location_count);
-	expansion->widest = 0;
-	expansion->hidden = id_of(context, NO_ID);
-	for (uint32_t location = 0; location < location_count; location++) {
+	if (room >= EXPANDS_TO_LIST)
+		fatal_exit("the profile has more than 1,000,000,000 frames");
+	*expansion = (struct expansion){
+		.entries = big_realloc(NULL, names->location_count, sizeof(uint32_t)),
+		.lists = big_realloc(NULL, room, sizeof(uint32_t)),
+		.hidden = ids.id_of(ids.context, NO_ID),
+	};
+	expansion->lists[0] = 0;
+	for (uint32_t location = 0; location < names->location_count; location++) {
+		uint32_t *list = &expansion->lists[used], count = 0;
+
+		if (ids.go_by_function && has_frames_of_previous(names, location)) {
+			expansion->entries[location] = expansion->entries[location - 1];
+			continue;
+		}
 		for (uint32_t frame = filter_set_first_frame(filter_set, location);
 		     frame < names->first_frame[location + 1]; frame++)
-			if (!hides || filter_set_shows_frame(filter_set, location, frame))
-				expansion->ids[count++] = id_of(context, frame);
-		expansion->first[location + 1] = count;
-		expansion->only[location] =
-			count == expansion->first[location] + 1 ? expansion->ids[count - 1] : NO_ID;
-		expansion->widest = MAX(expansion->widest, count - expansion->first[location]);
+			if (ids.include_hidden ||
+			    filter_set_shows_frame(filter_set, location, frame))
+				list[++count] = ids.id_of(ids.context, frame);
+		list[0] = count;
+		expansion->entries[location] =
+			count == 1 ? list[1] : EXPANDS_TO_LIST | (count ? used : 0);
+		expansion->widest = MAX(expansion->widest, count);
+		used += count > 1 ? count + 1 : 0;
 	}
 }
 
 void expansion_fini(struct expansion *expansion)
 {
-	g_free(expansion->first);
-	g_free(expansion->ids);
-	g_free(expansion->only);
+	g_free(expansion->entries);
+	g_free(expansion->lists);
 }

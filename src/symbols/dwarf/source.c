@@ -11,6 +11,7 @@
 enum {
 	/* Another thread needs its own libdw handle, which has to find the units anew. */
 	UNITS_PER_THREAD = 16,
+	ADDRESSES_PER_THREAD = 1 << 15,
 
 	/* A handle keeps every line table that it has read, and each can take megabytes. */
 	LINE_TABLES_PER_READER = 16,
@@ -254,13 +255,15 @@ static void collect_declaration(struct source_worker *worker, Dwarf_Die *unit, G
 	g_array_append_vals(g_array_set_size(worker->frames, 0), &frame, file != NULL);
 }
 
-static void report(struct source_search *search, size_t offset_index, const GArray *frames)
+/* Gives the same frames for `count` of the search's addresses. */
+static void report(struct source_search *search, size_t first, size_t count, const GArray *frames)
 {
 	if (!frames->len)
 		return;
 	pthread_mutex_lock(&search->report_lock);
-	search->query->found(search->query->context, offset_index,
-			     &g_array_index(frames, struct source_frame, 0), frames->len);
+	for (size_t i = first; i < first + count; i++)
+		search->query->found(search->query->context, search->offset_indexes[i],
+				     &g_array_index(frames, struct source_frame, 0), frames->len);
 	pthread_mutex_unlock(&search->report_lock);
 }
 
@@ -286,13 +289,16 @@ static void search_unit(void *context, size_t item, unsigned worker_index)
 	SCOPED(address_owners) owned = owners_new(search, unit->first, unit->count);
 	g_autoptr(GArray) scopes = scopes_find(&root, &owned, detail != SOURCE_DECLARATION);
 
-	for (size_t i = 0; i < owned.count; i++) {
+	for (size_t i = 0, end = 1; i < owned.count; i = end++) {
+		while (detail == SOURCE_INLINES && end < owned.count &&
+		       owned.owners[end] == owned.owners[i])
+			end++;
 		if (detail == SOURCE_DECLARATION)
 			collect_declaration(worker, &die, scopes, owned.owners[i]);
 		else
 			collect_frames(worker, search->parts & DWARF_LINES ? &die : NULL, scopes,
 				       owned.owners[i], owned.addresses[i]);
-		report(search, search->offset_indexes[unit->first + i], worker->frames);
+		report(search, unit->first + i, end - i, worker->frames);
 	}
 }
 
@@ -302,8 +308,7 @@ static void search_go_tables(struct source_search *search, const struct go_modul
 	size_t count = list_addresses(search);
 
 	for (size_t i = 0; i < count && !parallel_cancelled(); i++)
-		report(search, search->offset_indexes[i],
-		       go_reader_frames(reader, search->addresses[i]));
+		report(search, i, 1, go_reader_frames(reader, search->addresses[i]));
 }
 
 void source_find(struct binary *binary, const struct source_query *query)
@@ -323,8 +328,9 @@ void source_find(struct binary *binary, const struct source_query *query)
 		search_go_tables(&search, binary->debug_info->go);
 	else if (query->count && worker_start(&search.workers[0], &search, query->jobs))
 		group_by_unit(&search, search.workers[0].reader->main->dwarf);
-	parallel_for(MIN(query->jobs, 1 + search.units->len / UNITS_PER_THREAD), search.units->len,
-		     search_unit, &search);
+	parallel_for(MIN(query->jobs, 1 + search.units->len / UNITS_PER_THREAD +
+					      query->count / ADDRESSES_PER_THREAD),
+		     search.units->len, search_unit, &search);
 	for (unsigned i = 0; i < query->jobs; i++)
 		worker_fini(&search.workers[i], &search);
 	g_free(search.workers);

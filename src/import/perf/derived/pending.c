@@ -4,7 +4,12 @@
  */
 #include "import/perf/derived/derive.h"
 
+#include "base/parallel.h"
 #include "import/perf/stacks/walker.h"
+
+enum {
+	SAMPLES_PER_JOB = 2048
+};
 
 /* What a branch counts for in an event; 0 where it gets no row. */
 typedef uint64_t branch_period_fn(struct branch branch);
@@ -78,107 +83,178 @@ static bool read_next_branch(struct branch_reader *reader)
 	return false;
 }
 
-static struct branch_reader read_branches(const struct profile *profile, uint32_t event,
-					  const struct source *source)
-{
-	return (struct branch_reader){ .profile = profile,
-				       .event = event,
-				       .next_row = source->first_row,
-				       .end_row = source->first_row + source->row_count };
-}
-
 static uint64_t one_for_each(struct branch branch G_GNUC_UNUSED)
 {
 	return 1;
 }
 
-/* Makes room for the rows of a source's branches, and says for how many. */
-static size_t reserve_rows(struct profile *profile, uint32_t event, const struct source *source,
-			   branch_period_fn *period_of)
-{
-	size_t count = 0;
+/* Makes the rows of one source, in pieces of its recorded rows. */
+struct branch_job {
+	struct profile *profile;
+	uint32_t event;
+	const struct source *source;
+	branch_period_fn *period_of;
+	struct walker *walkers; /* by worker; NULL where the rows of all branches have the stacks */
+	struct branch_piece {
+		size_t first_row, row_count;
+		size_t first_branch, branch_count; /* among the rows of all branches */
+	} * pieces;
+};
 
-	for (struct branch_reader reader = read_branches(profile, event, source);
-	     profile->samples.count + count < NO_ID && read_next_branch(&reader);)
-		count += period_of(reader.branch) != 0;
-	samples_reserve(&profile->samples, count);
-	return count;
+static struct branch_reader read_branches(const struct branch_job *job, size_t begin, size_t end)
+{
+	return (struct branch_reader){ .profile = job->profile,
+				       .event = job->event,
+				       .next_row = job->source->first_row + (uint32_t)begin,
+				       .end_row = job->source->first_row + (uint32_t)end };
 }
 
-static void add_source_branches(struct profile *profile, uint32_t event,
-				const struct source *source)
+static void count_branches(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
-	struct perf_file *file = perf_file_of(source);
-	struct samples *samples = &profile->samples;
-	uint32_t first_row = samples->count;
-	size_t count = reserve_rows(profile, event, source, one_for_each);
-	SCOPED(walker) walker = { 0 };
+	const struct branch_job *job = context;
+	struct branch_piece piece = { 0 };
 
-	walker_init(&walker, file->walk_context, file->import->locations);
-	locator_begin_batch(&walker.locator, perf_run_links(file->run));
-	sequences_open(profile->stacks, count, 1);
+	for (struct branch_reader reader = read_branches(job, begin, end);
+	     read_next_branch(&reader); piece.branch_count++)
+		piece.row_count += job->period_of(reader.branch) != 0;
+	job->pieces[begin / SAMPLES_PER_JOB] = piece;
+}
 
-	struct sequence_adder *adder = sequences_adder(profile->stacks, 0);
+static void walk_branch(const struct branch_job *job, const struct branch_reader *reader,
+			size_t row, unsigned worker)
+{
+	const struct profile *profile = job->profile;
+	struct sequence_adder *adder = sequences_adder(profile->stacks, worker);
+	struct walker *walker = &job->walkers[worker];
 
-	for (struct branch_reader reader = read_branches(profile, event, source);
-	     samples->count - first_row < count && read_next_branch(&reader);) {
-		walker.locations = sequence_begin(adder, 2);
-		walker_walk_branch(
-			&walker, reader.branch, profile->threads[samples->thread[reader.row]].space,
-			model_moment(source->records->model, reader.sample.origin.time_ns,
-				     samples->position[reader.row]));
-		sequence_end(adder, 2,
-			     &samples->stack[samples_derive_row(samples, reader.row, event, 1)]);
+	walker->locations = sequence_begin(adder, 2);
+	walker_walk_branch(walker, reader->branch,
+			   profile->threads[profile->samples.thread[row]].space,
+			   model_moment(job->source->records->model, reader->sample.origin.time_ns,
+					profile->samples.position[row]));
+	sequence_end(adder, 2, &profile->samples.stack[row]);
+}
+
+static void fill_branches(void *context, size_t begin, size_t end, unsigned worker)
+{
+	const struct branch_job *job = context;
+	const struct branch_piece piece = job->pieces[begin / SAMPLES_PER_JOB];
+	struct samples *samples = &job->profile->samples;
+	struct branch_reader reader = read_branches(job, begin, end);
+	size_t row = piece.first_row, end_row = row + piece.row_count;
+
+	for (size_t i = 0; i < piece.branch_count && row < end_row && read_next_branch(&reader);
+	     i++) {
+		if (!job->period_of(reader.branch))
+			continue;
+		samples_derive_at(samples, row, job->walkers ? reader.row : piece.first_branch + i,
+				  job->event, job->period_of(reader.branch));
+		if (job->walkers)
+			walk_branch(job, &reader, row, worker);
+		row++;
 	}
-	sequence_flush(adder);
-	sequences_close(profile->stacks);
+	if (job->walkers)
+		sequence_flush(sequences_adder(job->profile->stacks, worker));
+
+	/* Another process can rewrite the mapped file between the two passes. */
+	for (; row < end_row; row++)
+		samples_derive_at(samples, row, job->source->first_row + begin, job->event, 0);
+}
+
+static void fill_with_stacks(struct branch_job job, size_t row_count)
+{
+	struct perf_file *file = perf_file_of(job.source);
+	unsigned jobs = job.profile->options.jobs;
+	g_autofree struct walker *walkers = job.walkers = g_new0(struct walker, jobs);
+
+	for (unsigned i = 0; i < jobs; i++) {
+		walker_init(&walkers[i], file->walk_context, file->import->locations);
+		locator_begin_batch(&walkers[i].locator, perf_run_links(file->run));
+	}
+	sequences_open(job.profile->stacks, row_count, jobs);
+	parallel_ranges(jobs, job.source->row_count, SAMPLES_PER_JOB, fill_branches, &job);
+	sequences_close(job.profile->stacks);
+	for (unsigned i = 0; i < jobs; i++)
+		walker_fini(&walkers[i]);
+}
+
+/* `*branch_row` goes through the rows of all branches. Without it, the stacks are walked. */
+static bool add_source_branches(struct branch_job job, size_t *branch_row, GError **error)
+{
+	struct samples *samples = &job.profile->samples;
+	size_t piece_count = job.source->row_count / SAMPLES_PER_JOB + 1, end_row = samples->count;
+	g_autofree struct branch_piece *pieces = job.pieces =
+		g_new0(struct branch_piece, piece_count);
+	unsigned jobs = job.profile->options.jobs;
+
+	parallel_ranges(jobs, job.source->row_count, SAMPLES_PER_JOB, count_branches, &job);
+	for (struct branch_piece *piece = pieces; piece < pieces + piece_count; piece++) {
+		piece->first_row = end_row;
+		end_row += piece->row_count;
+		if (branch_row) {
+			piece->first_branch = *branch_row;
+			piece->branch_count =
+				MIN(piece->branch_count, samples->count - *branch_row);
+			*branch_row += piece->branch_count;
+		}
+	}
+	if (end_row >= NO_ID)
+		return error_set(error, ERROR_IO, "%s: more than 4,000,000,000 branches",
+				 job.source->path);
+	samples_reserve(samples, end_row - samples->count);
+	if (branch_row)
+		parallel_ranges(jobs, job.source->row_count, SAMPLES_PER_JOB, fill_branches, &job);
+	else
+		fill_with_stacks(job, end_row - samples->count);
+	samples->count = (uint32_t)end_row;
+	return true;
+}
+
+static bool add_branches(struct profile *profile, uint32_t event, branch_period_fn *period_of,
+			 size_t *branch_row, GError **error)
+{
+	uint32_t first_row = profile->samples.count;
+	bool added = profile_require_records(profile, error);
+
+	for (uint32_t i = 0; added && i < profile->source_count; i++)
+		added = !profile->sources[i].records ||
+			add_source_branches((struct branch_job){ .profile = profile,
+								 .event = event,
+								 .source = &profile->sources[i],
+								 .period_of = period_of },
+					    branch_row, error);
+	if (!added)
+		profile->samples.count = first_row;
+	return added;
 }
 
 static bool make_all_branches(struct profile *profile, uint32_t event, GError **error)
 {
-	struct perf_import *import = NULL;
+	bool added = add_branches(profile, event, one_for_each, NULL, error);
+	const struct source *source = profile->sources;
 
-	if (!profile_require_records(profile, error))
-		return false;
-	for (uint32_t i = 0; i < profile->source_count; i++) {
-		if (profile->sources[i].records) {
-			import = perf_file_of(&profile->sources[i])->import;
-			add_source_branches(profile, event, &profile->sources[i]);
-		}
-	}
+	while (!source->records)
+		source++;
 	sequences_forget_index(profile->stacks);
-	perf_import_commit_locations(import);
+	perf_import_commit_locations(perf_file_of(source)->import);
 	profile_name_locations(profile, profile->names->inlines, NULL);
-	return true;
+	return added;
 }
 
 /* Copies the rows of all branches, which are in the reader's order and have their stacks. */
 static bool weigh_branches(struct profile *profile, uint32_t event, branch_period_fn *period_of,
 			   GError **error)
 {
-	struct samples *samples = &profile->samples;
-	uint32_t all = profile->events[event].detail_of, row = profile->recorded_rows;
+	uint32_t all = profile->events[event].detail_of;
+	size_t row = profile->recorded_rows;
 
 	/* Our caller counts all new rows, so these must not be counted by profile_require_event. */
-	if (profile->events[all].pending ? !make_all_branches(profile, all, error)
-					 : !profile_require_records(profile, error))
+	if (profile->events[all].pending && !make_all_branches(profile, all, error))
 		return false;
 	profile->events[all].pending = NULL;
-	while (row < samples->count && samples->event[row] != all)
+	while (row < profile->samples.count && profile->samples.event[row] != all)
 		row++;
-	for (uint32_t i = 0; i < profile->source_count; i++) {
-		const struct source *source = &profile->sources[i];
-		size_t room = source->records ? reserve_rows(profile, event, source, period_of) : 0;
-
-		for (struct branch_reader reader = read_branches(profile, event, source);
-		     source->records && read_next_branch(&reader); row++) {
-			if (room && period_of(reader.branch)) {
-				samples_derive_row(samples, row, event, period_of(reader.branch));
-				room--;
-			}
-		}
-	}
-	return true;
+	return add_branches(profile, event, period_of, &row, error);
 }
 
 static uint64_t one_if_mispredicted(struct branch branch)
