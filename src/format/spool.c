@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 enum {
-	GROWTH = 4 << 20,
+	GROWTH = 6 << 20, /* more than a batch of a compressed file */
 	SMALL_PIECE = 1 << 20,
-	MOST_COPIED = 16 << 20, /* limit on the larger pieces that are copied and kept */
-	SHARE_OF_MEMORY = 4,    /* two spools can be alive, and the profile needs the rest */
+	MOST_IN_HEAP = 16 << 20, /* of the pieces that are kept, and the bytes after them */
+	SHARE_OF_MEMORY = 4,     /* two spools can be alive, and the profile needs the rest */
 };
 
 static uint64_t read_limit(const char *directory, const char *name)
@@ -57,22 +57,48 @@ static size_t memory_budget(void)
 	return (size_t)(allowed / SHARE_OF_MEMORY / GROWTH * GROWTH);
 }
 
+/* The heap reuses the memory of pieces that were dropped, so the kernel need not clear new pages.
+ */
+static bool grow_in_heap(struct spool *spool, size_t capacity)
+{
+	if (spool->mapped || spool->spent + capacity > MOST_IN_HEAP)
+		return false;
+	spool->data = g_realloc(spool->data, capacity);
+	return true;
+}
+
+static void release_memory(struct spool *spool)
+{
+	if (spool->mapped)
+		munmap(spool->data, spool->mapped);
+	else
+		g_free(spool->data);
+}
+
 /* Addresses for the whole budget are set aside at once, so that huge pages never have to move. */
 static bool grow_in_memory(struct spool *spool, size_t capacity)
 {
-	if (!spool->data) {
-		size_t allowed = memory_budget();
-		size_t budget = (allowed - MIN(allowed, spool->spent)) / GROWTH * GROWTH;
-		void *data = mmap(NULL, budget, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (spool->mapped)
+		return capacity <= spool->mapped &&
+		       mprotect(spool->data, capacity, PROT_READ | PROT_WRITE) == 0;
 
-		if (data == MAP_FAILED)
-			return false;
-		madvise(data, budget, MADV_HUGEPAGE);
-		spool->data = data;
-		spool->mapped = budget;
+	size_t allowed = memory_budget();
+	struct spool grown = { .mapped = (allowed - MIN(allowed, spool->spent)) / GROWTH * GROWTH };
+
+	grown.data = mmap(NULL, grown.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (grown.data == MAP_FAILED)
+		return false;
+	madvise(grown.data, grown.mapped, MADV_HUGEPAGE);
+	if (!grow_in_memory(&grown, capacity)) {
+		release_memory(&grown);
+		return false;
 	}
-	return capacity <= spool->mapped &&
-	       mprotect(spool->data, capacity, PROT_READ | PROT_WRITE) == 0;
+	if (spool->size)
+		memcpy(grown.data, spool->data, spool->size);
+	release_memory(spool);
+	spool->data = grown.data;
+	spool->mapped = grown.mapped;
+	return true;
 }
 
 /* Not /tmp by default, which often is memory itself. */
@@ -114,8 +140,7 @@ static bool grow_in_file(struct spool *spool, size_t capacity, GError **error)
 	}
 	if (!spool->in_file && spool->size)
 		memcpy(data, spool->data, spool->size);
-	if (spool->data)
-		munmap(spool->data, spool->mapped);
+	release_memory(spool);
 	*spool = (struct spool){
 		data,    spool->size, .mapped = capacity, .spent = spool->spent, .in_file = true,
 		.fd = fd
@@ -130,7 +155,8 @@ bool spool_reserve(struct spool *spool, size_t size, GError **error)
 
 	size_t capacity = (spool->size + spool->size / 8 + size + GROWTH) / GROWTH * GROWTH;
 
-	if ((spool->in_file || !grow_in_memory(spool, capacity)) &&
+	if (!grow_in_heap(spool, capacity) &&
+	    (spool->in_file || !grow_in_memory(spool, capacity)) &&
 	    !grow_in_file(spool, capacity, error))
 		return false;
 	spool->capacity = capacity;
@@ -150,8 +176,7 @@ bool spool_append(struct spool *spool, struct bytes bytes, GError **error)
 
 void spool_fini(struct spool *spool)
 {
-	if (spool->data)
-		munmap(spool->data, spool->mapped);
+	release_memory(spool);
 	if (spool->in_file && spool->fd >= 0)
 		close(spool->fd);
 	*spool = (struct spool){ 0 };
@@ -184,8 +209,7 @@ GBytes *spool_detach(struct spool *spool, size_t size, GError **error)
 {
 	size_t rest = spool->size - size, spent = spool->spent + size;
 
-	/* Copying into reused memory is quicker than having the kernel clear new pages. */
-	if (size <= SMALL_PIECE || spent <= MOST_COPIED) {
+	if (size <= SMALL_PIECE) {
 		GBytes *copy = g_bytes_new(spool->data, size);
 
 		if (rest)

@@ -1,7 +1,8 @@
 /*
  * A growing run of bytes for what cannot stay in a file of its own: a pipe's contents, or
- * decompressed records. It lives in huge pages while that is a modest share of the memory allowed,
- * and then moves to an unlinked temporary file. Start with a zeroed one.
+ * decompressed records. It lives in the heap at first, then in huge pages while that is a modest
+ * share of the memory allowed, and then moves to an unlinked temporary file. Start with a zeroed
+ * one.
  */
 #pragma once
 

@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 enum {
-	SLOT_COUNT = 24, /* enough to inflate the next batch while one is resolved */
+	SLOT_COUNT = 48, /* enough to inflate the next batch while one is resolved */
 	SLOT_SIZE = 256 << 10,
 };
 
