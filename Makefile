@@ -176,9 +176,11 @@ screens: $(BUILD)/tests/tui/screens_test
 sanitize: | $(AFTER_DEPS)
 	$(MAKE) VARIANT=sanitize test
 
-# The suites that load recordings and reduce them on several threads.
+# The suites that load, record, browse and export on several threads.
 THREADED_SUITES := $(wildcard $(addprefix tests/,base/*_test.c profile/*_test.c import/*_test.c \
-	analysis/agreement_test.c symbols/threads_test.c tui/background_test.c))
+	analysis/agreement_test.c symbols/threads_test.c tui/background_test.c tui/stop_test.c \
+	live/*_test.c export/formats_test.c export/script_test.c export/records_test.c \
+	export/extract_test.c export/pprof_test.c))
 
 races: | $(AFTER_DEPS)
 	TSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/races.supp \

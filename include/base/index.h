@@ -20,6 +20,7 @@ struct index {
 };
 
 void index_init(struct index *index, size_t key_size);
+struct index index_copy(const struct index *index);
 void index_fini(struct index *index);
 uint32_t index_add(struct index *index, const void *key, uint32_t *free_slot);
 

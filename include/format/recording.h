@@ -127,6 +127,12 @@ MUST_CHECK struct recording *recording_open_bytes(const char *name, const void *
 
 /* Like recording_open_bytes, but keeps a reference to the bytes. */
 MUST_CHECK struct recording *recording_open_shared(const char *name, GBytes *bytes, GError **error);
+
+/*
+ * What was read so far, for another thread to decode while the reading goes on. It shares the
+ * bytes, so it must be freed first, and it lacks the samples that may be dropped.
+ */
+struct recording *recording_copy(const struct recording *recording);
 void recording_free(struct recording *recording);
 DEFINE_OWNED(recording);
 

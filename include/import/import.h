@@ -7,8 +7,6 @@
 
 #include "profile/profile.h"
 
-#include <pthread.h>
-
 struct recording;
 
 struct import_options {
@@ -17,11 +15,7 @@ struct import_options {
 	/* Snapshots are wanted; otherwise files are read whole if that is faster. */
 	bool in_batches;
 
-	/*
-	 * Held while a source's records or model change. Whoever uses these through a partial
-	 * profile must hold it too. May be NULL.
-	 */
-	pthread_mutex_t *lock;
+	struct binary_store *binaries; /* NULL for a store of its own; see symbols/binary_store.h */
 };
 
 /* Copies the paths and options, and reads nothing yet. "-" is standard input. */
@@ -38,7 +32,8 @@ bool import_is_done(const struct import *import);
 bool import_is_live(const struct import *import);
 uint32_t import_row_count(const struct import *import);
 
-/* A partial profile of what has arrived; NULL if it cannot make one yet. */
+/* A partial profile of what has arrived, which any one thread may use; NULL if there is none yet.
+ */
 struct profile *import_snapshot(struct import *import, bool inlines);
 
 /* The whole profile, once the import is done. */

@@ -6,12 +6,8 @@
 
 #include "import/import.h"
 
-/*
- * Takes the recording over. The files that `predecessor` has read are not read again; it may be
- * NULL, and need not outlive this call.
- */
-struct import *import_new_fed(struct recording *recording, const struct import_options *options,
-			      const struct import *predecessor);
+/* Takes the recording over. */
+struct import *import_new_fed(struct recording *recording, const struct import_options *options);
 
 /* The growing profile, until the next step; NULL while it has no events. It is not sealed. */
 struct profile *import_peek(struct import *import);

@@ -14,8 +14,7 @@ struct live_options {
 	struct transcript_options out;
 	uint32_t command_pid; /* of a command that the records follow from its start; or 0 */
 	bool copies_stacks;
-	size_t restart_size;   /* bytes between restarts of the file's import; 0: default */
-	pthread_mutex_t *lock; /* see struct import_options */
+	size_t restart_size; /* bytes between restarts of the file's import; 0: default */
 };
 
 /* What the options point to must outlive it. */

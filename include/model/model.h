@@ -51,11 +51,11 @@ struct loss {
 
 struct model {
 	const struct recording *recording;
-	bool timed;         /* moments are timestamps */
-	bool revised;       /* earlier lookups changed, so samples must be resolved again */
-	GPtrArray *objects; /* struct object, by id; they never move */
-	GArray *losses;     /* struct loss */
-	uint32_t batch_count;
+	bool timed;            /* moments are timestamps */
+	bool revised;          /* earlier lookups changed, so samples must be resolved again */
+	GPtrArray *objects;    /* struct object, by id; they never move */
+	GArray *losses;        /* struct loss */
+	uint32_t batch;        /* differs after each model_read, and from that of any other model */
 	uint64_t first_moment; /* of the first sample; 0 while there is none */
 	uint32_t tid_count;    /* of those that records name */
 	uint64_t lost, filtered, throttles, unreadable_records;
@@ -76,6 +76,12 @@ void model_read(struct model *model, uint64_t settled_position);
 
 /* Continues with the next file of the same run, after the current one is completely read. */
 void model_continue(struct model *model, const struct recording *next);
+
+/*
+ * What it knows now, for lookups on another thread while it goes on. `recording` is a copy of its
+ * own. The copy shares the strings, so it must be freed first.
+ */
+struct model *model_copy(const struct model *model, const struct recording *recording);
 void model_free(struct model *model);
 DEFINE_OWNED(model);
 

@@ -20,6 +20,7 @@ struct function {
 	const char *symbol;     /* as in the file; NULL if unnamed */
 	const char *debug_name; /* as in the debug information; NULL if that was not read */
 	const char *remark;     /* see function_label; a later batch may change it */
+	/* For its kind, path and name. A later batch may change the rest: use profile_object. */
 	const struct object *object;
 	uint32_t object_id;
 	uint32_t id;

@@ -55,9 +55,12 @@ void symbol_options_fini(struct symbol_options *options);
 /* Fails, naming the option and the cause, where a path in the options cannot serve its purpose. */
 MUST_CHECK bool symbol_options_check(const struct symbol_options *options, GError **error);
 
-/* Copies the options. `progress` is for downloads. */
-struct symbolizer *symbolizer_new(const struct model *model, const struct symbol_options *options,
-				  struct progress *progress);
+struct binary_store;
+
+struct symbolizer *symbolizer_new(const struct model *model, struct binary_store *store);
+
+/* For a copy of its model. It has the binaries of the original, which must outlive it. */
+struct symbolizer *symbolizer_copy(struct symbolizer *original, const struct model *model);
 void symbolizer_free(struct symbolizer *symbolizer);
 DEFINE_OWNED(symbolizer);
 

@@ -47,7 +47,8 @@ static unsigned traits_of(const struct profile *profile, uint32_t location)
 			       : traits;
 	if (object_in_kernel(function->object))
 		return traits | TRAIT_KERNEL;
-	return function->object->executable ? traits | TRAIT_USER_CODE : traits;
+	return profile_object(profile, function->object_id)->executable ? traits | TRAIT_USER_CODE
+									: traits;
 }
 
 static void find_traits(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)

@@ -27,6 +27,17 @@ void index_init(struct index *index, size_t key_size)
 	resize(index, FIRST_SLOT_COUNT);
 }
 
+struct index index_copy(const struct index *index)
+{
+	struct index copy = *index;
+	size_t slot_count = (size_t)index->mask + 1;
+
+	copy.slots = g_memdup2(index->slots, slot_count * sizeof *copy.slots);
+	copy.keys = memcpy(big_realloc(NULL, slot_count / 2, index->key_size), index->keys,
+			   index->count * index->key_size);
+	return copy;
+}
+
 void index_fini(struct index *index)
 {
 	g_free(index->keys);

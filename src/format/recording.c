@@ -52,8 +52,8 @@ void recording_free(struct recording *recording)
 	g_array_unref(state->id_owners);
 	index_fini(&state->ids);
 	g_array_unref(state->attrs);
-	g_string_chunk_free(state->strings);
-	g_ptr_array_unref(state->memory);
+	g_clear_pointer(&state->strings, g_string_chunk_free);
+	g_clear_pointer(&state->memory, g_ptr_array_unref);
 	g_free(state);
 	g_ptr_array_unref(recording->damage);
 	g_array_unref(recording->build_ids);

@@ -52,7 +52,7 @@ struct import *import_new(const char *const *paths, size_t count,
 	import->options = load_options_copy(options->load);
 	import->context =
 		(struct import_context){ .progress = options->progress,
-					 .lock = options->lock,
+					 .binaries = options->binaries,
 					 .batching = options->in_batches ? BATCH_TO_SHOW
 									 : BATCH_TO_SAVE_MEMORY };
 	begin_profile(import);
@@ -74,6 +74,7 @@ void import_restart(struct import *import, const struct load_options *options)
 	load_options_fini(&import->options);
 	import->options = copy;
 	import->context.batching = BATCH_NEVER;
+	import->context.binaries = NULL; /* it has the old options */
 	begin_profile(import);
 }
 
@@ -152,8 +153,9 @@ uint32_t import_row_count(const struct import *import)
 	return import->context.profile->samples.count;
 }
 
-/* `profile` is the import's own, or a copy of it. */
-static bool seal(const struct import *import, struct profile *profile, GError **error)
+/* `perf` and `profile` are the import's own, or copies of them. */
+static bool seal(const struct import *import, const struct perf_import *perf,
+		 struct profile *profile, GError **error)
 {
 	for (guint i = 0; i < import->inputs->len; i++) {
 		if (!input_at(import, i)->failure)
@@ -163,8 +165,8 @@ static bool seal(const struct import *import, struct profile *profile, GError **
 			profile, i, input_at(import, i)->failure->message,
 			"What this file lacks is left out; the other files are shown whole.");
 	}
-	if (import->context.perf)
-		perf_import_derive(import->context.perf, profile);
+	if (perf)
+		perf_import_derive(perf, profile);
 	else
 		profile_end_recorded_rows(profile);
 	return profile_seal(profile, error);
@@ -204,7 +206,11 @@ struct profile *import_snapshot_from(struct import *import, uint64_t position, b
 			 : 0);
 
 	copy->share_read = import->context.perf ? perf_import_share_read(import->context.perf) : 0;
-	return seal(import, copy, NULL) ? g_steal_pointer(&copy) : NULL;
+
+	const struct perf_import *perf =
+		import->context.perf ? perf_import_copy(import->context.perf, copy) : NULL;
+
+	return seal(import, perf, copy, NULL) ? g_steal_pointer(&copy) : NULL;
 }
 
 struct profile *import_finish(struct import *import, GError **error)
@@ -216,7 +222,7 @@ struct profile *import_finish(struct import *import, GError **error)
 	name_locations(import, import->options.inlines ||
 				       (import->options.inlines_if_unwound && unwound) ||
 				       (profile->names && profile->names->inlines));
-	if (!check_inputs(import, error) || !seal(import, profile, error))
+	if (!check_inputs(import, error) || !seal(import, import->context.perf, profile, error))
 		return NULL;
 	import->context.perf = NULL;
 	return g_steal_pointer(&import->context.profile);
@@ -261,15 +267,11 @@ static struct import *import_of_recording(struct recording *recording,
 	return import;
 }
 
-struct import *import_new_fed(struct recording *recording, const struct import_options *options,
-			      const struct import *predecessor)
+struct import *import_new_fed(struct recording *recording, const struct import_options *options)
 {
 	struct import *import = import_of_recording(recording, options);
 
-	import->context.inherited =
-		predecessor ? perf_import_bequeath(predecessor->context.perf) : NULL;
 	open_inputs(import);
-	import->context.inherited = NULL;
 	return import;
 }
 

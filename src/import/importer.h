@@ -18,13 +18,12 @@ struct import_input {
 struct import_context {
 	struct profile *profile;
 	struct progress *progress;
-	pthread_mutex_t *lock;
+	struct binary_store *binaries; /* see struct import_options */
 	enum batching {
 		BATCH_TO_SHOW,
 		BATCH_TO_SAVE_MEMORY, /* only compressed files */
 		BATCH_NEVER,
 	} batching;
-	GHashTable *inherited;    /* see symbols/inherit.h; the perf importer takes it over */
 	struct perf_import *perf; /* NULL until a file needs it; the profile owns it */
 };
 

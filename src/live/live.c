@@ -5,6 +5,7 @@
 #include "live/descendants.h"
 #include "live/rolling.h"
 #include "profile/builder.h"
+#include "symbols/binary_store.h"
 
 enum {
 	/* Memory then holds 4/3 of a window, and each record is read four times. */
@@ -18,6 +19,7 @@ enum {
 struct live {
 	struct live_options options;
 	struct load_options load;
+	struct binary_store *binaries; /* of all its imports */
 
 	/* Only with a file or with stack copies. Its import keeps no samples. */
 	struct transcript *transcript;
@@ -40,24 +42,26 @@ struct live *live_new(const struct live_options *options)
 	live->options = *options;
 	live->load = load_options_copy(options->load);
 	live->load.inlines = false;
+	live->binaries = binary_store_new(&live->load.symbols, NULL, BINARIES_SHARED);
 	live->options.out.from_exec = options->command_pid;
 	if (options->out.file && options->command_pid) {
 		live->descendants = descendants_new(options->command_pid);
 		live->options.out.watch_task = descendants_watch;
 		live->options.out.watch_context = live->descendants;
 	}
+
+	struct rolling_options rolling = {
+		.name = options->name,
+		.import = { .load = &live->load, .in_batches = true, .binaries = live->binaries }
+	};
+
+	if (options->window_us)
+		rolling_init(&live->window, &rolling);
 	if (options->out.file || options->copies_stacks) {
 		live->transcript = transcript_new(&live->options.out);
-		rolling_init(&live->source,
-			     &(struct rolling_options){ options->name,
-							{ &live->load, .in_batches = true },
-							.drops_samples = true });
+		rolling.drops_samples = true;
+		rolling_init(&live->source, &rolling);
 	}
-	if (options->window_us)
-		rolling_init(&live->window,
-			     &(struct rolling_options){
-				     options->name,
-				     .import = { &live->load, NULL, true, options->lock } });
 	return live;
 }
 
@@ -67,6 +71,7 @@ void live_free(struct live *live)
 	g_clear_pointer(&live->descendants, descendants_free);
 	rolling_fini(&live->source);
 	rolling_fini(&live->window);
+	binary_store_free(live->binaries);
 	load_options_fini(&live->load);
 	g_free(live);
 }
@@ -175,6 +180,8 @@ static bool transcribe(struct live *live, GError **error)
 		pass_rounds(live, bytes_of_buffer(stream));
 	if (source_is_full(live)) {
 		transcript_leave_profile(live->transcript, profile);
+		if (!live->window.import)
+			binary_store_drop_unused(live->binaries);
 		rolling_restart(source);
 	}
 	return !file || output_check(file, error);
@@ -205,6 +212,7 @@ bool live_advance(struct live *live, int64_t now_us, bool inlines, GError **erro
 	    now_us - MAX(live->restarted_us, live->first_us + length_us) >=
 		    length_us / RESTARTS_PER_WINDOW) {
 		live->restarted_us = now_us;
+		binary_store_drop_unused(live->binaries);
 		rolling_restart(window);
 		if (!process_window(live, error))
 			return false;

@@ -18,11 +18,11 @@ static void chunk_free(void *chunk)
 static void begin_import(struct rolling *rolling)
 {
 	const struct rolling_options *options = &rolling->options;
-	OWNED(import) *old = rolling->import;
 
+	g_clear_pointer(&rolling->import, import_free);
 	rolling->recording =
 		feed_begin(options->name, options->import.load->jobs, options->drops_samples);
-	rolling->import = import_new_fed(rolling->recording, &options->import, old);
+	rolling->import = import_new_fed(rolling->recording, &options->import);
 	rolling->first_start = rolling->start = rolling->end = FEED_HEADER_SIZE;
 }
 

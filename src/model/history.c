@@ -23,6 +23,22 @@ void id_history_init(struct id_history *history)
 	index_init(&history->ids, sizeof(uint32_t));
 }
 
+struct id_history id_history_copy(const struct id_history *history)
+{
+	struct id_history copy = { index_copy(&history->ids), g_array_copy(history->entries) };
+
+	g_array_set_clear_func(copy.entries, id_entries_fini);
+	for (guint i = 0; i < copy.entries->len; i++) {
+		struct id_entries *entries = &g_array_index(copy.entries, struct id_entries, i);
+
+		entries->moments =
+			g_memdup2(entries->moments, entries->count * sizeof *entries->moments);
+		entries->states =
+			g_memdup2(entries->states, entries->count * sizeof *entries->states);
+	}
+	return copy;
+}
+
 void id_history_fini(struct id_history *history)
 {
 	index_fini(&history->ids);

@@ -24,6 +24,7 @@ struct moment_range {
 };
 
 void id_history_init(struct id_history *history);
+struct id_history id_history_copy(const struct id_history *history); /* only for lookups */
 void id_history_fini(struct id_history *history);
 
 /* The result is NULL for an unknown id, and is valid until the next addition. */

@@ -45,6 +45,36 @@ void model_continue(struct model *model, const struct recording *next)
 	path_table_continue(&model->history->objects.paths);
 }
 
+static void copy_cgroup(void *id, void *path, void *cgroups)
+{
+	g_hash_table_insert(cgroups, g_memdup2(id, sizeof(uint64_t)), path);
+}
+
+struct model *model_copy(const struct model *model, const struct recording *recording)
+{
+	const struct model_history *history = model->history;
+	struct model *copy = g_memdup2(model, sizeof *model);
+
+	copy->recording = recording;
+	copy->objects = g_ptr_array_new_with_free_func(g_free);
+	copy->losses = g_array_copy(model->losses);
+	g_datalist_init(&copy->attached);
+	copy->history = g_new(struct model_history, 1);
+
+	/* The fields that only the replay needs stay empty. */
+	*copy->history = (struct model_history){
+		.threads = id_history_copy(&history->threads),
+		.processes = id_history_copy(&history->processes),
+		.guests = id_history_copy(&history->guests),
+		.cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+		.kernel = history->kernel,
+	};
+	spaces_init_copy(&copy->history->spaces, &history->spaces);
+	object_table_init_copy(&copy->history->objects, &history->objects, copy->objects);
+	g_hash_table_foreach(history->cgroups, copy_cgroup, copy->history->cgroups);
+	return copy;
+}
+
 void model_free(struct model *model)
 {
 	struct model_history *history = model->history;
@@ -56,7 +86,7 @@ void model_free(struct model *model)
 	g_clear_pointer(&history->pending, g_array_unref);
 	spaces_fini(&history->spaces);
 	object_table_fini(&history->objects);
-	g_string_chunk_free(history->names);
+	g_clear_pointer(&history->names, g_string_chunk_free);
 	g_hash_table_unref(history->cgroups);
 	g_free(history);
 	g_ptr_array_unref(model->objects);

@@ -60,11 +60,24 @@ void object_table_init(struct object_table *table, const struct recording *recor
 	add_object(table, unknown);
 }
 
+void object_table_init_copy(struct object_table *copy, const struct object_table *table,
+			    GPtrArray *objects)
+{
+	*copy = (struct object_table){ .objects = objects, .links = g_array_copy(table->links) };
+	g_array_set_clear_func(copy->links, object_links_fini);
+	path_table_init_copy(&copy->paths, &table->paths, objects);
+	for (uint32_t id = 0; id < table->objects->len; id++) {
+		g_ptr_array_add(objects,
+				g_memdup2(table->objects->pdata[id], sizeof(struct object)));
+		links_of(copy, id)->mappers = g_array_copy(links_of(table, id)->mappers);
+	}
+}
+
 void object_table_fini(struct object_table *table)
 {
-	g_string_chunk_free(table->strings);
+	g_clear_pointer(&table->strings, g_string_chunk_free);
 	index_fini(&table->identities);
-	g_array_unref(table->newest);
+	g_clear_pointer(&table->newest, g_array_unref);
 	g_array_unref(table->links);
 	path_table_fini(&table->paths);
 }

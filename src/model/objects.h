@@ -23,6 +23,10 @@ struct object_table {
 /* Fills `objects`, starting with UNKNOWN_OBJECT. */
 void object_table_init(struct object_table *table, const struct recording *recording,
 		       GPtrArray *objects);
+
+/* Only for lookups. */
+void object_table_init_copy(struct object_table *copy, const struct object_table *table,
+			    GPtrArray *objects);
 void object_table_fini(struct object_table *table);
 
 enum object_kind object_kind_of_mapping(const struct recording *recording,

@@ -23,6 +23,22 @@ void path_table_init(struct path_table *table, GPtrArray *objects)
 	};
 }
 
+static void copy_entry(void *name, void *original, void *entries)
+{
+	const struct path_entry *entry = original;
+	struct path_entry copy = { .objects = g_array_copy(entry->objects),
+				   .ids = g_array_copy(entry->ids) };
+
+	g_hash_table_insert(entries, g_strdup(name), g_memdup2(&copy, sizeof copy));
+}
+
+void path_table_init_copy(struct path_table *copy, const struct path_table *table,
+			  GPtrArray *objects)
+{
+	path_table_init(copy, objects);
+	g_hash_table_foreach(table->entries, copy_entry, copy->entries);
+}
+
 void path_table_fini(struct path_table *table)
 {
 	g_hash_table_unref(table->entries);

@@ -22,6 +22,8 @@ struct path_table {
 };
 
 void path_table_init(struct path_table *table, GPtrArray *objects);
+void path_table_init_copy(struct path_table *copy, const struct path_table *table,
+			  GPtrArray *objects);
 void path_table_fini(struct path_table *table);
 
 /* Call it for each new object, and again when it turns out to be deleted. */

@@ -175,13 +175,14 @@ static uint64_t find_first_moment(const struct model *model)
 
 void model_read(struct model *model, uint64_t settled_position)
 {
+	static atomic_uint last_batch;
 	struct model_history *history = model->history;
 
 	if (!history->pending)
 		history->pending = g_array_new(false, false, sizeof(struct pending_record));
 	if (!model->first_moment)
 		model->first_moment = find_first_moment(model);
-	model->batch_count++;
+	model->batch = ++last_batch;
 	history->first_object_of_batch = model->objects->len;
 	apply_settled(model, queue_new_records(model, settled_position));
 	if (history->with_maps && history->kernel == UNKNOWN_OBJECT && settled_position)

@@ -109,6 +109,21 @@ void spaces_init(struct spaces *spaces)
 		spaces_create(spaces, EMPTY_SPACE);
 }
 
+void spaces_init_copy(struct spaces *copy, const struct spaces *spaces)
+{
+	spaces_init(copy);
+	copy->change_count = spaces->change_count;
+	g_array_append_vals(copy->large_texts, spaces->large_texts->data, spaces->large_texts->len);
+	g_array_append_vals(g_array_set_size(copy->spaces, 0), spaces->spaces->data,
+			    spaces->spaces->len);
+	for (uint32_t id = 0; id < copy->spaces->len; id++) {
+		struct space *space = get_space(copy, id);
+
+		space->top = space->kept = NULL;
+		space->mappings = space->mappings ? g_array_copy(space->mappings) : NULL;
+	}
+}
+
 void spaces_fini(struct spaces *spaces)
 {
 	g_array_unref(spaces->spaces);

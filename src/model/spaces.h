@@ -35,6 +35,7 @@ enum {
 
 /* Starts with the spaces that belong to no process. */
 void spaces_init(struct spaces *spaces);
+void spaces_init_copy(struct spaces *copy, const struct spaces *spaces);
 void spaces_fini(struct spaces *spaces);
 
 /* An empty space; `replaced` is the one that an exec ended, or EMPTY_SPACE. */

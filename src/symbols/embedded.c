@@ -38,12 +38,12 @@ void embedded_index_free(struct embedded_index *index)
 static const struct embedded_file *find_file(struct symbolizer *symbolizer,
 					     const struct object *object)
 {
-	pthread_mutex_lock(&symbolizer->lock);
-	if (!symbolizer->embedded)
-		symbolizer->embedded = embedded_index_new(symbolizer->model->recording);
-	pthread_mutex_unlock(&symbolizer->lock);
+	pthread_mutex_lock(&symbolizer->store->lock);
+	if (!symbolizer->original->embedded)
+		symbolizer->original->embedded = embedded_index_new(symbolizer->model->recording);
+	pthread_mutex_unlock(&symbolizer->store->lock);
 
-	const struct embedded_index *index = symbolizer->embedded;
+	const struct embedded_index *index = symbolizer->original->embedded;
 	g_autofree char *name = object->kind != OBJECT_JITDUMP && g_hash_table_size(index->by_path)
 					? embedded_unique_name_of(symbolizer->model, object)
 					: NULL;

@@ -29,7 +29,7 @@ static bool load_kernel_elf_names(struct binary *binary)
 
 static void load_kernel_names(struct binary *binary)
 {
-	if (binary->symbolizer->options.kallsyms && kernel_use_kallsyms(binary))
+	if (binary->store->options.kallsyms && kernel_use_kallsyms(binary))
 		return;
 	if (!load_kernel_elf_names(binary))
 		kernel_use_kallsyms(binary);
@@ -134,7 +134,7 @@ const GArray *binary_layout(struct binary *binary)
 /* Distributions strip the modules that they compress, so unpacking one would waste time. */
 static bool is_packed_module_alone(const struct binary *binary)
 {
-	const struct symbol_options *options = &binary->symbolizer->options;
+	const struct symbol_options *options = &binary->store->options;
 	const struct object *object = binary->object;
 
 	if (object->kind != OBJECT_MODULE || !strstr(object->path, ".ko.") || options->debuginfod)

@@ -48,20 +48,24 @@ static void close_file(struct binary *binary)
 
 static void join_open_files(struct binary *binary)
 {
-	struct symbolizer *symbolizer = binary->symbolizer;
+	struct binary_store *store = binary->store;
+	struct binary *oldest = NULL;
 
-	pthread_mutex_lock(&symbolizer->lock);
-	binary->stays_open |= symbolizer->lasting_files < MAX_OPEN_FILES;
-	symbolizer->lasting_files += binary->stays_open;
+	pthread_mutex_lock(&store->lock);
 	binary->open_link.data = binary;
-	if (!binary->stays_open)
-		g_queue_push_tail_link(&symbolizer->open_files, &binary->open_link);
-
-	struct binary *oldest = symbolizer->open_files.length > symbolizer->most_recent_files
-					? g_queue_pop_head_link(&symbolizer->open_files)->data
-					: NULL;
-
-	pthread_mutex_unlock(&symbolizer->lock);
+	if (store->lasting_files < MAX_OPEN_FILES) {
+		binary->stays_open = binary->is_lasting = true;
+		store->lasting_files++;
+	} else {
+		binary->is_queued = true;
+		g_queue_push_tail_link(&store->open_files, &binary->open_link);
+	}
+	if (store->open_files.length > store->most_recent_files) {
+		oldest = g_queue_pop_head_link(&store->open_files)->data;
+		oldest->is_queued = false;
+		oldest->users++;
+	}
+	pthread_mutex_unlock(&store->lock);
 
 	/* One that is in use at this very moment stays open. */
 	if (oldest && pthread_mutex_trylock(&oldest->lock) == 0) {
@@ -69,6 +73,7 @@ static void join_open_files(struct binary *binary)
 			close_file(oldest);
 		binary_unlock(oldest);
 	}
+	g_clear_pointer(&oldest, binary_unref);
 }
 
 void binary_allow_closing(struct binary *binary)

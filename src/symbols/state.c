@@ -1,10 +1,5 @@
 #include "symbols/state.h"
 
-void binary_unlock(struct binary *binary)
-{
-	pthread_mutex_unlock(&binary->lock);
-}
-
 void binary_begin_list(struct binary *binary)
 {
 	binary->listed.table = binary->listed_table = symbol_table_new();
@@ -12,11 +7,11 @@ void binary_begin_list(struct binary *binary)
 
 const char *symbolizer_intern(struct symbolizer *symbolizer, const char *text)
 {
-	pthread_mutex_lock(&symbolizer->lock);
+	pthread_mutex_lock(&symbolizer->store->lock);
 
-	const char *interned = g_string_chunk_insert_const(symbolizer->strings, text);
+	const char *interned = g_string_chunk_insert_const(symbolizer->original->strings, text);
 
-	pthread_mutex_unlock(&symbolizer->lock);
+	pthread_mutex_unlock(&symbolizer->store->lock);
 	return interned;
 }
 

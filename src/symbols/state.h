@@ -6,6 +6,7 @@
 #pragma once
 
 #include "symbols/binary.h"
+#include "symbols/binary_store.h"
 #include "symbols/elf/layout.h"
 #include "symbols/search_log.h"
 #include "symbols/symbol_table.h"
@@ -23,26 +24,37 @@ struct binary_slot {
 	uint32_t owner_object;
 };
 
-struct symbolizer {
-	const struct model *model;
+struct binary_store {
 	struct symbol_options options;
 	struct progress *progress;
-	uint32_t kernel; /* the host's kernel object, or NO_ID */
-	bool has_modules;
-	struct text_lines *live_kallsyms; /* opened early; guarded by the lock of `kernel` */
+	atomic_uint users;
 
-	pthread_mutex_t lock;      /* for the rest; nothing else is locked under it */
-	struct binary_slot *slots; /* by object */
-	uint32_t binary_count;
-	GPtrArray *retired;         /* overwritten binaries; results still point into them */
+	/*
+	 * For the rest, for the binaries' counts of users, and for what changes in a symbolizer.
+	 * Nothing else is locked under it.
+	 */
+	pthread_mutex_t lock;
+	GHashTable *shared;         /* binaries by the identity of their object; may be NULL */
 	GQueue open_files;          /* binaries that may be closed, the oldest first */
 	unsigned most_recent_files; /* of those: so few that their memory stays in the CPU cache */
 	unsigned lasting_files;     /* small ones that stay open */
+};
+
+struct symbolizer {
+	const struct model *model;
+	struct binary_store *store;
+	uint32_t kernel; /* the host's kernel object, or NO_ID */
+	bool has_modules;
+
+	struct symbolizer *original; /* itself, unless it is a copy; only that has the rest */
+	struct text_lines *_Atomic live_kallsyms; /* opened early */
+	struct binary_slot *slots;                /* by object */
+	uint32_t binary_count;
+	GPtrArray *retired; /* overwritten binaries; results still point into them */
 	const char *unmapped_file;
 	GStringChunk *strings;
 	struct embedded_index *embedded;
-	GHashTable *inherited; /* see symbols/inherit.h; may be NULL */
-	uint32_t prepared;     /* the object that `preparer` was started for, or NO_ID */
+	uint32_t prepared; /* the object that `preparer` was started for, or NO_ID */
 	pthread_t preparer;
 };
 
@@ -65,10 +77,14 @@ enum load_stage {
 };
 
 struct binary {
+	struct binary_store *store;
+	unsigned users;
+	pthread_mutex_t lock;
+
+	/* Those of whoever holds the lock; else NULL. */
 	struct symbolizer *symbolizer;
 	const struct object *object;
-	pthread_mutex_t lock;
-	atomic_int extra_users; /* beside the first: see symbols/inherit.h */
+
 	GMutex strings_lock;
 	GStringChunk *strings; /* NULL until needed */
 	unsigned started_stages;
@@ -92,7 +108,7 @@ struct binary {
 	struct boot_symbols *boot;                          /* of the kernel */
 	struct jit_file *jit;
 	struct perf_map *perf_map;
-	uint32_t jit_batch; /* the model's batch count when a JIT's file was last looked at */
+	uint32_t jit_batch; /* the model's batch when a JIT's file was last looked at */
 
 	struct debug_info *debug_info;
 	struct frame_table *eh_rules;
@@ -101,6 +117,8 @@ struct binary {
 	/* For open_files.c. */
 	GList open_link;
 	bool is_closed, stays_open;
+	bool is_queued,
+		is_lasting; /* in the store's `open_files` or `lasting_files`; under its lock */
 	unsigned closings;
 	_Atomic unsigned searches; /* in its debug information, which run without the lock */
 	GBytes *code_copy;         /* a copy of the segment at `code_copy_offset` */
@@ -122,9 +140,9 @@ static inline bool binary_start_stage(struct binary *binary, enum load_stage sta
 /* True once for each batch of the model: a JIT's files may have grown meanwhile. */
 static inline bool binary_take_batch(struct binary *binary)
 {
-	bool taken = binary->jit_batch == binary->symbolizer->model->batch_count;
+	bool taken = binary->jit_batch == binary->symbolizer->model->batch;
 
-	binary->jit_batch = binary->symbolizer->model->batch_count;
+	binary->jit_batch = binary->symbolizer->model->batch;
 	return !taken;
 }
 
@@ -142,7 +160,12 @@ void binary_need_names(struct binary *binary);
 void binary_need_debug_info(struct binary *binary);
 const GArray *binary_layout(struct binary *binary);
 
-/* Frees it unless another symbolizer still holds it. */
+/* The binary for a key, which is NULL for one that is not shared. `replaced` is NULL, or the
+ * caller's whose file was overwritten. Call it with the store's lock held. */
+struct binary *binary_store_take(struct binary_store *store, const char *key,
+				 const struct binary *replaced);
+
+/* Frees it unless it has other users. */
 void binary_unref(struct binary *binary);
 
 /* Frees the files, and all that points into them except the symbols and the layout. */

@@ -12,31 +12,40 @@ enum {
 	MAX_ANCESTORS = 16
 };
 
-struct symbolizer *symbolizer_new(const struct model *model, const struct symbol_options *options,
-				  struct progress *progress)
+struct symbolizer *symbolizer_new(const struct model *model, struct binary_store *store)
 {
 	struct symbolizer *symbolizer = g_new(struct symbolizer, 1);
 
 	*symbolizer = (struct symbolizer){
 		.model = model,
-		.options = symbol_options_copy(options),
-		.progress = progress,
+		.store = binary_store_ref(store),
 		.kernel = NO_ID,
+		.original = symbolizer,
 		.prepared = NO_ID,
-		.most_recent_files = 4 * g_get_num_processors(),
 		.retired = g_ptr_array_new_with_free_func((GDestroyNotify)binary_unref),
 		.strings = g_string_chunk_new(16 * (size_t)1024),
 	};
-	pthread_mutex_init(&symbolizer->lock, NULL);
 	symbolizer_add_objects(symbolizer);
 	return symbolizer;
+}
+
+struct symbolizer *symbolizer_copy(struct symbolizer *original, const struct model *model)
+{
+	struct symbolizer copy = { .model = model,
+				   .store = original->store,
+				   .kernel = original->kernel,
+				   .has_modules = original->has_modules,
+				   .original = original };
+
+	g_assert(model->objects->len <= original->binary_count);
+	return g_memdup2(&copy, sizeof copy);
 }
 
 void symbolizer_add_objects(struct symbolizer *symbolizer)
 {
 	const struct model *model = symbolizer->model;
 
-	pthread_mutex_lock(&symbolizer->lock);
+	pthread_mutex_lock(&symbolizer->store->lock);
 	symbolizer->slots = g_renew(struct binary_slot, symbolizer->slots, model->objects->len);
 	for (uint32_t id = symbolizer->binary_count; id < model->objects->len; id++) {
 		const struct object *object = model_object(model, id);
@@ -48,22 +57,26 @@ void symbolizer_add_objects(struct symbolizer *symbolizer)
 			symbolizer->has_modules = true;
 	}
 	symbolizer->binary_count = model->objects->len;
-	pthread_mutex_unlock(&symbolizer->lock);
+	pthread_mutex_unlock(&symbolizer->store->lock);
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
+	if (symbolizer->original != symbolizer) {
+		g_free(symbolizer);
+		return;
+	}
 	if (symbolizer->prepared != NO_ID)
 		pthread_join(symbolizer->preparer, NULL);
 	for (uint32_t id = 0; id < symbolizer->binary_count; id++)
 		g_clear_pointer(&symbolizer->slots[id].binary, binary_unref);
 	g_ptr_array_unref(symbolizer->retired);
 	g_free(symbolizer->slots);
-	g_clear_pointer(&symbolizer->live_kallsyms, text_lines_free);
+	if (symbolizer->live_kallsyms)
+		text_lines_free(symbolizer->live_kallsyms);
 	g_clear_pointer(&symbolizer->embedded, embedded_index_free);
 	g_string_chunk_free(symbolizer->strings);
-	symbol_options_fini(&symbolizer->options);
-	pthread_mutex_destroy(&symbolizer->lock);
+	binary_store_free(symbolizer->store);
 	g_free(symbolizer);
 }
 
@@ -77,13 +90,13 @@ static void *prepare(void *argument)
 
 void symbolizer_prepare(struct symbolizer *symbolizer, uint32_t object)
 {
-	pthread_mutex_lock(&symbolizer->lock);
+	pthread_mutex_lock(&symbolizer->store->lock);
 	if (symbolizer->prepared == NO_ID) {
 		symbolizer->prepared = object;
 		if (pthread_create(&symbolizer->preparer, NULL, prepare, symbolizer) != 0)
 			symbolizer->prepared = NO_ID;
 	}
-	pthread_mutex_unlock(&symbolizer->lock);
+	pthread_mutex_unlock(&symbolizer->store->lock);
 }
 
 /* Names lie in mapped files, which can be overwritten; the answers must outlast that. */

@@ -158,12 +158,10 @@ static void take_result(struct app *app, bool whole)
 
 	const atomic_bool *cancelled = parallel_cancel_on(NULL); /* it would be lost */
 
-	loader_hold_sources(&app->loader);
 	if (whole)
 		take_finished_load(app);
 	else
 		loader_deliver_partial(&app->loader, &app->session);
-	loader_release_sources(&app->loader);
 	parallel_cancel_on(cancelled);
 	if (app->loader.top && was_live && whole)
 		live_report_end(app);
@@ -172,7 +170,7 @@ static void take_result(struct app *app, bool whole)
 	replay_early_keys(app);
 }
 
-static void catch_up(struct app *app, bool wait)
+void app_catch_up(struct app *app, bool wait)
 {
 	while (!app->failure) {
 		loader_refine(&app->loader, &app->session);
@@ -183,20 +181,6 @@ static void catch_up(struct app *app, bool wait)
 		if (!wait)
 			return; /* paint first, so that the next job does not slow the paint */
 	}
-}
-
-/* A command that waits for the loader must release the lock on the sources. */
-void app_catch_up(struct app *app, bool wait)
-{
-	bool holds_sources = app->in_command;
-
-	app->in_command = false;
-	if (holds_sources)
-		loader_release_sources(&app->loader);
-	catch_up(app, wait);
-	if (holds_sources)
-		loader_hold_sources(&app->loader);
-	app->in_command = holds_sources;
 }
 
 void app_resize(struct app *app, int width, int height)
@@ -281,13 +265,8 @@ static void take_input(struct app *app, struct input input)
 
 void app_input(struct app *app, struct input input)
 {
-	if (queue_during_load(app, input))
-		return;
-	loader_hold_sources(&app->loader);
-	app->in_command = true;
-	take_input(app, input);
-	app->in_command = false;
-	loader_release_sources(&app->loader);
+	if (!queue_during_load(app, input))
+		take_input(app, input);
 }
 
 void app_draw(struct app *app, struct canvas *canvas, int64_t budget_us)
@@ -296,14 +275,12 @@ void app_draw(struct app *app, struct canvas *canvas, int64_t budget_us)
 	app->budget_us = budget_us;
 	app->budget_start_us = 0;
 	app->unfinished = false;
-	loader_hold_sources(&app->loader);
 	page_arrange(app_page(app), frame_body(app));
 	if (page_is_ready(app))
 		page_draw(app_page(app), canvas);
 	frame_draw(app, canvas, page_is_ready(app));
 	if (app->prompt)
 		prompt_draw(app->prompt, canvas);
-	loader_release_sources(&app->loader);
 }
 
 bool app_has_requests(const struct app *app)

@@ -40,8 +40,6 @@ struct app {
 	GArray *early_keys; /* struct input that came before there was anything to act on */
 	bool early_prompt;  /* the early keys will open a prompt */
 
-	bool in_command; /* the sources are locked */
-
 	GHashTable *row_places;    /* see panes/steady_rows.h; may be NULL */
 	struct function_mark mark; /* the function that cursors stay on */
 	struct pattern *pattern;   /* of the search; NULL if there is none */

@@ -1,6 +1,7 @@
 #include "support/subject.h"
 
 #include "symbols/amend.h"
+#include "symbols/binary_store.h"
 
 #include <sys/mman.h>
 
@@ -113,7 +114,11 @@ void subject_load(struct subject *subject)
 	subject->model = model_new(subject->recording, true);
 	model_read(subject->model, ALL_SETTLED);
 	model_amend(subject->model, &subject->options);
-	subject->symbolizer = symbolizer_new(subject->model, &subject->options, &subject->progress);
+
+	OWNED(binary_store) *store =
+		binary_store_new(&subject->options, &subject->progress, BINARIES_APART);
+
+	subject->symbolizer = symbolizer_new(subject->model, store);
 }
 
 void subject_next_batch(struct subject *subject)

@@ -57,7 +57,7 @@ static void name_all(struct subject *subject)
 	assert_string_equal(subject_name(subject, address_in(0)), "twice");
 	for (uint32_t copy = MAX_OPEN_FILES + 1; copy < COPIES; copy++)
 		assert_string_equal(subject_name(subject, address_in(copy)), "twice");
-	assert_int_equal(subject->symbolizer->open_files.length, RECENT_FILES);
+	assert_int_equal(subject->symbolizer->store->open_files.length, RECENT_FILES);
 }
 
 /* The first copy comes after all that stay open. */
@@ -67,7 +67,7 @@ static struct subject *fill_up(void)
 
 	for (uint32_t copy = 1; copy <= MAX_OPEN_FILES; copy++)
 		assert_string_equal(subject_name(subject, address_in(copy)), "twice");
-	subject->symbolizer->most_recent_files = RECENT_FILES;
+	subject->symbolizer->store->most_recent_files = RECENT_FILES;
 	return subject;
 }
 

@@ -6,6 +6,7 @@
 #include "support/builder.h"
 #include "support/test.h"
 #include "support/workshop.h"
+#include "symbols/binary_store.h"
 #include "unwind/unwinder.h"
 
 enum {
@@ -143,8 +144,11 @@ static void capture_init(struct capture *capture, const struct variant *variant)
 	capture->recording = builder_open(builder);
 	capture->model = model_new(capture->recording, true);
 	model_read(capture->model, ALL_SETTLED);
-	capture->symbolizer = symbolizer_new(
-		capture->model, &(struct symbol_options){ .symfs = (char *)"/" }, NULL);
+
+	OWNED(binary_store) *store = binary_store_new(
+		&(struct symbol_options){ .symfs = (char *)"/" }, NULL, BINARIES_APART);
+
+	capture->symbolizer = symbolizer_new(capture->model, store);
 	capture->unwinder = unwinder_new(capture->model, capture->symbolizer);
 	capture->space = model_find_thread(capture->model, PID, PID, MOMENT, NULL, NULL).space;
 }

@@ -1,6 +1,7 @@
 /* The unwinder on made-up stacks, through code that has no file. */
 #include "support/builder.h"
 #include "support/test.h"
+#include "symbols/binary_store.h"
 #include "unwind/unwinder.h"
 
 enum {
@@ -46,7 +47,9 @@ static void expect(struct task_setup setup, struct words registers, struct words
 
 	model_read(model, ALL_SETTLED);
 
-	OWNED(symbolizer) *symbolizer = symbolizer_new(model, &(struct symbol_options){ 0 }, NULL);
+	OWNED(binary_store) *store =
+		binary_store_new(&(struct symbol_options){ 0 }, NULL, BINARIES_APART);
+	OWNED(symbolizer) *symbolizer = symbolizer_new(model, store);
 	OWNED(unwinder) *unwinder = unwinder_new(model, symbolizer);
 	struct sample sample = {
 		.user_registers = { setup.abi, setup.mask, registers },

@@ -59,8 +59,8 @@ static bool name_in_kernel_space(struct target_namer *namer, struct listed_instr
 	if (instruction->through_memory || offset == instruction->offset + instruction->size)
 		return false;
 
-	struct kernel_symbol found = kernel_space_find(namer->object->symbolizer,
-						       host->object->start + offset, UINT64_MAX);
+	struct kernel_symbol found = kernel_space_find(
+		namer->object->symbolizer, namer->object->object->start + offset, UINT64_MAX);
 
 	if (!found.symbol.name)
 		return false;

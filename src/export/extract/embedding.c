@@ -187,11 +187,12 @@ void embedding_add_functions(struct embedded_files *files, const struct profile 
 			g_strdup(g_array_index(files->files, struct embedded_file, i).path),
 			GUINT_TO_POINTER(i + 1));
 	for (size_t first = 0, end = 0; first < functions->len; first = end) {
-		const struct object *object = hits[first].function->object;
+		uint32_t object_id = hits[first].function->object_id;
+		const struct object *object = profile_object(profile, object_id);
 		g_autofree char *path = embedded_path_of(object);
 		g_autofree char *unique = embedded_unique_name_of(profile_model(profile), object);
 
-		while (end < functions->len && hits[end].function->object == object)
+		while (end < functions->len && hits[end].function->object_id == object_id)
 			end++;
 		if (!path || g_hash_table_contains(numbers, path))
 			continue;

@@ -3,7 +3,7 @@
 
 #include "base/parallel.h"
 #include "symbols/amend.h"
-#include "symbols/inherit.h"
+#include "symbols/binary_store.h"
 #include "symbols/kallsyms_prefetch.h"
 
 enum {
@@ -42,7 +42,7 @@ static void perf_import_free(void *pointer)
 	location_table_free(import->locations);
 	g_ptr_array_unref(import->files);
 	runs_free(import);
-	g_clear_pointer(&import->context.inherited, g_hash_table_unref);
+	binary_store_free(import->binaries);
 	g_hash_table_unref(import->shared_objects);
 	g_free(import);
 }
@@ -57,7 +57,10 @@ static struct perf_import *perf_import_new(const struct import_context *context)
 	import->runs = g_ptr_array_new();
 	import->shared_objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	import->locations = location_table_new();
-	if (options->jobs > 1 && !options->no_stacks && !context->inherited)
+	import->binaries = context->binaries ? binary_store_ref(context->binaries)
+					     : binary_store_new(&options->symbols,
+								context->progress, BINARIES_APART);
+	if (options->jobs > 1 && !options->no_stacks && !context->binaries)
 		import->kallsyms = kallsyms_prefetch_begin(&options->symbols);
 	profile_keep(context->profile, import, perf_import_free);
 	return import;
@@ -154,10 +157,8 @@ static void read_model(struct perf_file *file)
 	model_read(run->model, recording->settled_position);
 	if (!options->no_stacks)
 		model_amend(run->model, &options->symbols);
-	if (!run->symbolizer) {
-		run->symbolizer = symbolizer_new(run->model, &options->symbols, context->progress);
-		symbolizer_inherit(run->symbolizer, context->inherited);
-	}
+	if (!run->symbolizer)
+		run->symbolizer = symbolizer_new(run->model, file->import->binaries);
 	symbolizer_add_objects(run->symbolizer);
 	if (first_batch) {
 		run->model->revised = recording->revised = false;
@@ -270,22 +271,15 @@ bool perf_import_step(struct perf_import *import)
 
 	show_progress(import, files[0]->records.recording);
 	recording_wait(files[0]->records.recording);
-	lock_sources(import, pthread_mutex_lock);
 	parallel_for(import->context.profile->options.jobs, count, read_file, files);
-
-	bool revised = must_start_again(import, files[0]);
-
-	for (size_t i = 0; i < count && !revised; i++)
+	if (must_start_again(import, files[0]))
+		return false;
+	for (size_t i = 0; i < count; i++)
 		if (prepare_batch(import, files[i]))
 			g_ptr_array_add(ready, files[i]);
-	lock_sources(import, pthread_mutex_unlock);
-	if (revised)
-		return false;
 	resolver_run(import->resolver, (struct perf_file **)ready->pdata, ready->len);
-	lock_sources(import, pthread_mutex_lock);
 	for (size_t i = 0; i < count; i++)
 		end_batch(import, files[i]);
-	lock_sources(import, pthread_mutex_unlock);
 	if (perf_import_is_done(import))
 		g_clear_pointer(&import->resolver, resolver_free);
 	return true;
@@ -344,11 +338,4 @@ void perf_import_derive(const struct perf_import *import, struct profile *profil
 	expand_counters(import, profile);
 	profile_end_recorded_rows(profile);
 	events_derive(import, profile);
-}
-
-GHashTable *perf_import_bequeath(const struct perf_import *import)
-{
-	const struct perf_run *run = file_at(import, 0)->run;
-
-	return run && run->symbolizer ? symbolizer_opened_files(run->symbolizer) : NULL;
 }

@@ -20,5 +20,6 @@ void perf_import_commit_locations(struct perf_import *import);
 /* Ends the recorded rows of the import's profile, or of a copy, and adds what follows from them. */
 void perf_import_derive(const struct perf_import *import, struct profile *profile);
 
-/* The files that the symbolizer of its only run has read: see symbols/inherit.h. May be NULL. */
-GHashTable *perf_import_bequeath(const struct perf_import *import);
+/* Makes a copy of the import's profile independent of later steps. The snapshot owns the result. */
+const struct perf_import *perf_import_copy(const struct perf_import *import,
+					   struct profile *snapshot);

@@ -327,10 +327,8 @@ static bool add_late_modules(struct resolver *resolver)
 		if (!run->beyond_kernel || run->sought_late_modules)
 			continue;
 		run->sought_late_modules = true;
-		lock_sources(import, pthread_mutex_lock);
 		added |= kernel_space_add_late_modules(run->symbolizer, run->model);
 		objects_link(import, file);
-		lock_sources(import, pthread_mutex_unlock);
 	}
 	return added;
 }

@@ -41,6 +41,7 @@ struct perf_import {
 
 	uint64_t bytes_done, bytes_total; /* of the files */
 
+	struct binary_store *binaries;
 	struct text_lines *kallsyms; /* being read ahead, until a symbolizer takes it */
 	GHashTable *shared_objects;  /* see objects.c */
 	struct location_table *locations;
@@ -61,12 +62,6 @@ static inline const struct perf_file *perf_run_file(const struct perf_run *run, 
 static inline const struct object_link *perf_run_links(const struct perf_run *run)
 {
 	return (const void *)run->links->data;
-}
-
-static inline void lock_sources(const struct perf_import *import, int (*change)(pthread_mutex_t *))
-{
-	if (import->context.lock)
-		change(import->context.lock);
 }
 
 /* Finds the files that continue each other, and puts them in the order in which to read them. */

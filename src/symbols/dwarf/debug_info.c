@@ -97,7 +97,7 @@ struct debug_reader *debug_reader_new(struct binary *binary, enum dwarf_part par
 {
 	const struct debug_info *info = binary->debug_info;
 
-	if (binary->symbolizer->options.skip_costly_debug_info && dwarf_file_is_costly(info->elf))
+	if (binary->store->options.skip_costly_debug_info && dwarf_file_is_costly(info->elf))
 		return NULL;
 
 	g_autoptr(GError) error = NULL;

@@ -120,8 +120,8 @@ void jitdump_use(struct binary *binary)
 		jit_file_read_more(binary->jit);
 	} else {
 		g_array_set_size(binary->log.attempts, 0);
-		binary->jit =
-			find_file(symbolizer->model, &symbolizer->options, binary->object, binary);
+		binary->jit = find_file(symbolizer->model, &symbolizer->store->options,
+					binary->object, binary);
 	}
 	if (binary->jit && (!binary->listed_table || binary->jit->loads->len > binary->layout->len))
 		list_code(binary);

@@ -83,7 +83,7 @@ static void search_map(struct binary *binary)
 {
 	struct symbolizer *symbolizer = binary->symbolizer;
 	SCOPED(jit_search)
-	search = jit_search_begin(symbolizer->model, &symbolizer->options, binary->object);
+	search = jit_search_begin(symbolizer->model, &symbolizer->store->options, binary->object);
 	bool logs = !binary->perf_map;
 
 	if (logs && !binary->embedded.table)

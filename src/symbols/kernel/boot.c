@@ -65,10 +65,12 @@ static struct text_lines *open_kallsyms(struct binary *binary, const char *path,
 		binary->object ==
 		model_object(symbolizer->model,
 			     symbolizer->kernel == NO_ID ? UNKNOWN_OBJECT : symbolizer->kernel);
+	struct text_lines *opened =
+		is_host_kernel && strcmp(path, LIVE_KALLSYMS) == 0
+			? atomic_exchange(&symbolizer->original->live_kallsyms, NULL)
+			: NULL;
 
-	if (is_host_kernel && symbolizer->live_kallsyms && strcmp(path, LIVE_KALLSYMS) == 0)
-		return g_steal_pointer(&symbolizer->live_kallsyms);
-	return text_lines_open(path, error);
+	return opened ? opened : text_lines_open(path, error);
 }
 
 static struct kallsyms *read_kallsyms(struct binary *binary, const char *path, bool code_only)
@@ -134,7 +136,7 @@ static bool try_recorded(struct binary *binary)
 static bool try_cached(struct binary *binary)
 {
 	const struct build_id *id = &binary->object->build_id;
-	g_autoptr(GPtrArray) places = places_of_kallsyms(&binary->symbolizer->options, id);
+	g_autoptr(GPtrArray) places = places_of_kallsyms(&binary->store->options, id);
 
 	/* A copy may be from any boot of that kernel, so it must be moved to the recorded place. */
 	for (size_t i = 0; boot_reference_symbol(binary->object) && i < places->len; i++)
@@ -268,7 +270,7 @@ static bool try_given(struct binary *binary, const char *path)
 
 struct boot_symbols *boot_symbols_of(struct binary *kernel)
 {
-	const char *given = kernel->symbolizer->options.kallsyms;
+	const char *given = kernel->store->options.kallsyms;
 
 	if (!binary_start_stage(kernel, STAGE_KALLSYMS))
 		return kernel->boot;

@@ -19,7 +19,7 @@ bool kernel_lay_out(struct binary *binary, const struct elf_file *vmlinux)
 		shift = kernel->pgoff - linked;
 	else if (binary_recording(binary)->simpleperf && kernel->start && text)
 		shift = kernel->start - text->header.sh_addr;
-	else if (!binary->symbolizer->options.vmlinux)
+	else if (!binary->store->options.vmlinux)
 		return candidate_refuse(binary, vmlinux,
 					"the recording does not tell where the kernel was loaded");
 	else

@@ -138,7 +138,7 @@ struct address_namer kernel_space_namer(struct symbolizer *symbolizer)
 
 const char *kernel_space_kallsyms_refusal(struct symbolizer *symbolizer)
 {
-	const char *given = symbolizer->options.kallsyms;
+	const char *given = symbolizer->store->options.kallsyms;
 
 	if (!given || symbolizer->kernel == NO_ID)
 		return NULL;

@@ -38,11 +38,11 @@ bool candidate_has_id(struct binary *binary, const struct elf_file *file, const 
 
 char *candidate_download(struct binary *binary, enum download_kind kind, const struct build_id *id)
 {
-	if (!binary->symbolizer->options.debuginfod || !id->size)
+	if (!binary->store->options.debuginfod || !id->size)
 		return NULL;
 
 	g_autoptr(GError) error = NULL;
-	char *path = download(kind, id, binary->symbolizer->progress, &error);
+	char *path = download(kind, id, binary->store->progress, &error);
 
 	if (!path)
 		log_attempt(binary,

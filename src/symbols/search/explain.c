@@ -119,14 +119,14 @@ struct search_log *symbolizer_explain(struct symbolizer *symbolizer, uint32_t ob
 
 const char *symbolizer_vmlinux_refusal(struct symbolizer *symbolizer)
 {
-	if (!symbolizer->options.vmlinux || symbolizer->kernel == NO_ID)
+	if (!symbolizer->store->options.vmlinux || symbolizer->kernel == NO_ID)
 		return NULL;
 
 	struct binary *kernel = symbolizer_lock_binary(symbolizer, symbolizer->kernel);
 
 	binary_need_image(kernel);
 
-	const char *reason = log_refusal_of(kernel, symbolizer->options.vmlinux);
+	const char *reason = log_refusal_of(kernel, symbolizer->store->options.vmlinux);
 
 	binary_unlock(kernel);
 	return reason;

@@ -66,7 +66,7 @@ static bool has_other_file_of_same_size(const struct model *model, const struct 
 static bool has_code_of_mapped_size(const struct binary *binary, const struct build_id *id)
 {
 	g_autoptr(GPtrArray) places =
-		places_of_image(&binary->symbolizer->options, binary->object, id, NULL);
+		places_of_image(&binary->store->options, binary->object, id, NULL);
 
 	for (size_t i = 0; i < places->len; i++) {
 		OWNED(elf_file) *file = elf_file_open(places->pdata[i], NULL);

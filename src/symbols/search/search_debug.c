@@ -125,7 +125,7 @@ void search_debug_file(struct binary *binary)
 	struct wanted wanted = wanted_by(binary);
 	const char *path = binary->object->path;
 	g_autoptr(GPtrArray) places =
-		places_of_debug_file(&binary->symbolizer->options, path, wanted.id, wanted.link);
+		places_of_debug_file(&binary->store->options, path, wanted.id, wanted.link);
 	struct running_process process;
 	struct symbol_options inside;
 
@@ -159,7 +159,7 @@ struct elf_file *search_shared_debug_file(struct binary *binary, const struct el
 					  const char *link, const struct build_id *id)
 {
 	g_autoptr(GPtrArray) places =
-		places_of_shared_debug_file(&binary->symbolizer->options, referrer->path, id, link);
+		places_of_shared_debug_file(&binary->store->options, referrer->path, id, link);
 	struct running_process process;
 	struct symbol_options inside;
 

@@ -201,7 +201,7 @@ static bool try_each(struct binary *binary, GPtrArray *paths, enum image_origin 
 
 void search_image(struct binary *binary)
 {
-	const struct symbol_options *options = &binary->symbolizer->options;
+	const struct symbol_options *options = &binary->store->options;
 	const struct object *object = binary->object;
 
 	binary_need_identity(binary);

@@ -65,18 +65,18 @@ static void note_unmapped(struct symbolizer *symbolizer, const char *path, const
 	g_autofree char *text = g_strconcat(path, ": ", error->message, NULL);
 	const char *kept = symbolizer_intern(symbolizer, text);
 
-	pthread_mutex_lock(&symbolizer->lock);
-	symbolizer->unmapped_file = kept;
-	pthread_mutex_unlock(&symbolizer->lock);
+	pthread_mutex_lock(&symbolizer->store->lock);
+	symbolizer->original->unmapped_file = kept;
+	pthread_mutex_unlock(&symbolizer->store->lock);
 }
 
 const char *symbolizer_unmapped_file(struct symbolizer *symbolizer)
 {
-	pthread_mutex_lock(&symbolizer->lock);
+	pthread_mutex_lock(&symbolizer->store->lock);
 
-	const char *text = symbolizer->unmapped_file;
+	const char *text = symbolizer->original->unmapped_file;
 
-	pthread_mutex_unlock(&symbolizer->lock);
+	pthread_mutex_unlock(&symbolizer->store->lock);
 	return text;
 }
 

@@ -206,7 +206,6 @@ static void begin_live(struct loader *loader)
 	options.load = &loader->options;
 	options.copies_stacks = recorder_copies_stacks(loader->top->recorder);
 	options.command_pid = recorder_followed_pid(loader->top->recorder);
-	options.lock = &loader->sources_lock;
 	loader->live = live_new(&options);
 }
 
@@ -219,12 +218,11 @@ void loader_init(struct loader *loader, const struct browser_options *options, i
 				   .wake_fd = wake_fd,
 				   .top = options->top };
 	loader->options.inlines = false;
-	pthread_mutex_init(&loader->sources_lock, NULL);
 	for (size_t i = 0; i < FILE_COUNT; i++) {
 		GPtrArray *own = loader->paths[i] = g_ptr_array_new_with_free_func(g_free);
-		struct import_options import = { &loader->options, &loader->progress,
-						 !base_paths || !base_paths->len,
-						 &loader->sources_lock };
+		struct import_options import = { .load = &loader->options,
+						 .progress = &loader->progress,
+						 .in_batches = !base_paths || !base_paths->len };
 
 		for (guint at = 0; given[i] && at < given[i]->len; at++)
 			g_ptr_array_add(own, g_strdup(given[i]->pdata[at]));
@@ -237,29 +235,11 @@ void loader_init(struct loader *loader, const struct browser_options *options, i
 	start(loader, load);
 }
 
-void loader_hold_sources(struct loader *loader)
-{
-	pthread_mutex_lock(&loader->sources_lock);
-	loader->holds_sources = true;
-}
-
-void loader_release_sources(struct loader *loader)
-{
-	loader->holds_sources = false;
-	pthread_mutex_unlock(&loader->sources_lock);
-}
-
 static void join(struct loader *loader)
 {
-	bool held = loader->holds_sources;
-
-	if (held)
-		loader_release_sources(loader);
 	job_join(&loader->job);
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		g_clear_pointer(&loader->named[i], profile_end_reading);
-	if (held)
-		loader_hold_sources(loader);
 
 	struct profile *stale = atomic_exchange(&loader->partial, NULL);
 
@@ -303,7 +283,6 @@ void loader_fini(struct loader *loader)
 		g_ptr_array_unref(loader->paths[i]);
 	}
 	load_options_fini(&loader->options);
-	pthread_mutex_destroy(&loader->sources_lock);
 }
 
 bool loader_deliver(struct loader *loader, struct session *session, GError **error)

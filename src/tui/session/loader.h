@@ -23,8 +23,6 @@ struct loader {
 	struct job job;
 	int wake_fd;
 
-	pthread_mutex_t sources_lock; /* see struct import_options */
-	bool holds_sources;
 	struct profile *_Atomic partial; /* the newest that was not delivered */
 	atomic_bool wants_inlines;
 	atomic_bool paused; /* nobody wants partial profiles for now */
@@ -63,10 +61,6 @@ static inline bool loader_has_result(const struct loader *loader)
 {
 	return loader_is_busy(loader) && (loader->job.done || loader->partial);
 }
-
-/* Call these around any use of the session: the records of a partial profile may still grow. */
-void loader_hold_sources(struct loader *loader);
-void loader_release_sources(struct loader *loader);
 
 /* Waits for the work to end and hands its result to the session. */
 MUST_CHECK bool loader_deliver(struct loader *loader, struct session *session, GError **error);

@@ -35,14 +35,14 @@ static void turn_to(struct tracer *tracer, const struct source *source)
 		walker_init(&tracer->walker, perf_file_of(source)->walk_context, NULL);
 		tracer->walker.traced = tracer->frames;
 		tracer->source = source;
-		tracer->batch = source->records->model->batch_count;
+		tracer->batch = source->records->model->batch;
 	}
 
 	/* The model may have grown since the last row. */
-	if (tracer->batch != source->records->model->batch_count) {
+	if (tracer->batch != source->records->model->batch) {
 		walker_begin_batch(&tracer->walker);
 		locator_begin_batch(&tracer->walker.locator, NULL);
-		tracer->batch = source->records->model->batch_count;
+		tracer->batch = source->records->model->batch;
 	}
 }
 

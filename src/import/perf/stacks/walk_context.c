@@ -18,6 +18,24 @@ struct walk_context *walk_context_new(const struct recording *recording, const s
 	return context;
 }
 
+struct walk_context *walk_context_copy(const struct walk_context *context,
+				       const struct recording *recording, const struct model *model,
+				       struct symbolizer *symbolizer)
+{
+	struct walk_context *copy = g_memdup2(context, sizeof *context);
+
+	copy->recording = recording;
+	copy->model = model;
+	copy->symbolizer = symbolizer;
+	copy->seen_calls.calls = g_memdup2(context->seen_calls.calls,
+					   context->seen_calls.count * sizeof(struct seen_call));
+	copy->callers = (struct caller_cache){ 0 };
+	caller_cache_reserve(&copy->callers, 0);
+	copy->deferred_keys = index_copy(&context->deferred_keys);
+	copy->deferred_chains = g_array_copy(context->deferred_chains);
+	return copy;
+}
+
 void walk_context_free(struct walk_context *context)
 {
 	index_fini(&context->deferred_keys);

@@ -39,6 +39,11 @@ struct walk_context {
 
 struct walk_context *walk_context_new(const struct recording *recording, const struct model *model,
 				      struct symbolizer *symbolizer);
+
+/* For copies of its recording, model and symbolizer. */
+struct walk_context *walk_context_copy(const struct walk_context *context,
+				       const struct recording *recording, const struct model *model,
+				       struct symbolizer *symbolizer);
 void walk_context_free(struct walk_context *context);
 
 /* Call before the samples of blocks `first_block` up to `end_block` are walked. */
