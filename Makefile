@@ -17,7 +17,7 @@ PKG_CONFIG ?= pkg-config
 # Each variant has its own object directory: make VARIANT=sanitize test
 VARIANT ?= release
 BUILD := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
-CFLAGS ?= $(if $(filter release static,$(VARIANT)),-O2,-O1) -g
+CFLAGS ?= $(if $(filter release static,$(VARIANT)),-O2 -g,-O1 -g1)
 variant_flags_sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 variant_flags_threads := -fsanitize=thread
 variant_flags_fuzz := $(variant_flags_sanitize) -fsanitize=fuzzer-no-link

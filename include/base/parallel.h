@@ -1,7 +1,6 @@
 /*
  * Spreads independent items over threads. Items start in rising order, but any worker may get any
- * item, so results must not depend on that. Use pthread mutexes between workers: ThreadSanitizer
- * cannot see GLib's.
+ * item, so results must not depend on that.
  */
 #pragma once
 

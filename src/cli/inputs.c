@@ -114,10 +114,9 @@ bool inputs_open(struct inputs *inputs, struct invocation *invocation, GError **
 
 void inputs_fini(struct inputs *inputs)
 {
-	/* The process ends next, and the kernel frees a million small things faster than we do. */
-	static struct inputs kept_until_exit G_GNUC_UNUSED __attribute__((used));
-
-	kept_until_exit = *inputs;
+	g_clear_pointer(&inputs->engine, query_engine_free);
+	g_clear_pointer(&inputs->base_profile, profile_free);
+	g_clear_pointer(&inputs->profile, profile_free);
 }
 
 void inputs_notice_damage(const struct inputs *inputs)

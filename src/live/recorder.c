@@ -1,5 +1,6 @@
 #include "live/recorder.h"
 
+#include "base/lock.h"
 #include "base/shell.h"
 #include "live/console.h"
 #include "live/cpu_counter.h"
@@ -34,7 +35,7 @@ struct recorder {
 
 	struct child *command;
 	struct console console;
-	GMutex lock; /* for those two */
+	pthread_mutex_t lock; /* for those two */
 	pthread_t watcher;
 	atomic_bool watching;
 };
@@ -126,7 +127,7 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 	OWNED(recorder) *recorder = g_new0(struct recorder, 1);
 
 	recorder->options = *options;
-	g_mutex_init(&recorder->lock);
+	pthread_mutex_init(&recorder->lock, NULL);
 	/* An ignored SIGCHLD is inherited, and would throw the command's status away. */
 	(void)signal(SIGCHLD, SIG_DFL);
 
@@ -142,7 +143,7 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 /* Says whether the command has ended. */
 static bool poll_command(struct recorder *recorder)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+	HOLD(&recorder->lock);
 
 	if (recorder->console.output)
 		console_read(&recorder->console);
@@ -200,7 +201,7 @@ void recorder_free(struct recorder *recorder)
 	g_clear_pointer(&recorder->command, child_free);
 	group_signals_fini(&recorder->group_signals);
 	console_fini(&recorder->console);
-	g_mutex_clear(&recorder->lock);
+	pthread_mutex_destroy(&recorder->lock);
 	g_free(recorder->perf_command);
 	g_free(recorder);
 }
@@ -232,7 +233,7 @@ static uint64_t signal_bit(int number)
 /* With a command, the run is the time in which that ran. Its `end_ns` lags until records come. */
 static struct run_status status_of_run(struct recorder *recorder)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+	HOLD(&recorder->lock);
 	const struct perf_process *perf = recorder->perf;
 	const struct child *command = recorder->command;
 	int64_t start_us = command ? recorder->released_us : perf->started_us;
@@ -343,7 +344,7 @@ void recorder_terminate_command(struct recorder *recorder)
 
 char *recorder_command_output(struct recorder *recorder)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+	HOLD(&recorder->lock);
 
 	if (!recorder->console.output)
 		return g_strdup("");

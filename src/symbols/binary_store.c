@@ -67,6 +67,7 @@ static struct binary *binary_new(struct binary_store *store)
 	binary->log.attempts = g_array_new(false, false, sizeof(struct attempt));
 	binary->log.notes = g_ptr_array_new();
 	pthread_mutex_init(&binary->lock, NULL);
+	pthread_mutex_init(&binary->strings_lock, NULL);
 	return binary;
 }
 
@@ -123,7 +124,7 @@ void binary_unref(struct binary *binary)
 	g_array_unref(binary->log.attempts);
 	g_ptr_array_unref(binary->log.notes);
 	g_clear_pointer(&binary->strings, g_string_chunk_free);
-	g_mutex_clear(&binary->strings_lock);
+	pthread_mutex_destroy(&binary->strings_lock);
 	pthread_mutex_destroy(&binary->lock);
 	g_free(binary);
 }

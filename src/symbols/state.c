@@ -7,18 +7,14 @@ void binary_begin_list(struct binary *binary)
 
 const char *symbolizer_intern(struct symbolizer *symbolizer, const char *text)
 {
-	pthread_mutex_lock(&symbolizer->store->lock);
-
-	const char *interned = g_string_chunk_insert_const(symbolizer->original->strings, text);
-
-	pthread_mutex_unlock(&symbolizer->store->lock);
-	return interned;
+	HOLD(&symbolizer->store->lock);
+	return g_string_chunk_insert_const(symbolizer->original->strings, text);
 }
 
 static const char *add_string(struct binary *binary, const char *text,
 			      char *(*insert)(GStringChunk *, const char *))
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&binary->strings_lock);
+	HOLD(&binary->strings_lock);
 
 	if (!binary->strings)
 		binary->strings = g_string_chunk_new(512);

@@ -5,13 +5,12 @@
  */
 #pragma once
 
+#include "base/lock.h"
 #include "symbols/binary.h"
 #include "symbols/binary_store.h"
 #include "symbols/elf/layout.h"
 #include "symbols/search_log.h"
 #include "symbols/symbol_table.h"
-
-#include <pthread.h>
 
 enum {
 	MAX_OPEN_FILES = 2048 /* of the small ones */
@@ -85,7 +84,7 @@ struct binary {
 	struct symbolizer *symbolizer;
 	const struct object *object;
 
-	GMutex strings_lock;
+	pthread_mutex_t strings_lock;
 	GStringChunk *strings; /* NULL until needed */
 	unsigned started_stages;
 	struct search_log log;

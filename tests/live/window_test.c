@@ -1,12 +1,16 @@
 /* However the bytes are cut and the import is renewed, a sample reads as in the whole recording. */
+#include "analysis/records/inspector.h"
+#include "analysis/records/record_list.h"
 #include "import/records.h"
 #include "live/arrivals.h"
 #include "support/churn.h"
+#include "support/letters.h"
 #include "support/sandbox.h"
 #include "support/test.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 
 enum {
 	SEEDS = 6,
@@ -164,6 +168,63 @@ static void the_window_moves_and_stays_small(void **state G_GNUC_UNUSED)
 	}
 }
 
+static char *dump_of(struct profile *profile)
+{
+	OWNED(view) *view = letters_view(profile, "");
+	OWNED(record_list) *list = record_list_new(view, &(struct record_query){ 0 }, NULL);
+	OWNED(inspector) *inspector = inspector_new(profile, profile->sources);
+	GString *text = g_string_new(NULL);
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct record record = record_list_get(list, i);
+
+		inspector_append_summary(inspector, &record, text);
+		g_string_append_printf(text, " %zu\n",
+				       inspector_describe(inspector, &record)->count);
+	}
+	return g_string_free(text, false);
+}
+
+static void *dump_on_thread(void *profile)
+{
+	return dump_of(profile);
+}
+
+static void a_snapshot_stays_as_it_was_while_the_window_moves(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GBytes) stream = churn_stream(5, ROUNDS);
+	SCOPED(player)
+	player = player_begin(
+		stream, 5, (struct live_options){ .window_us = (int64_t)WINDOW_ROUNDS * ROUND_US });
+	unsigned compared = 0;
+
+	for (bool more = true; more;) {
+		OWNED(profile) *snapshot = live_snapshot(player.live, true);
+		g_autofree char *before = snapshot ? dump_of(snapshot) : NULL;
+		g_autofree char *during = NULL;
+		pthread_t reader;
+
+		if (snapshot)
+			assert_int_equal(pthread_create(&reader, NULL, dump_on_thread, snapshot),
+					 0);
+		for (int64_t until_us = player.now_us + (int64_t)WINDOW_ROUNDS * ROUND_US / 2;
+		     more && player.now_us < until_us;) {
+			more = play_some(&player);
+			assert_true(live_advance(player.live, player.now_us, true, NULL));
+		}
+		if (!snapshot)
+			continue;
+		pthread_join(reader, (void **)&during);
+
+		g_autofree char *after = dump_of(snapshot);
+
+		assert_string_equal(during, before);
+		assert_string_equal(after, before);
+		compared += *before != '\0';
+	}
+	assert_true(compared > 3);
+}
+
 static void the_file_has_everything_and_opens_at_any_time(void **state G_GNUC_UNUSED)
 {
 	for (guint32 seed = 0; seed < SEEDS; seed++) {
@@ -238,6 +299,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_window_moves_and_stays_small),
+		cmocka_unit_test(a_snapshot_stays_as_it_was_while_the_window_moves),
 		cmocka_unit_test(the_file_has_everything_and_opens_at_any_time),
 		cmocka_unit_test(damage_gives_no_more_samples_than_were_sent),
 	};

@@ -1,4 +1,5 @@
 /* The browser while a load goes on behind it. */
+#include "support/churn.h"
 #include "support/letters.h"
 #include "support/sandbox.h"
 #include "support/screen.h"
@@ -43,7 +44,10 @@ static void press(struct screen *screen, const char *keys)
 {
 	for (; *keys; keys++) {
 		canvas_free(screen_paint(screen));
-		app_input(screen->app, (struct input){ .key = (gunichar)*keys });
+		app_input(screen->app,
+			  (struct input){ .key = *keys == '\r'     ? INPUT_ENTER
+						 : *keys == '\033' ? INPUT_ESCAPE
+								   : (gunichar)*keys });
 	}
 }
 
@@ -78,6 +82,58 @@ static void cursor_and_prompt_stay_while_more_arrives(void **state G_GNUC_UNUSED
 	assert_string_equal(pane_subject(app_focus(screen->app)).function->name, "[c]");
 }
 
+/* The loader goes on with each piece while the keys read the records and models of the last. */
+static void every_view_and_export_works_during_a_load(void **state G_GNUC_UNUSED)
+{
+	static const char *const keys[] = {
+		"5jj\r\033",
+		"6j",
+		"2E",
+		"3",
+		"4jM\033",
+		"1a\033",
+		"1r\033",
+		"i\033",
+		"!\033",
+		"fu",
+		"Ju",
+		"p\025srcline\ru",
+		"P\025perf\r\025saved\r",
+		"P\025script\r\025saved\r",
+		"P\025pprof\r\025saved\r",
+		"P\025svg\r\025saved\r",
+		"P\025folded\r\025saved\r",
+		"P\025quipper\r\025saved\r",
+	};
+	g_autoptr(GBytes) stream = churn_stream(3, 4 * G_N_ELEMENTS(keys));
+	size_t size, piece;
+	const char *bytes = g_bytes_get_data(stream, &size);
+	OWNED(profile) *whole =
+		profile_load_bytes("whole", stream, &(struct load_options){ 0 }, NULL);
+
+	sandbox_run("mkfifo churn");
+
+	int pipe = open("churn", O_RDWR | O_CLOEXEC);
+	OWNED(screen) *screen =
+		screen_start((struct screen_options){ .path = "churn", .load.jobs = 3 });
+
+	piece = size / 2 / G_N_ELEMENTS(keys);
+	for (size_t i = 0, sent = 0; i < G_N_ELEMENTS(keys); i++) {
+		size_t end = size - (G_N_ELEMENTS(keys) - 1 - i) * piece;
+
+		assert_int_equal(write(pipe, bytes + sent, end - sent), end - sent);
+		sent = end;
+		wait_for_samples(screen, 1);
+		app_catch_up(screen->app, false);
+		press(screen, keys[i]);
+		assert_true(screen->app->session.profile->partial);
+		assert_int_equal(unlink("saved") == 0, *keys[i] == 'P');
+	}
+	close(pipe);
+	app_catch_up(screen->app, true);
+	assert_int_equal(screen->app->session.view->total.samples, whole->recorded_rows);
+}
+
 /* As when the window of top has emptied. */
 static void a_chart_forgets_the_threads_of_an_earlier_profile(void **state G_GNUC_UNUSED)
 {
@@ -104,6 +160,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cursor_and_prompt_stay_while_more_arrives),
+		cmocka_unit_test(every_view_and_export_works_during_a_load),
 		cmocka_unit_test(a_chart_forgets_the_threads_of_an_earlier_profile),
 	};
 

@@ -37,7 +37,7 @@ struct level {
 	uint32_t end_function;     /* for the paths that have no further one; may be NO_ID */
 	bool lists_ends;           /* there is a step for those too */
 	size_t chunk_count;
-	struct chunk chunks[];
+	struct chunk *chunks;
 };
 
 static inline void add_step(struct chunk *chunk, struct tree_cursor step)
@@ -243,9 +243,9 @@ static struct level *sum_level(struct level start, struct tree_cursor *cursors, 
 	size_t size = start.list_steps == list_leaves
 			      ? 1
 			      : MAX(count / start.tree->jobs + 1, SMALLEST_CHUNK);
-	struct level *level = g_malloc(sizeof *level + (count / size + 1) * sizeof(struct chunk));
+	struct level *level = g_memdup2(&start, sizeof start);
 
-	*level = start;
+	level->chunks = g_new(struct chunk, count / size + 1);
 	for (size_t first = 0; first < count; first += size)
 		level->chunks[level->chunk_count++] =
 			(struct chunk){ .steps = cursors + first,
@@ -262,6 +262,7 @@ static void level_free(struct level *level)
 			g_free(chunk->steps);
 		g_array_unref(chunk->sums);
 	}
+	g_free(level->chunks);
 	g_free(level);
 }
 

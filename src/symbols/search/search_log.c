@@ -72,12 +72,8 @@ static void note_unmapped(struct symbolizer *symbolizer, const char *path, const
 
 const char *symbolizer_unmapped_file(struct symbolizer *symbolizer)
 {
-	pthread_mutex_lock(&symbolizer->store->lock);
-
-	const char *text = symbolizer->original->unmapped_file;
-
-	pthread_mutex_unlock(&symbolizer->store->lock);
-	return text;
+	HOLD(&symbolizer->store->lock);
+	return symbolizer->original->unmapped_file;
 }
 
 void log_failure(struct binary *binary, const char *path, const GError *error)
