@@ -49,6 +49,7 @@ struct side {
 		double seconds, period;
 		double weight; /* its part of the divisor */
 	} * slices;
+	struct sliced_paths *sliced_paths; /* for trees, filled on first use */
 
 	uint64_t *elapsed_ns; /* by run; NULL unless each is selected whole and knows its length */
 	struct cost_groups *groups; /* for `noise`; NULL where they are not needed */

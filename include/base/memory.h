@@ -14,12 +14,6 @@
 /* Call it once at start. The heap then uses huge pages, and keeps freed memory for reuse. */
 void memory_prepare_heap(void);
 
-/*
- * Keeps `size` free bytes in the heap, and faults their pages in on a background thread. A page
- * fault can cost several times the work that is then done in the page.
- */
-void memory_keep_spare(size_t size);
-
 /* For a long-running process with little data, where clearing huge pages costs more than it saves.
  */
 void memory_prefer_small_pages(void);

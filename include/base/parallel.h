@@ -24,12 +24,6 @@ void parallel_ranges(unsigned jobs, size_t item_count, size_t stride, parallel_r
 		     void *context);
 
 /*
- * For a thread whose loops last only milliseconds: its workers then run on other processors.
- * Otherwise, after a pause, the scheduler may queue them behind it until the next tick.
- */
-void parallel_mark_urgent(void);
-
-/*
  * Sets the cancel flag of the calling thread, or clears it with NULL. The workers of its loops
  * inherit the flag. A loop still runs every item, so items that can be skipped must check
  * parallel_cancelled. Returns the flag that was set before.

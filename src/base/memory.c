@@ -3,7 +3,6 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -74,34 +73,11 @@ void memory_prepare_heap(void)
 	mallopt(M_TOP_PAD, HUGE_PAGE_SIZE);
 }
 
-static void *prefault_spare(void *size_pointer)
-{
-	size_t size = GPOINTER_TO_SIZE(size_pointer);
-
-	g_autofree char *spare = g_try_malloc(size);
-
-	if (spare)
-		explicit_bzero(advise_huge(spare, size), size);
-	return NULL;
-}
-
 void memory_prefer_small_pages(void)
 {
 	prefers_small_pages = true;
 	if (first_heap)
 		madvise((void *)first_heap, FIRST_HEAP_SIZE, MADV_NOHUGEPAGE);
-}
-
-void memory_keep_spare(size_t size)
-{
-	pthread_t thread;
-
-	/* Turn off malloc's use of mmap: such blocks go back to the kernel when they are freed. */
-	if (size >= HUGE_PAGE_SIZE && address_space_limit() == RLIM_INFINITY &&
-	    mallopt(M_MMAP_MAX, 0) &&
-	    mallopt(M_TRIM_THRESHOLD, (int)MIN(2 * (FIRST_HEAP_SIZE + size), INT_MAX)) &&
-	    pthread_create(&thread, NULL, prefault_spare, GSIZE_TO_POINTER(size)) == 0)
-		pthread_detach(thread);
 }
 
 void memory_populate(void *start, size_t size)

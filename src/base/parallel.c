@@ -4,13 +4,7 @@
 
 #include <glib.h>
 #include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
-#include <unistd.h>
-
-enum {
-	NO_PROCESSOR = -1
-};
 
 /* One call of parallel_for. */
 struct parallel_loop {
@@ -31,22 +25,15 @@ struct pool_thread {
 	sem_t wakeup;
 	struct parallel_loop *loop; /* assigned to it, but not joined yet */
 	struct pool_thread *next;
-	int avoided_processor;
 };
 
 static struct {
 	pthread_mutex_t lock;
-	struct pool_thread
-		*idle; /* the one that worked last comes first, as its cache is warmest */
+	/* The one that worked last comes first, as its cache is warmest. */
+	struct pool_thread *idle;
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-static _Thread_local bool is_urgent;
 static _Thread_local const atomic_bool *cancel_flag;
-
-void parallel_mark_urgent(void)
-{
-	is_urgent = true;
-}
 
 const atomic_bool *parallel_cancel_on(const atomic_bool *flag)
 {
@@ -107,25 +94,10 @@ static struct pool_thread *take_thread(void)
 		return thread;
 	}
 	thread = g_new0(struct pool_thread, 1);
-	thread->avoided_processor = NO_PROCESSOR;
 	sem_init(&thread->wakeup, false, 0);
 	if (pthread_create(&thread->id, NULL, run_pool_thread, thread) != 0)
 		g_clear_pointer(&thread, g_free);
 	return thread;
-}
-
-static void avoid_processor(struct pool_thread *thread, int processor)
-{
-	cpu_set_t allowed;
-
-	/* The main thread's set is never narrowed. */
-	if (thread->avoided_processor == processor ||
-	    sched_getaffinity(getpid(), sizeof allowed, &allowed) != 0)
-		return;
-	if (processor != NO_PROCESSOR && CPU_COUNT(&allowed) > 1)
-		CPU_CLR((size_t)processor, &allowed);
-	pthread_setaffinity_np(thread->id, sizeof allowed, &allowed);
-	thread->avoided_processor = processor;
 }
 
 /* The caller owns the threads until it releases them. It may get fewer than it wanted. */
@@ -140,10 +112,8 @@ static struct pool_thread *wake_threads(struct parallel_loop *loop, size_t wante
 		threads = thread;
 	}
 	pthread_mutex_unlock(&pool.lock);
-	for (struct pool_thread *thread = threads; thread; thread = thread->next) {
-		avoid_processor(thread, is_urgent ? sched_getcpu() : NO_PROCESSOR);
+	for (struct pool_thread *thread = threads; thread; thread = thread->next)
 		sem_post(&thread->wakeup);
-	}
 	return threads;
 }
 

@@ -6,12 +6,6 @@
 #include "tui/panes/panes.h"
 #include "tui/tabs.h"
 
-/* Memory kept for the views and trees that the first keys will build. */
-enum {
-	SPARE_BYTES_PER_ROW = 128,
-	MOST_SPARE_BYTES = 400 << 20,
-};
-
 static struct session_state *first_state(const struct browser_options *options, GError **error)
 {
 	OWNED(session_state) *state =
@@ -106,12 +100,9 @@ static void take_finished_load(struct app *app)
 	g_autoptr(GError) error = NULL;
 	bool first = !session->profile || session->profile->partial;
 
-	if (loader_deliver(&app->loader, session, &error)) {
-		if (session->profile->names->inlines || session->view->selection->no_inline)
-			memory_keep_spare(
-				MIN((size_t)SPARE_BYTES_PER_ROW * session->profile->samples.count,
-				    MOST_SPARE_BYTES));
-	} else if (first || !session->view) {
+	if (loader_deliver(&app->loader, session, &error))
+		return;
+	if (first || !session->view) {
 		app->failure = g_steal_pointer(&error);
 		app->requests.quit = true;
 	} else {

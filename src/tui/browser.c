@@ -45,7 +45,6 @@ static void take_update(void *context)
 	struct app *app = browser->app;
 	guint used = 0;
 
-	parallel_mark_urgent();
 	parallel_cancel_on(&app->progress.cancelled);
 	app_resize(app, browser->canvas->width, browser->canvas->height);
 	/* New names wait until there is no input. The first table is shown at once. */

@@ -1,7 +1,9 @@
 #include "analysis/comparison/sides.h"
 
 #include "analysis/comparison/change.h"
+#include "analysis/groups.h"
 #include "analysis/views/view_state.h"
+#include "base/sort.h"
 
 /* These filters leave other runs out. With any other filter, a run without rows has cost 0. */
 static bool picks_runs(const struct selection *selection)
@@ -118,6 +120,7 @@ void side_init(struct side *side, struct view *view)
 			!(view->profile->events[view->event].traits & EVENT_HAS_WEIGHTS_ONLY),
 		.slice_of_row = big_realloc(NULL, view->row_count, sizeof *side->slice_of_row),
 		.slices = g_new0(struct slice, MAX(source_count, TIME_SLICES)),
+		.sliced_paths = g_new0(struct sliced_paths, MAX_PATH_PARTS),
 	};
 	for (struct selected_run *run = runs; run < runs + source_count; run++) {
 		run->exists &= run->has_rows ||
@@ -144,10 +147,46 @@ void side_init(struct side *side, struct view *view)
 
 void side_fini(struct side *side)
 {
+	for (size_t part = 0; side->sliced_paths && part < MAX_PATH_PARTS; part++) {
+		g_free(side->sliced_paths[part].first);
+		g_free(side->sliced_paths[part].costs);
+	}
+	g_free(side->sliced_paths);
 	g_free(side->slice_of_row);
 	g_free(side->slices);
 	g_free(side->elapsed_ns);
 	g_free(side->groups);
+}
+
+static void slice_paths(struct sliced_paths *sliced, const struct side *side,
+			const struct path_costs *paths)
+{
+	size_t count;
+	g_autofree struct group_entry *entries =
+		view_group_costs(side->view, side->slice_of_row, side->slice_count, NULL, &count);
+	g_autofree uint32_t *owners = big_realloc(NULL, count, sizeof *owners);
+	uint32_t path_count = paths->tree->path_count;
+
+	/* Those of other parts go to one more path. */
+	for (size_t i = 0; i < count; i++)
+		owners[i] = MIN(path_costs_find_stack(paths, entries[i].stack), path_count);
+
+	g_autofree uint32_t *order =
+		sort_into_groups(owners, count, path_count + (size_t)1, &sliced->first);
+
+	big_renew(sliced->costs, count);
+	for (size_t i = 0; i < count; i++)
+		sliced->costs[i] = (struct sliced_cost){ entries[order[i]].cost.period,
+							 entries[order[i]].group };
+}
+
+const struct sliced_paths *side_slice_paths(const struct side *side, uint32_t part)
+{
+	const struct path_costs *parts;
+
+	if (!side->sliced_paths[part].first && view_folded_paths(side->view, &parts))
+		slice_paths(&side->sliced_paths[part], side, &parts[part]);
+	return &side->sliced_paths[part];
 }
 
 void side_measure(struct side *side, enum measure by, double units)

@@ -37,9 +37,15 @@ static inline uint32_t path_costs_find_stack(const struct path_costs *costs, uin
 void path_costs_mark_stacks(const struct path_costs *costs, uint32_t first, uint32_t end,
 			    uint32_t *marks);
 
+/* Which node of a path is looked for, where it has several wanted ones. */
+enum path_search {
+	SEARCH_OUTERMOST,
+	SEARCH_INNERMOST, /* nodes further out may be listed too */
+};
+
 /*
  * The nodes that have a cost and a function that `wanted` is true for, in the tree's order. The
  * caller frees them.
  */
-struct path_span *path_costs_find(const struct path_costs *costs, const bool *wanted, unsigned jobs,
-				  size_t *count);
+struct path_span *path_costs_find(const struct path_costs *costs, const bool *wanted,
+				  enum path_search kind, unsigned jobs, size_t *count);

@@ -56,19 +56,31 @@ GArray *table_sample_rows(const struct table *table, const struct table_row *row
 	return view_find_rows(input.view, has_part, input.groups, identity.group);
 }
 
-/* `stamps` is by row, so that a stack counts once however often it has a part. */
+/* The latest entry that had a part, and the part's row in that entry's group. */
+struct part_use {
+	uint32_t entry_end, group, row;
+};
+
+/* A stack counts once however often it has a part. Overwrites `parts`. */
 static void map_entry(struct row_map *map, const struct table *table, uint32_t group,
-		      const uint32_t *parts, size_t count, uint32_t *stamps)
+		      uint32_t *parts, size_t count, struct part_use *uses)
 {
+	guint row_count = 0;
+
 	for (size_t i = 0; i < count; i++) {
 		struct row_identity identity = { group, parts[i] };
-		uint32_t row = index_find(&table->state->rows, &identity, sizeof identity);
+		struct part_use *use = &uses[parts[i]];
 
-		if (row != NO_ID && stamps[row] != map->first->len) {
-			stamps[row] = map->first->len;
-			g_array_append_val(map->rows, row);
-		}
+		if (use->entry_end == map->first->len)
+			continue;
+		if (!use->entry_end || use->group != group)
+			use->row = index_find(&table->state->rows, &identity, sizeof identity);
+		use->entry_end = map->first->len;
+		use->group = group;
+		if (use->row != NO_ID)
+			parts[row_count++] = use->row;
 	}
+	g_array_append_vals(map->rows, parts, row_count);
 	g_array_append_val(map->first, map->rows->len);
 }
 
@@ -85,22 +97,22 @@ void row_map_init(struct row_map *map, const struct table *table)
 				 g_array_new(false, false, sizeof(uint32_t)) };
 	g_array_set_size(map->first, 1);
 
-	g_autofree uint32_t *stamps = big_new(uint32_t, table->state->rows.count);
+	g_autofree struct part_use *uses = big_new(struct part_use, table->state->parts.count);
 	g_autofree uint32_t *parts = table_input_new_parts(&input);
 
-	parts[0] = 0;
 	for (uint32_t i = 0; i < view->row_count; i++) {
 		uint32_t stack =
 			table->has_totals ? view->profile->samples.stack[view->rows[i]] : 0;
 		struct row_identity key = { input.groups ? input.groups[i] : 0, stack };
 
 		map->entries[i] = index_intern(&entries, &key, sizeof key);
+		parts[0] = 0; /* the only one, in a table without totals */
 		if (entries.count == map->first->len)
 			map_entry(map, table, key.group, parts,
 				  table->has_totals
 					  ? table_input_list_parts(&input, key.part, parts)
 					  : 1,
-				  stamps);
+				  uses);
 	}
 }
 

@@ -26,6 +26,7 @@ static void add_layers(struct tree *tree, struct view *view, uint32_t side, bool
 			.costs = parts[i],
 			.paths = *parts[i].tree,
 			.side = side,
+			.part = (uint32_t)i,
 			.hides = view->state->filter_set.hides_function,
 			.ids = ids,
 		};
@@ -109,31 +110,27 @@ static void add_calls(struct tree *tree, uint32_t index, GArray *cursors)
 	struct tree_layer *layer = &tree->layers[index];
 	g_autofree bool *wanted = big_new(bool, layer->paths.function_count);
 	size_t count, used = cursors->len;
-	uint32_t outer_end = 0;
 	bool recurses = false;
 
 	for (uint32_t id = 0; id < layer->paths.function_count; id++)
 		wanted[id] = layer->ids[id] == tree->root.function;
 
-	g_autofree struct path_span *spans =
-		path_costs_find(&layer->costs, wanted, tree->jobs, &count);
+	g_autofree struct path_span *spans = path_costs_find(
+		&layer->costs, wanted,
+		tree->direction == TREE_CALLEES ? SEARCH_INNERMOST : SEARCH_OUTERMOST, tree->jobs,
+		&count);
 
 	g_array_set_size(cursors, (guint)(used + count));
 	for (uint32_t i = 0; i < count; i++) {
-		bool nested = spans[i].at.path < outer_end;
-
-		outer_end = MAX(outer_end, spans[i].end);
-		recurses |= nested;
-		g_array_index(cursors, struct tree_cursor, used) =
+		recurses |= i > 0 && spans[i].at.path < spans[i - 1].end;
+		g_array_index(cursors, struct tree_cursor, used + i) =
 			(struct tree_cursor){ .at = spans[i].at,
 					      .first = spans[i].at.path,
 					      .end = spans[i].end,
 					      .layer = index,
 					      .call = i + 1 };
-		used += !nested || tree->direction == TREE_CALLEES;
 	}
-	g_array_set_size(cursors, (guint)used);
-	if (recurses && tree->direction == TREE_CALLEES)
+	if (recurses)
 		layer->calls = link_calls(spans, (uint32_t)count);
 }
 
@@ -203,8 +200,6 @@ void tree_free(struct tree *tree)
 	     layer++) {
 		g_free(layer->ids);
 		g_free(layer->calls);
-		g_free(layer->sliced.first);
-		g_free(layer->sliced.costs);
 	}
 	g_free(tree);
 }

@@ -1,28 +1,6 @@
 /* Computes the change of a tree node, from the costs of its paths in each slice of both sides. */
-#include "analysis/groups.h"
+#include "analysis/comparison/sides.h"
 #include "analysis/trees/tree_state.h"
-#include "base/sort.h"
-
-static void slice_paths(struct tree_layer *layer, const struct side *side)
-{
-	size_t count;
-	g_autofree struct group_entry *entries =
-		view_group_costs(side->view, side->slice_of_row, side->slice_count, NULL, &count);
-	g_autofree uint32_t *owners = big_new(uint32_t, count);
-	uint32_t path_count = layer->paths.path_count;
-
-	/* Those of other layers go to one more path. */
-	for (size_t i = 0; i < count; i++)
-		owners[i] = MIN(path_costs_find_stack(&layer->costs, entries[i].stack), path_count);
-
-	g_autofree uint32_t *order =
-		sort_into_groups(owners, count, path_count + (size_t)1, &layer->sliced.first);
-
-	layer->sliced.costs = big_new(struct sliced_cost, count);
-	for (size_t i = 0; i < count; i++)
-		layer->sliced.costs[i] = (struct sliced_cost){ entries[order[i]].cost.period,
-							       entries[order[i]].group };
-}
 
 /* The sums are integers, since the order of the paths differs from run to run. */
 static void add_slices(struct tree *tree, const struct tree_node *node, uint32_t side,
@@ -31,14 +9,15 @@ static void add_slices(struct tree *tree, const struct tree_node *node, uint32_t
 	const struct tree_cursor *cursors = node_cursors(node);
 
 	for (size_t i = 0; i < node_state_of(node)->cursor_count; i++) {
-		struct tree_layer *layer = &tree->layers[cursors[i].layer];
-		const struct sliced_paths *sliced = &layer->sliced;
+		const struct tree_layer *layer = &tree->layers[cursors[i].layer];
 		struct tree_cursor rest = cursors[i];
 
 		if (layer->side != side)
 			continue;
-		if (!sliced->first)
-			slice_paths(layer, &tree->comparison->sides[side]);
+
+		const struct sliced_paths *sliced =
+			side_slice_paths(&tree->comparison->sides[side], layer->part);
+
 		for (uint32_t first, end; cursor_take_paths(layer, &rest, &first, &end);)
 			for (uint32_t at = sliced->first[first]; at < sliced->first[end]; at++)
 				periods[sliced->costs[at].slice] += sliced->costs[at].period;

@@ -81,13 +81,10 @@ static GArray *find_ways(const struct tree *tree, const bool *wanted, bool by_le
 			shown[id] = wanted[id] && layer->ids[id] != NO_ID;
 
 		g_autofree struct path_span *spans =
-			path_costs_find(&layer->costs, shown, tree->jobs, &count);
+			path_costs_find(&layer->costs, shown, SEARCH_OUTERMOST, tree->jobs, &count);
 
-		for (size_t i = 0, outer_end = 0; i < count; i++) {
-			if (spans[i].at.path >= outer_end)
-				add_ways(ways, layer, spans[i], by_leaf);
-			outer_end = MAX(outer_end, spans[i].end);
-		}
+		for (size_t i = 0; i < count; i++)
+			add_ways(ways, layer, spans[i], by_leaf);
 		for (uint32_t path = 0; wanted[HIDDEN_FUNCTION] && path < layer->paths.path_count;
 		     path++)
 			if (layer_hides_from(layer, path_tree_leaf(&layer->paths, path)))

@@ -12,26 +12,16 @@ struct root_call {
 	uint32_t after; /* the index of the first later call that is not nested in it */
 };
 
-/* Path P has the costs from first[P] up to first[P + 1]. */
-struct sliced_paths {
-	uint32_t *first;
-	struct sliced_cost {
-		uint64_t period;
-		uint32_t slice;
-	} * costs;
-};
-
 /* One part of the paths of one side. A tree shows the sum of its layers. */
 struct tree_layer {
 	struct path_costs costs;
 	struct path_tree paths; /* a copy of `*costs.tree`, for the loops to reach */
-	uint32_t side;
+	uint32_t side, part;
 	bool hides;
 	uint32_t *ids; /* by function of the paths: into the tree's `functions`; NO_ID if hidden */
 
 	/* NULL unless the root is recursive. The last lies beyond all paths. */
 	struct root_call *calls;
-	struct sliced_paths sliced; /* made on first use */
 };
 
 /*

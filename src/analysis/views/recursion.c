@@ -11,10 +11,11 @@ enum {
 size_t recursion_last_cycle(const uint32_t *path, size_t length)
 {
 	for (size_t cycle = 1; cycle <= MIN(length / 2, LONGEST_CYCLE); cycle++) {
-		const uint32_t *last = path + length - cycle;
+		size_t same = 0;
 
-		if (last[-1] == path[length - 1] &&
-		    !memcmp(last - cycle, last, cycle * sizeof *path))
+		while (same < cycle && path[length - 1 - same] == path[length - 1 - same - cycle])
+			same++;
+		if (same == cycle)
 			return cycle;
 	}
 	return 0;
