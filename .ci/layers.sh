@@ -1,11 +1,11 @@
 #!/bin/sh
 # Checks that includes point down the layers, that each library stays in the layers that own it, and
-# that only the importer, live and the folders about records know what a perf.data holds.
+# that only the importer, rewrite, live and the folders about records know what a perf.data holds.
 set -eu
 
 find src include -name '*.[ch]' -exec awk '
 BEGIN {
-	count = split("base format model symbols unwind profile import analysis export live tui cli", layers)
+	count = split("base format model symbols unwind profile import rewrite analysis export live tui cli", layers)
 	for (i = 1; i <= count; i++)
 		rank[layers[i]] = i
 
@@ -26,7 +26,7 @@ FNR == 1 {
 	layer = parts[2]
 	if (!(layer in rank))
 		complain(layer " is not a layer")
-	is_neutral = (layer == "profile" || rank[layer] > rank["import"]) && layer != "live" && FILENAME !~ /\/(records|extract)\//
+	is_neutral = (layer == "profile" || rank[layer] > rank["import"]) && layer != "live" && layer != "rewrite" && FILENAME !~ /\/(records|extract)\//
 }
 
 is_neutral && (/#[ \t]*include[ \t]*"(format\/|model\/model|import\/(records|tracer|readings))/ ||

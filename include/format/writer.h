@@ -27,6 +27,7 @@ void writer_copy_features(struct writer *writer, const struct recording *recordi
 /* Replaces a feature by an empty one, and gives the packer to fill it with. */
 struct packer writer_begin_feature(struct writer *writer, enum feature feature);
 void writer_remove_feature(struct writer *writer, enum feature feature);
+void writer_set_sample_times(struct writer *writer, uint64_t first_ns, uint64_t last_ns);
 void writer_set_build_ids(struct writer *writer, const struct build_id_entry *entries,
 			  size_t count);
 

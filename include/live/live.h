@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "export/records/transcript.h"
 #include "import/import.h"
+#include "live/copier.h"
 
 struct live_options {
 	const char *name;
 	const struct load_options *load;
 	int64_t window_us; /* 0: there is none */
-	struct transcript_options out;
+	struct copier_options out;
 	uint32_t command_pid; /* of a command that the records follow from its start; or 0 */
 	bool copies_stacks;
 	size_t restart_size; /* bytes between restarts of the file's import; 0: default */
@@ -48,7 +48,7 @@ void live_set_origin(struct live *live, struct profile *profile);
 
 /* What was written to the file. */
 struct live_result {
-	struct transcript_totals totals;
+	struct copier_totals totals;
 	struct run_status status;
 };
 

@@ -126,7 +126,7 @@ static void group_threads(struct overview *overview, const struct thread_costs *
 		}
 	}
 	g_array_sort(overview->threads, costlier_group_first);
-	if (!(view->profile->events[view->event].traits & EVENT_HAS_THREADS))
+	if (!(view_event(view)->traits & EVENT_HAS_THREADS))
 		g_array_set_size(overview->threads, 0);
 }
 
@@ -198,7 +198,7 @@ static struct overview *summarise_waits(struct query_engine *engine, const struc
 	OWNED(selection) *selection = selection_copy(view->selection);
 	struct answer answer;
 
-	if (view->profile->events[view->event].derived)
+	if (view_event(view)->derived)
 		return NULL;
 	selection_set_event(selection, "off-cpu");
 	if (!selection_add(selection, FILTER_HIDE_KERNEL, NULL, NULL) ||

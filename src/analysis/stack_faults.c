@@ -25,12 +25,12 @@ struct fault_search {
 
 bool view_has_callers(const struct view *view)
 {
-	return view->profile->events[view->event].traits & EVENT_HAS_CALLERS;
+	return view_event(view)->traits & EVENT_HAS_CALLERS;
 }
 
 unsigned view_chain_limit(const struct view *view)
 {
-	return view->profile->events[view->event].chain_limit;
+	return view_event(view)->chain_limit;
 }
 
 static unsigned traits_of(const struct profile *profile, uint32_t location)
@@ -157,7 +157,7 @@ static struct known_faults *known_faults_new(const struct profile *profile,
 
 const uint8_t *view_stack_faults(const struct view *view)
 {
-	struct known_faults wanted = { view->profile->events[view->event].side == COUNTS_KERNEL,
+	struct known_faults wanted = { view_event(view)->side == COUNTS_KERNEL,
 				       view_chain_limit(view) };
 	GPtrArray **list = &view->cache->faults;
 

@@ -140,8 +140,7 @@ static void add_open_waits(GArray *warnings, const struct view *view)
 		    "wait. Give perf record larger buffers (-m 4096).",
 		    "%s wait%s cut short or left out where records were lost",
 		    text_count(profile->spans->cut_waits).text, plural(profile->spans->cut_waits));
-	if (!shows_waits && profile->events[view->event].lasts && profile->spans &&
-	    profile->spans->lost_spans)
+	if (!shows_waits && view_event(view)->lasts && profile->spans && profile->spans->lost_spans)
 		add(warnings, true,
 		    "Their two ends may not belong together. Give perf record larger buffers (-m "
 		    "4096), "
@@ -167,8 +166,7 @@ static void add_unplaced_waits(GArray *warnings, const struct view *view)
 		const struct event *event = &profile->events[id];
 
 		if (event->state == WAIT_UNSPLIT && event->total.period &&
-		    profile->events[view->event].part_of != NO_ID &&
-		    profile->events[view->event].state != WAIT_PREEMPTED)
+		    view_event(view)->part_of != NO_ID && view_event(view)->state != WAIT_PREEMPTED)
 			add(warnings,
 			    event->total.period > profile->events[event->part_of].total.period / 20,
 			    "Those waits are off-cpu:blocked+runnable. Record with -a -e "

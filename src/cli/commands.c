@@ -117,8 +117,7 @@ static bool run_table(struct invocation *invocation, GError **error)
 		return false;
 
 	const struct answer *answer = &batch.inputs.answer;
-	bool companions =
-		!event_was_named || batch.inputs.profile->events[answer->view->event].derived;
+	bool companions = !event_was_named || view_event(answer->view)->derived;
 	const struct table *table =
 		query_table(batch.inputs.engine, answer,
 			    invocation->keys ? invocation->keys : DEFAULT_KEYS, companions, error);

@@ -90,7 +90,7 @@ static void notice_owned(char *text)
 
 static void notice_result(const struct output *file, const struct live_result *result)
 {
-	const struct transcript_totals *totals = &result->totals;
+	const struct copier_totals *totals = &result->totals;
 	g_autoptr(GArray) incidents = run_status_incidents(&result->status);
 	g_autoptr(GString) line = g_string_new(NULL);
 

@@ -54,7 +54,7 @@ bool folded_write(const struct export_request *request, struct output *output,
 	SCOPED(name_aliases) name_aliases = { 0 };
 	SCOPED(path_list) paths = { 0 };
 	g_autofree bool *wanted = big_new(bool, view->stack_count);
-	bool has_threads = view->profile->events[view->event].traits & EVENT_HAS_THREADS;
+	bool has_threads = view_event(view)->traits & EVENT_HAS_THREADS;
 	size_t count;
 
 	name_aliases_init(&name_aliases, view->profile->names, NULL);

@@ -35,7 +35,7 @@ static void advise_on_function(const struct step_list *list, const struct view *
 {
 	g_autofree char *pattern = filter_argument_for_name(function->name);
 
-	if (view->profile->events[view->event].traits & EVENT_HAS_CALLERS) {
+	if (view_event(view)->traits & EVENT_HAS_CALLERS) {
 		ADD_STEP(list, "the call tree", "tree");
 		ADD_STEP(list, "who calls the hottest function", "tree", "--inverted", "--root",
 			 pattern);

@@ -2,7 +2,7 @@
 
 static const char *event_name(const struct view *view)
 {
-	return view->profile->events[view->event].name;
+	return view_event(view)->name;
 }
 
 static void write_lengths(struct data_writer *writer, const struct table_row *row)

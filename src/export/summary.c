@@ -143,7 +143,7 @@ static void write_text_heading(const struct overview *overview, struct output *o
 	const struct view *view = overview->view;
 	g_autofree char *subject = view_subject(view);
 	struct run_length length = profile_run_length(view->profile);
-	bool has_unit = view->profile->events[view->event].unit != UNIT_COUNT;
+	bool has_unit = view_event(view)->unit != UNIT_COUNT;
 
 	output_text(output, "# ");
 	output_printable(output, subject);
@@ -204,8 +204,7 @@ static void write_text(const struct summary_page *summary, struct output *output
 			     output);
 	write_text_functions(summary, "Costliest callers", (void *)overview->callers->pdata,
 			     overview->callers->len, output);
-	if (overview->view->profile->events[overview->view->event].traits & EVENT_HAS_CALLERS &&
-	    overview->paths->len) {
+	if (view_event(overview->view)->traits & EVENT_HAS_CALLERS && overview->paths->len) {
 		output_text(output, "\nHot paths, callee < caller\n");
 		write_text_paths(overview, summary->long_rows, output);
 	}

@@ -19,7 +19,7 @@ struct listed_rows first_rows(const struct table *table, const struct table_row 
 
 void write_view_summary(const struct view *view, struct output *output)
 {
-	const struct event *event = &view->profile->events[view->event];
+	const struct event *event = view_event(view);
 
 	output_printable(output, event->name);
 	if (!event_shows_samples(event)) {
@@ -49,7 +49,7 @@ void write_view_heading(const char *prefix, const struct view *view, struct outp
 
 char *view_subject(const struct view *view)
 {
-	const struct event *event = &view->profile->events[view->event];
+	const struct event *event = view_event(view);
 	g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, g_free, true);
 	OWNED(selection) *filters = selection_copy(view->selection);
 
@@ -62,7 +62,7 @@ char *view_subject(const struct view *view)
 
 void write_json_view(struct json *json, const struct view *view)
 {
-	json_string(json, "event", view->profile->events[view->event].name);
+	json_string(json, "event", view_event(view)->name);
 	json_unsigned(json, "samples", view->total.samples);
 	json_unsigned(json, "period", view->total.period);
 }

@@ -178,6 +178,14 @@ struct packer writer_begin_feature(struct writer *writer, enum feature feature)
 	return packer_on(writer, writer->features[feature]);
 }
 
+void writer_set_sample_times(struct writer *writer, uint64_t first_ns, uint64_t last_ns)
+{
+	struct packer packer = writer_begin_feature(writer, FEATURE_SAMPLE_TIME);
+
+	packer_number(packer, MIN(first_ns, last_ns), sizeof first_ns);
+	packer_number(packer, last_ns, sizeof last_ns);
+}
+
 void writer_set_build_ids(struct writer *writer, const struct build_id_entry *entries, size_t count)
 {
 	struct packer packer = writer_begin_feature(writer, FEATURE_BUILD_ID);

@@ -22,7 +22,7 @@ struct live {
 	struct binary_store *binaries; /* of all its imports */
 
 	/* Only with a file or with stack copies. Its import keeps no samples. */
-	struct transcript *transcript;
+	struct copier *copier;
 	struct rolling source;
 	struct descendants *descendants; /* NULL unless a command is followed */
 
@@ -58,7 +58,7 @@ struct live *live_new(const struct live_options *options)
 	if (options->window_us)
 		rolling_init(&live->window, &rolling);
 	if (options->out.file || options->copies_stacks) {
-		live->transcript = transcript_new(&live->options.out);
+		live->copier = copier_new(&live->options.out);
 		rolling.drops_samples = true;
 		rolling_init(&live->source, &rolling);
 	}
@@ -67,7 +67,7 @@ struct live *live_new(const struct live_options *options)
 
 void live_free(struct live *live)
 {
-	g_clear_pointer(&live->transcript, transcript_free);
+	g_clear_pointer(&live->copier, copier_free);
 	g_clear_pointer(&live->descendants, descendants_free);
 	rolling_fini(&live->source);
 	rolling_fini(&live->window);
@@ -114,12 +114,11 @@ static void write_status(struct live *live, uint32_t flags)
 	if (!has_our_clock(live->source.recording))
 		status->start_ns = status->end_ns = 0;
 	if (live->descendants)
-		descendants_report(live->descendants, transcript_totals(live->transcript).lost,
-				   status);
+		descendants_report(live->descendants, copier_totals(live->copier).lost, status);
 	/* The counter stops at a set-ID program too. */
 	if (status->unrecorded.count)
 		status->cpu_ns = 0;
-	transcript_add_status(live->transcript, *status);
+	copier_add_status(live->copier, *status);
 }
 
 /* A window has lost its start, so the length and the CPU time are not its own. */
@@ -156,7 +155,7 @@ static void pass_rounds(struct live *live, struct bytes stream)
 		rolling_settle(&live->window);
 }
 
-static bool transcribe(struct live *live, GError **error)
+static bool copy_records(struct live *live, GError **error)
 {
 	struct rolling *source = &live->source;
 	const struct output *file = live->options.out.file;
@@ -174,12 +173,12 @@ static bool transcribe(struct live *live, GError **error)
 
 	if (live->status.elapsed_ns >= live->written.elapsed_ns + STATUS_INTERVAL_NS)
 		write_status(live, 0);
-	transcript_add(live->transcript, profile, source->first_start, stream);
+	copier_add(live->copier, profile, source->first_start, stream);
 	rolling_drop_before(source, INT64_MAX);
 	if (stream)
 		pass_rounds(live, bytes_of_buffer(stream));
 	if (source_is_full(live)) {
-		transcript_leave_profile(live->transcript, profile);
+		copier_leave_profile(live->copier, profile);
 		if (!live->window.import)
 			binary_store_drop_unused(live->binaries);
 		rolling_restart(source);
@@ -195,7 +194,7 @@ static bool process_window(struct live *live, GError **error)
 
 bool live_process(struct live *live, GError **error)
 {
-	return (!live->transcript || transcribe(live, error)) &&
+	return (!live->copier || copy_records(live, error)) &&
 	       (live->window.end - live->processed_end < MAX_BACKLOG_SIZE ||
 		process_window(live, error));
 }
@@ -248,10 +247,10 @@ struct profile *live_snapshot(struct live *live, bool inlines)
 bool live_finish(struct live *live, GError **error)
 {
 	live_add(live, NULL, live->arrival_us);
-	if (!live->transcript)
+	if (!live->copier)
 		return true;
-	/* transcribe may restart the import, which must then be processed again. */
-	if (!transcribe(live, error) || !rolling_process(&live->source, error))
+	/* copy_records may restart the import, which must then be processed again. */
+	if (!copy_records(live, error) || !rolling_process(&live->source, error))
 		return false;
 
 	struct profile *profile = import_peek(live->source.import);
@@ -259,7 +258,7 @@ bool live_finish(struct live *live, GError **error)
 	if (!profile)
 		return error_set(error, ERROR_IO, "perf ended before it described any event");
 	write_status(live, RUN_FINISHED);
-	return transcript_finish(live->transcript, profile, error) &&
+	return copier_finish(live->copier, profile, error) &&
 	       (!live->options.out.file || output_finish(live->options.out.file, error));
 }
 
@@ -277,5 +276,5 @@ struct import *live_take_import(struct live *live)
 
 struct live_result live_result(const struct live *live)
 {
-	return (struct live_result){ transcript_totals(live->transcript), live->written };
+	return (struct live_result){ copier_totals(live->copier), live->written };
 }

@@ -1,8 +1,8 @@
 #include "base/index.h"
 #include "base/parallel.h"
 #include "profile/code.h"
-#include "profile/copies.h"
 #include "profile/lookups.h"
+#include "profile/same_names.h"
 #include "profile/state.h"
 #include "symbols/demangle.h"
 #include "symbols/spelling.h"
@@ -35,7 +35,7 @@ struct names_state {
 	struct function_map real;
 	struct function_map declared;      /* by interned name */
 	struct function_map declared_seen; /* by the symbolizer's pointer, to hash few strings */
-	struct copies *copies;
+	struct same_names *same_names;
 	GStringChunk *strings;
 };
 
@@ -323,9 +323,9 @@ static void intern_real_functions(struct naming *naming, uint32_t count, uint32_
 						    : &(struct symbol){ 0 });
 		previous_object = object;
 	}
-	copies_find_shared_code(naming->names->state->copies, naming->profile,
-				(struct function **)functions->pdata + naming->first_function,
-				functions->len - naming->first_function);
+	same_names_find_shared_code(naming->names->state->same_names, naming->profile,
+				    (struct function **)functions->pdata + naming->first_function,
+				    functions->len - naming->first_function);
 	for (uint32_t i = 0; naming->names->inlines && i < count; i++) {
 		if (real[i] >= undeclared && innermost_at(naming, i)) {
 			declare_real(naming, functions->pdata[real[i]], innermost_at(naming, i));
@@ -435,7 +435,7 @@ void names_extend(struct names *names, const struct profile *profile, struct pro
 	g_autofree uint64_t *name_hashes = naming.name_hashes = big_new(uint64_t, added);
 
 	parallel_ranges(profile->options.jobs, added, FUNCTIONS_PER_JOB, make_names, &naming);
-	copies_join(state->copies, profile, names, naming.first_function, name_hashes);
+	same_names_join(state->same_names, profile, names, naming.first_function, name_hashes);
 	names->lines_are_whole &= count == 0;
 }
 
@@ -452,7 +452,7 @@ struct names *names_new(const struct profile *profile, bool inlines, struct prog
 	function_map_init(&state->real);
 	function_map_init(&state->declared);
 	function_map_init(&state->declared_seen);
-	state->copies = copies_new();
+	state->same_names = same_names_new();
 	add_function(names, profile, UNKNOWN_OBJECT, NULL)->name = g_strdup("[hidden]");
 
 	names_extend(names, profile, progress);
@@ -482,7 +482,7 @@ static void names_state_free(struct names_state *state)
 	function_map_fini(&state->real);
 	function_map_fini(&state->declared);
 	function_map_fini(&state->declared_seen);
-	copies_free(state->copies);
+	same_names_free(state->same_names);
 	g_string_chunk_free(state->strings);
 	g_free(state);
 }

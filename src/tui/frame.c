@@ -102,15 +102,14 @@ static void draw_header(struct app *app, struct brush *brush)
 	else if (profile->partial)
 		brush_text(brush, STYLE_WARNING, app->loader.paused ? "  paused" : "  live");
 	brush->x += 2;
-	brush_clipped(brush, STYLE_ACCENT, profile->events[view->event].name);
+	brush_clipped(brush, STYLE_ACCENT, view_event(view)->name);
 	if (profile->event_count > 1)
 		brush_printf(brush, STYLE_DIM, " %u/%u", view->event + 1, profile->event_count);
 	if (app->session.busy_share >= 0)
 		brush_printf(brush, STYLE_NORMAL, "  %.0f%% busy", 100 * app->session.busy_share);
-	draw_fact(brush, event_size_text(&profile->events[view->event], view->whole).text, "",
-		  false);
+	draw_fact(brush, event_size_text(view_event(view), view->whole).text, "", false);
 	draw_length(brush, &app->session);
-	if (profile->events[view->event].traits & EVENT_HAS_THREADS)
+	if (view_event(view)->traits & EVENT_HAS_THREADS)
 		draw_fact(brush, text_count(profile->task_count).text, " thread",
 			  profile->task_count != 1);
 }
@@ -199,7 +198,7 @@ static void append_comparison(const struct app *app, GString *out)
 /* The share is of the period. Sample counts are shown with it only if they give the same share. */
 static void append_kept(const struct view *view, GString *out)
 {
-	const struct event *event = &view->profile->events[view->event];
+	const struct event *event = view_event(view);
 	double share = cost_share(view->total, view->whole);
 	double of_samples = (double)view->total.samples / (double)MAX(view->whole.samples, 1);
 

@@ -214,7 +214,7 @@ void draw_progress(struct brush *brush, const struct progress *progress, const c
 
 struct short_text text_period(const struct view *view, uint64_t period)
 {
-	return event_period_text(&view->profile->events[view->event], period);
+	return event_period_text(view_event(view), period);
 }
 
 struct short_text text_moment(const struct profile *profile, uint64_t time_ns,

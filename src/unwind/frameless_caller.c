@@ -3,7 +3,7 @@
 #include "unwind/prologue.h"
 
 enum {
-	SHORT_PROLOGUE_SIZE = 16, /* most set the frame pointer within it */
+	USUAL_PROLOGUE_SIZE = 16, /* most set the frame pointer within it */
 };
 
 /* Only the C library's start of a thread is missing above these. libstdc++ is often stripped. */
@@ -39,7 +39,7 @@ struct framed_code chain_fixer_find_framed_code(struct chain_fixer *fixer, uint6
 {
 	struct extent function = code_function_at(fixer, call);
 	struct code code = code_read(fixer, function.start, function.size);
-	uint64_t prologue_size = MIN(call - function.start, SHORT_PROLOGUE_SIZE);
+	uint64_t prologue_size = MIN(call - function.start, USUAL_PROLOGUE_SIZE);
 
 	if (!code.machine || (code.machine->link == NO_COLUMN &&
 			      !prologue_sets_fp(code.machine, code.bytes, prologue_size)))

@@ -1,8 +1,8 @@
-#include "export/extract/callchains.h"
 #include "export/records/extract.h"
 #include "format/simpleperf.h"
 #include "format/tracepoint.h"
 #include "import/records.h"
+#include "rewrite/callchains.h"
 #include "support/exported.h"
 #include "support/sandbox.h"
 

@@ -132,7 +132,7 @@ struct short_text measure_text(enum measure measure, const struct view *view, do
 	if (measure == MEASURE_SHARE)
 		return text_printf("%.2f%%", 100 * value);
 
-	struct short_text text = amount_text(view->profile->events[view->event].unit, value);
+	struct short_text text = amount_text(view_event(view)->unit, value);
 
 	return measure == MEASURE_RATE ? text_printf("%s/s", text.text) : text;
 }

@@ -116,8 +116,7 @@ void side_init(struct side *side, struct view *view)
 	*side = (struct side){
 		.view = view,
 		.total = view->total,
-		.counts_samples =
-			!(view->profile->events[view->event].traits & EVENT_HAS_WEIGHTS_ONLY),
+		.counts_samples = !(view_event(view)->traits & EVENT_HAS_WEIGHTS_ONLY),
 		.slice_of_row = big_realloc(NULL, view->row_count, sizeof *side->slice_of_row),
 		.slices = g_new0(struct slice, MAX(source_count, TIME_SLICES)),
 		.sliced_paths = g_new0(struct sliced_paths, MAX_PATH_PARTS),

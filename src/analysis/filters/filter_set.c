@@ -421,7 +421,7 @@ static bool add_windows(const struct filter_request *request, GError **error)
 	if (!lasts)
 		return error_set(error, ERROR_USAGE,
 				 "--%s needs waits or spans, and %s has no lengths", name,
-				 profile->events[view->event].name);
+				 view_event(view)->name);
 	g_ptr_array_add(request->filter_set->windows, windows_new(view, request->filter->kind));
 	return true;
 }

@@ -80,8 +80,7 @@ static void add_up_threads(struct thread_costs *costs, const struct view *view)
 		if (of_task[task].samples)
 			threads[costs->thread_count++] =
 				(struct thread_cost){ task,
-						      profile->events[view->event].traits &
-								      EVENT_HAS_WAKER &&
+						      view_event(view)->traits & EVENT_HAS_WAKER &&
 							      task_only_idles(profile, task),
 						      of_task[task] };
 	qsort(threads, costs->thread_count, sizeof *threads, busier_thread_first);

@@ -73,7 +73,7 @@ bool selection_match_event(struct selection *selection, const struct profile *ba
 static void take_events(struct view *view)
 {
 	struct profile *profile = view->profile;
-	const GArray *members = profile->events[view->event].members;
+	const GArray *members = view_event(view)->members;
 	bool all = view->selection->all_events && !view->selection->event;
 
 	view->takes_event = g_new0(bool, profile->event_count);
@@ -94,7 +94,7 @@ static bool choose_event(struct view *view, GError **error)
 	if (!selection_find_event(view->selection, profile, &chosen, error))
 		return false;
 	view->event = custom_event_find(profile, view->selection, chosen);
-	return (view->event != NO_ID && !profile->events[view->event].pending) ||
+	return (view->event != NO_ID && !view_event(view)->pending) ||
 	       error_set(error, ERROR_USAGE, "choose the event %s first",
 			 profile->events[chosen].name);
 }

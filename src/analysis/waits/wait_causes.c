@@ -34,8 +34,8 @@ bool view_has_wait_causes(const struct view *view)
 
 	for (uint32_t id = 0; id < profile->event_count; id++)
 		has_wakeups |= profile->events[id].state == WAIT_RUNNABLE;
-	return profile->events[view->event].traits & EVENT_HAS_WAKER &&
-	       !profile->events[view->event].custom && (has_wakeups || profile->spans->cpu_count);
+	return view_event(view)->traits & EVENT_HAS_WAKER && !view_event(view)->custom &&
+	       (has_wakeups || profile->spans->cpu_count);
 }
 
 static bool is_queueing(const struct event *part)

@@ -1,10 +1,10 @@
 #include "export/records/extract.h"
 
 #include "base/text.h"
-#include "export/extract/callchains.h"
 #include "export/extract/counters.h"
 #include "export/extract/features.h"
 #include "export/extract/side_records.h"
+#include "rewrite/callchains.h"
 
 struct extract {
 	const struct export_request *request;

@@ -1,7 +1,8 @@
 #include "export/extract/features.h"
 
-#include "export/extract/embedding.h"
 #include "format/tracepoint.h"
+#include "rewrite/symbol_tables.h"
+#include "symbols/embedded_name.h"
 #include "symbols/search_log.h"
 
 static bool *hit_locations(const struct view *view)
@@ -17,13 +18,45 @@ static bool *hit_locations(const struct view *view)
 	return hit;
 }
 
+static GHashTable *symbol_map_paths(const struct extract_scope *scope)
+{
+	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (uint32_t id = 0; id < scope->process_keys.count; id++) {
+		const struct process_key *key = index_key(&scope->process_keys, id);
+
+		g_hash_table_add(paths, g_strdup_printf(EMBEDDED_MAP_PATH, key->pid));
+	}
+	return paths;
+}
+
+/* The recording's own tables, limited to the files that the extract refers to. */
+static struct embedded_files *kept_tables(const struct extract_scope *scope)
+{
+	struct embedded_files *embedded = embedded_files_read(profile_recording(scope->profile));
+	g_autoptr(GHashTable) symbol_maps = symbol_map_paths(scope);
+
+	for (guint i = embedded->files->len; !scope->whole && i-- > 0;) {
+		const struct embedded_file *file =
+			&g_array_index(embedded->files, struct embedded_file, i);
+		g_autofree char *path = embedded_path_in(file->path);
+		g_autofree char *name = g_path_get_basename(path);
+
+		if (file->type != EMBEDDED_KERNEL && file->type != EMBEDDED_MODULE &&
+		    !g_hash_table_contains(scope->paths, path) &&
+		    !g_hash_table_contains(symbol_maps, name))
+			g_array_remove_index_fast(embedded->files, i);
+	}
+	return embedded;
+}
+
 static void write_symbols(const struct export_request *request, const struct extract_scope *scope,
 			  const bool *hit, struct writer *writer)
 {
-	OWNED(embedded_files) *embedded = embedding_of_recording(scope);
+	OWNED(embedded_files) *embedded = kept_tables(scope);
 
 	if (request->embed_symbols)
-		embedding_add_functions(embedded, scope->profile, hit);
+		symbol_tables_add(embedded, scope->profile, hit);
 	writer_remove_feature(writer, FEATURE_FILE2);
 	writer_remove_feature(writer, FEATURE_FILE);
 	if (embedded->files->len)
@@ -123,14 +156,6 @@ static void write_build_ids(const struct extract_scope *scope, const bool *hit,
 		writer_set_build_ids(writer, (const struct build_id_entry *)kept->data, kept->len);
 }
 
-void features_write_sample_times(struct writer *writer, uint64_t first_ns, uint64_t last_ns)
-{
-	struct packer packer = writer_begin_feature(writer, FEATURE_SAMPLE_TIME);
-
-	packer_number(packer, MIN(first_ns, last_ns), sizeof first_ns);
-	packer_number(packer, last_ns, sizeof last_ns);
-}
-
 static void write_sample_times(const struct extract_scope *scope, struct writer *writer)
 {
 	const struct profile *profile = scope->profile;
@@ -143,7 +168,7 @@ static void write_sample_times(const struct extract_scope *scope, struct writer 
 				MAX(last_ns, MIN(profile->samples.time_ns[row], profile->last_ns));
 		}
 	}
-	features_write_sample_times(writer, first_ns, last_ns);
+	writer_set_sample_times(writer, first_ns, last_ns);
 }
 
 /* The rest of the command line names the workload and its arguments, which may be secret. */

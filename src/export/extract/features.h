@@ -8,5 +8,3 @@
 /* Call it after the records, which decide what the features may mention. */
 void features_write(const struct export_request *request, struct extract_scope *scope,
 		    struct writer *writer);
-
-void features_write_sample_times(struct writer *writer, uint64_t first_ns, uint64_t last_ns);

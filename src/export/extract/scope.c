@@ -90,7 +90,7 @@ static void complete_spans(struct extract_scope *scope)
 	const struct profile *profile = scope->profile;
 	g_autofree bool *allowed = big_new(bool, profile->recorded_rows);
 
-	if (scope->view->selection->event && !profile->events[scope->view->event].derived)
+	if (scope->view->selection->event && !view_event(scope->view)->derived)
 		return;
 	for (uint32_t row = profile->recorded_rows; row < profile->samples.count; row++) {
 		const struct row_link *link = profile_row_link(profile, row);
@@ -254,7 +254,7 @@ void scope_init(struct extract_scope *scope, const struct view *view, bool unwou
 		.view = view,
 		.profile = view->profile,
 		.whole = !view->filtered && !view->selection->event && !view->profile->partial &&
-			 !view->profile->events[view->event].custom,
+			 !view_event(view)->custom,
 		.chosen = big_new(bool, view->profile->recorded_rows),
 		.stripped = big_new(bool, view->profile->recorded_rows),
 		.paths = g_hash_table_new(g_str_hash, g_str_equal),

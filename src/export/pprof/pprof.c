@@ -68,7 +68,7 @@ static GBytes *labels_new(struct pprof_writer *pprof, const struct sampled_threa
 	g_autofree char *tid = g_strdup_printf("%d", (int32_t)task->tid);
 	GString *labels = g_string_new(NULL);
 
-	if (!(profile->events[pprof->view->event].traits & EVENT_HAS_THREADS))
+	if (!(view_event(pprof->view)->traits & EVENT_HAS_THREADS))
 		return g_string_free_to_bytes(labels);
 	if (profile->source_count > 1 && profile->sources[thread->source].host)
 		add_label(pprof, labels, "host", profile->sources[thread->source].host);
@@ -114,7 +114,7 @@ static uint32_t *group_rows(struct pprof_writer *pprof)
 {
 	const struct view *view = pprof->view;
 	const struct profile *profile = view->profile;
-	const struct event *chosen = &profile->events[view->event];
+	const struct event *chosen = view_event(view);
 	g_autofree uint32_t *columns = g_new(uint32_t, profile->event_count);
 	uint32_t *groups = big_new(uint32_t, view->row_count);
 
@@ -167,7 +167,7 @@ static uint64_t duration_ns(const struct view *view)
 static void describe_profile(struct pprof_writer *pprof)
 {
 	const struct view *view = pprof->view;
-	const struct event *event = &view->profile->events[view->event];
+	const struct event *event = view_event(view);
 	GString *encoded = pprof->tables.encoded;
 	bool cpu_time = event->unit == UNIT_NANOSECONDS && !event->derived;
 	uint32_t name = type_name(pprof, event, "");

@@ -179,7 +179,7 @@ static struct selection *select_within(const struct view *view, const struct sel
 	event = event != NO_ID ? event : profile_find_cpu_event(profile);
 	event = event != NO_ID ? event : profile_find_event(profile, "off-cpu");
 	if (event == NO_ID || event_is_of_waits(profile, view->event) ||
-	    profile->events[view->event].traits & EVENT_HAS_DEVICE)
+	    view_event(view)->traits & EVENT_HAS_DEVICE)
 		return selection_copy(spans);
 
 	struct selection *selection = selection_new();
@@ -200,7 +200,7 @@ void command_compare_slowest(struct app *app, enum action action G_GNUC_UNUSED)
 	if (!view)
 		return;
 	if (!selection_find(slow, FILTER_SPAN))
-		selection_set_event(slow, view->profile->events[view->event].name);
+		selection_set_event(slow, view_event(view)->name);
 	if (!selection_find(slow, FILTER_LONGER)) {
 		uint64_t threshold_ns = view_slow_threshold(view);
 

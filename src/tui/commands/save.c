@@ -63,7 +63,7 @@ static bool write_text(const struct export_request *request, struct output *outp
 
 	pane_build(pane);
 	g_string_printf(title, "%s: %s, %s  ", pane->title, request->view->profile->title,
-			request->view->profile->events[request->view->event].name);
+			view_event(request->view)->name);
 	frame_append_filters(request->view, title);
 	output_printable(output, g_strchomp(title->str));
 	output_char(output, '\n');

@@ -109,8 +109,7 @@ static void rebuild(struct pane *pane)
 {
 	struct threads_pane *self = (struct threads_pane *)pane;
 	const struct thread_costs *costs = view_threads(pane->session->view);
-	bool has_threads = pane->session->profile->events[pane->session->view->event].traits &
-			   EVENT_HAS_THREADS;
+	bool has_threads = view_event(pane->session->view)->traits & EVENT_HAS_THREADS;
 
 	g_autofree struct thread_times *times = thread_times_new(pane->session->view);
 
@@ -255,7 +254,7 @@ static void draw_status(struct pane *pane, struct brush *brush)
 	brush_printf(brush, STYLE_NORMAL, "process %d (%s): %s %s", (int32_t)row->task->pid,
 		     row->task->process_name,
 		     text_period(pane->session->view, row->cost.period).text,
-		     pane->session->profile->events[pane->session->view->event].name);
+		     view_event(pane->session->view)->name);
 }
 
 /* Uses the row under the cursor, so that comparing two threads takes two keys. */

@@ -49,8 +49,7 @@ static struct record_list *list_selected(const struct records_pane *self, GError
 		self->unfiltered ? selection_new() : selection_copy(session->view->selection);
 
 	/* The browser itself opens a recording of helper events on their waits or spans. */
-	if (session->position == 0 && !rows &&
-	    session->profile->events[session->view->event].lasts &&
+	if (session->position == 0 && !rows && view_event(session->view)->lasts &&
 	    session->profile->events[session->profile->default_event].helper)
 		selection_set_event(selection, NULL);
 

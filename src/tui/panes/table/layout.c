@@ -46,7 +46,7 @@ struct table_layout table_layout_measure(const struct table *table, const GArray
 		int cells = cells_of(column->title);
 
 		/* Another event's share says less than a ratio of two events. */
-		if (strcmp(column->title, view->profile->events[view->event].name) == 0)
+		if (strcmp(column->title, view_event(view)->name) == 0)
 			layout.minor_numbers |= 1U << i;
 
 		layout.numbers[i] = MIN(cells, WIDEST_NUMBER_TITLE) + COLUMN_GAP;

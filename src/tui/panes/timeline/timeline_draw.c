@@ -15,8 +15,7 @@ static bool overlap(struct time_range a, struct time_range b)
 /* The average number of busy CPUs. Negative unless the event is CPU time. */
 static double cpus_of(const struct timeline_pane *self, uint64_t period, struct time_range range)
 {
-	const struct event *event =
-		&self->pane.session->profile->events[self->pane.session->view->event];
+	const struct event *event = view_event(self->pane.session->view);
 
 	return event->on_cpu && event->unit == UNIT_NANOSECONDS && time_range_length(range)
 		       ? (double)period / (double)time_range_length(range)
@@ -201,7 +200,7 @@ void timeline_draw_status(struct pane *pane, struct brush *brush)
 	brush_printf(brush, STYLE_NORMAL, " (%s)  %s %s in this lane",
 		     text_duration(time_range_length(range)).text,
 		     text_period(pane->session->view, period).text,
-		     profile->events[pane->session->view->event].name);
+		     view_event(pane->session->view)->name);
 	if (cpus_of(self, period, range) >= 0)
 		brush_printf(brush, STYLE_NORMAL, ": %.1f CPUs", cpus_of(self, period, range));
 	if (waited)

@@ -34,7 +34,7 @@ static bool is_wanted(const struct pane *pane)
 
 static bool shows_only_queueing(const struct view *view)
 {
-	enum wait_state state = view->profile->events[view->event].state;
+	enum wait_state state = view_event(view)->state;
 
 	return state == WAIT_RUNNABLE || state == WAIT_PREEMPTED;
 }

@@ -7,13 +7,13 @@
 
 #include "profile/profile.h"
 
-struct copies *copies_new(void);
-void copies_free(struct copies *copies);
+struct same_names *same_names_new(void);
+void same_names_free(struct same_names *same_names);
 
 /* Sets `shares_code` and `dotted` of new real functions, which come grouped by object. */
-void copies_find_shared_code(struct copies *copies, const struct profile *profile,
-			     struct function **functions, uint32_t count);
+void same_names_find_shared_code(struct same_names *same_names, const struct profile *profile,
+				 struct function **functions, uint32_t count);
 
 /* Sets `shown_as` and `remark` of the functions from `first` on, which `name_hashes` go by. */
-void copies_join(struct copies *copies, const struct profile *profile, const struct names *names,
-		 uint32_t first, const uint64_t *name_hashes);
+void same_names_join(struct same_names *same_names, const struct profile *profile,
+		     const struct names *names, uint32_t first, const uint64_t *name_hashes);

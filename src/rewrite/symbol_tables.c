@@ -1,37 +1,7 @@
-#include "export/extract/embedding.h"
+#include "rewrite/symbol_tables.h"
 
+#include "import/records.h"
 #include "symbols/embedded_name.h"
-
-static GHashTable *symbol_map_paths(const struct extract_scope *scope)
-{
-	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-	for (uint32_t id = 0; id < scope->process_keys.count; id++) {
-		const struct process_key *key = index_key(&scope->process_keys, id);
-
-		g_hash_table_add(paths, g_strdup_printf(EMBEDDED_MAP_PATH, key->pid));
-	}
-	return paths;
-}
-
-struct embedded_files *embedding_of_recording(const struct extract_scope *scope)
-{
-	struct embedded_files *embedded = embedded_files_read(profile_recording(scope->profile));
-	g_autoptr(GHashTable) symbol_maps = symbol_map_paths(scope);
-
-	for (guint i = embedded->files->len; !scope->whole && i-- > 0;) {
-		const struct embedded_file *file =
-			&g_array_index(embedded->files, struct embedded_file, i);
-		g_autofree char *path = embedded_path_in(file->path);
-		g_autofree char *name = g_path_get_basename(path);
-
-		if (file->type != EMBEDDED_KERNEL && file->type != EMBEDDED_MODULE &&
-		    !g_hash_table_contains(scope->paths, path) &&
-		    !g_hash_table_contains(symbol_maps, name))
-			g_array_remove_index_fast(embedded->files, i);
-	}
-	return embedded;
-}
 
 static enum embedded_type table_type(const struct object *object)
 {
@@ -171,8 +141,7 @@ static GHashTable *shared_paths(const struct profile *profile, const bool *hit)
 	return shared;
 }
 
-void embedding_add_functions(struct embedded_files *files, const struct profile *profile,
-			     const bool *hit)
+void symbol_tables_add(struct embedded_files *files, const struct profile *profile, const bool *hit)
 {
 	g_autoptr(GArray) functions = hit_functions(profile, hit);
 	g_autoptr(GHashTable) shared = hit ? shared_paths(profile, hit) : NULL;

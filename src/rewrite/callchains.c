@@ -1,4 +1,4 @@
-#include "export/extract/callchains.h"
+#include "rewrite/callchains.h"
 
 #include "unwind/chain_end.h"
 

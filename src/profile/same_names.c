@@ -1,4 +1,4 @@
-#include "profile/copies.h"
+#include "profile/same_names.h"
 
 #include "base/index.h"
 #include "profile/code.h"
@@ -31,7 +31,7 @@ struct first_functions {
 	GArray *ids;
 };
 
-struct copies {
+struct same_names {
 	struct first_functions by_name; /* with the object's; NO_ID once there is a second */
 	struct first_functions by_key;
 	GArray *scopes; /* struct object_scope, by object */
@@ -45,7 +45,7 @@ struct object_scope {
 };
 
 struct joining {
-	struct copies *copies;
+	struct same_names *same_names;
 	const struct profile *profile;
 	struct function **functions;
 	uint32_t first;     /* of the new ones */
@@ -82,24 +82,24 @@ static inline uint32_t *first_or(struct first_functions *table, const void *key,
 	return &g_array_index(table->ids, uint32_t, index);
 }
 
-struct copies *copies_new(void)
+struct same_names *same_names_new(void)
 {
-	struct copies *copies = g_new(struct copies, 1);
+	struct same_names *same_names = g_new(struct same_names, 1);
 
-	first_functions_init(&copies->by_name, sizeof(uint64_t));
-	first_functions_init(&copies->by_key, sizeof(struct lookup_key));
-	copies->scopes = g_array_new(false, false, sizeof(struct object_scope));
-	copies->remarks = g_string_chunk_new(4096);
-	return copies;
+	first_functions_init(&same_names->by_name, sizeof(uint64_t));
+	first_functions_init(&same_names->by_key, sizeof(struct lookup_key));
+	same_names->scopes = g_array_new(false, false, sizeof(struct object_scope));
+	same_names->remarks = g_string_chunk_new(4096);
+	return same_names;
 }
 
-void copies_free(struct copies *copies)
+void same_names_free(struct same_names *same_names)
 {
-	first_functions_fini(&copies->by_name);
-	first_functions_fini(&copies->by_key);
-	g_array_unref(copies->scopes);
-	g_string_chunk_free(copies->remarks);
-	g_free(copies);
+	first_functions_fini(&same_names->by_name);
+	first_functions_fini(&same_names->by_key);
+	g_array_unref(same_names->scopes);
+	g_string_chunk_free(same_names->remarks);
+	g_free(same_names);
 }
 
 static uint64_t hash_text(const char *text, uint64_t seed)
@@ -117,9 +117,10 @@ static bool has_symbol_table(const struct profile *profile, uint32_t object)
 	return profile_has_code(profile, object) && !is_generated(profile_object(profile, object));
 }
 
-static void set_remark(struct copies *copies, struct function *function, const char *text)
+static void set_remark(struct same_names *same_names, struct function *function, const char *text)
 {
-	g_atomic_pointer_set(&function->remark, g_string_chunk_insert_const(copies->remarks, text));
+	g_atomic_pointer_set(&function->remark,
+			     g_string_chunk_insert_const(same_names->remarks, text));
 }
 
 #define SHARED_REMARK " (shared: "
@@ -131,7 +132,8 @@ const char *function_sharing_remark(const struct function *function)
 	return function->shares_code && remark ? strstr(remark, SHARED_REMARK) : "";
 }
 
-static void note_sharers(struct copies *copies, struct function *function, struct binary *binary)
+static void note_sharers(struct same_names *same_names, struct function *function,
+			 struct binary *binary)
 {
 	g_autoptr(GPtrArray) others = binary_code_sharers(binary, function->address);
 
@@ -143,12 +145,12 @@ static void note_sharers(struct copies *copies, struct function *function, struc
 	g_string_append(text, others->pdata[0]);
 	if (others->len > 1)
 		g_string_append_printf(text, " and %u more", others->len - 1);
-	set_remark(copies, function, g_string_append_c(text, ')')->str);
+	set_remark(same_names, function, g_string_append_c(text, ')')->str);
 	function->shares_code = true;
 }
 
-void copies_find_shared_code(struct copies *copies, const struct profile *profile,
-			     struct function **functions, uint32_t count)
+void same_names_find_shared_code(struct same_names *same_names, const struct profile *profile,
+				 struct function **functions, uint32_t count)
 {
 	for (uint32_t i = 0; i < count;) {
 		uint32_t object = functions[i]->object_id;
@@ -160,7 +162,7 @@ void copies_find_shared_code(struct copies *copies, const struct profile *profil
 		for (; i < count && functions[i]->object_id == object; i++) {
 			functions[i]->dotted = dotted;
 			if (binary && functions[i]->symbol)
-				note_sharers(copies, functions[i], binary);
+				note_sharers(same_names, functions[i], binary);
 		}
 		if (binary)
 			binary_unlock(binary);
@@ -181,7 +183,7 @@ static uint32_t parent_object(const struct profile *profile, uint32_t id)
 
 static const struct object_scope *scope_of(const struct joining *joining, uint32_t object)
 {
-	GArray *scopes = joining->copies->scopes;
+	GArray *scopes = joining->same_names->scopes;
 
 	for (uint32_t id = scopes->len; id <= object; id++) {
 		uint32_t parent = parent_object(joining->profile, id);
@@ -246,7 +248,7 @@ static struct function *first_with(const struct joining *joining, const struct c
 {
 	struct lookup_key key = { hash, detail, kind, kind >= ACROSS_RUNS ? 0 : candidate->scope };
 
-	return joining->functions[*first_or(&joining->copies->by_key, &key, sizeof key,
+	return joining->functions[*first_or(&joining->same_names->by_key, &key, sizeof key,
 					    candidate->function->id)];
 }
 
@@ -405,7 +407,7 @@ static void tell_apart(const struct joining *joining, struct function *function,
 	if (needs_place || !text->len)
 		append_place(joining, &candidate, text);
 	g_string_append(text, function_sharing_remark(function));
-	set_remark(joining->copies, function, text->str);
+	set_remark(joining->same_names, function, text->str);
 }
 
 static bool is_told_apart(const struct function *function)
@@ -459,7 +461,7 @@ static void register_function(const struct joining *joining, struct function *fu
 		return;
 
 	uint64_t key = name_hash ^ scope_of(joining, function->object_id)->name_hash;
-	uint32_t *entry = first_or(&joining->copies->by_name, &key, sizeof key, function->id);
+	uint32_t *entry = first_or(&joining->same_names->by_name, &key, sizeof key, function->id);
 	uint32_t first = *entry;
 
 	if (first == function->id)
@@ -550,10 +552,10 @@ static void find_files(struct joining *joining, uint32_t end, const uint64_t *na
 			      &(struct file_search){ joining, (void *)ids->data, NULL });
 }
 
-void copies_join(struct copies *copies, const struct profile *profile, const struct names *names,
-		 uint32_t first, const uint64_t *name_hashes)
+void same_names_join(struct same_names *same_names, const struct profile *profile,
+		     const struct names *names, uint32_t first, const uint64_t *name_hashes)
 {
-	struct joining joining = { copies, profile, names->functions, first, NULL };
+	struct joining joining = { same_names, profile, names->functions, first, NULL };
 	g_autoptr(GArray) later = g_array_new(false, false, sizeof(uint32_t));
 
 	if (names->inlines)

@@ -8,12 +8,12 @@
 #include "format/run_status.h"
 #include "profile/profile.h"
 
-struct transcript_totals {
+struct copier_totals {
 	uint64_t samples, lost;
 	uint64_t cut_stacks;
 };
 
-struct transcript_options {
+struct copier_options {
 	struct output *file; /* may be NULL; it is published with the first sample */
 	bool compress;
 	bool from_exec; /* the events follow a command from its start, though perf only attached */
@@ -23,25 +23,23 @@ struct transcript_options {
 	void *watch_context;
 };
 
-struct transcript *transcript_new(const struct transcript_options *options);
-void transcript_free(struct transcript *transcript);
-DEFINE_OWNED(transcript);
+struct copier *copier_new(const struct copier_options *options);
+void copier_free(struct copier *copier);
+DEFINE_OWNED(copier);
 
 /*
  * Copies the records from a position on, as far as the growing profile has resolved them,
  * and drops their samples. `stream` may be NULL.
  */
-void transcript_add(struct transcript *transcript, struct profile *profile, uint64_t position,
-		    GString *stream);
+void copier_add(struct copier *copier, struct profile *profile, uint64_t position, GString *stream);
 
 /* Adds it to the file, once the events are known. */
-void transcript_add_status(struct transcript *transcript, struct run_status status);
+void copier_add_status(struct copier *copier, struct run_status status);
 
 /* Before the profile goes, or another takes its place. Keeps its names for the file. */
-void transcript_leave_profile(struct transcript *transcript, struct profile *profile);
+void copier_leave_profile(struct copier *copier, struct profile *profile);
 
 /* Completes the file, which the caller still has to close. */
-MUST_CHECK bool transcript_finish(struct transcript *transcript, struct profile *profile,
-				  GError **error);
+MUST_CHECK bool copier_finish(struct copier *copier, struct profile *profile, GError **error);
 
-struct transcript_totals transcript_totals(const struct transcript *transcript);
+struct copier_totals copier_totals(const struct copier *copier);
