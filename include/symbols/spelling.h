@@ -14,9 +14,6 @@
 /* The length of a symbol without the endings that mark clones. */
 size_t symbol_stem_length(const char *symbol);
 
-/* Whether it is the seldom-run part of a function, which the optimiser split off. */
-bool symbol_is_cold(const char *symbol);
-
 bool symbol_is_rust(const char *symbol);
 
 /* Whether other source files cannot have a different function with this symbol. */

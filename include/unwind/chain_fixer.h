@@ -70,8 +70,6 @@ struct framed_code chain_fixer_find_framed_code(struct chain_fixer *fixer, uint6
  */
 void chain_fixer_fix_link(struct chain_fixer *fixer, uint64_t leaf, uint64_t *link, uint64_t *slot);
 
-bool chain_fixer_in_one_function(struct chain_fixer *fixer, uint64_t address, uint64_t other);
-
 enum {
 	SKID_FRAMES = 4 /* as many as chain_fixer_fix_skid looks at */
 };

@@ -59,11 +59,6 @@ size_t symbol_stem_length(const char *symbol)
 	return length_without_endings(symbol, false);
 }
 
-bool symbol_is_cold(const char *symbol)
-{
-	return strstr(symbol + symbol_stem_length(symbol), ".cold");
-}
-
 /* The older scheme is that of C++, with a hash as the last part. */
 bool symbol_is_rust(const char *symbol)
 {

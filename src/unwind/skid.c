@@ -61,11 +61,6 @@ static bool is_call(struct chain_fixer *fixer, struct extent function, uint64_t 
 	return code_next(&code, &instruction) && instruction.flow == FLOW_CALL;
 }
 
-bool chain_fixer_in_one_function(struct chain_fixer *fixer, uint64_t address, uint64_t other)
-{
-	return extent_holds(code_function_at(fixer, address), other);
-}
-
 size_t chain_fixer_fix_skid(struct chain_fixer *fixer, uint64_t ip, struct unwound_frame *frames,
 			    size_t count)
 {
