@@ -65,7 +65,7 @@ void table_compare(struct table *table, const struct comparison *comparison);
 void table_narrow(const struct table *table, const struct table_row *row,
 		  struct selection *selection);
 
-/* The first view's sample rows (uint32_t, rising) behind a row's total. */
+/* The first view's sample rows (uint32_t, rising) behind a row's total; fewer if cancelled. */
 GArray *table_sample_rows(const struct table *table, const struct table_row *row);
 
 /* The lengths of those sample rows. NULL unless the first view has lengths. */

@@ -68,5 +68,5 @@ struct cost tree_wanted_cost(const struct tree *tree, const bool *wanted);
 struct change tree_change(struct tree *tree, const struct tree_node *node);
 struct change tree_self_change(struct tree *tree, const struct tree_node *node);
 
-/* The view's sample rows (uint32_t, rising) behind a node's total. */
+/* The view's sample rows (uint32_t, rising) behind a node's total; fewer if cancelled. */
 GArray *tree_sample_rows(const struct tree *tree, const struct tree_node *node);

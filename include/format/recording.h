@@ -130,7 +130,7 @@ MUST_CHECK struct recording *recording_open_shared(const char *name, GBytes *byt
 
 /*
  * What was read so far, for another thread to decode while the reading goes on. It shares the
- * bytes, so it must be freed first, and it lacks the samples that may be dropped.
+ * bytes, so it must be freed first. It keeps the samples that are not dropped yet.
  */
 struct recording *recording_copy(const struct recording *recording);
 void recording_free(struct recording *recording);

@@ -57,6 +57,12 @@ static inline bool object_is_hidden_kernel(const struct object *object)
 	return object->kind == OBJECT_KERNEL && !object->start && !object->pgoff;
 }
 
+/* That of a 32-bit process, which has another image under the same name. */
+static inline bool object_is_low_vdso(const struct object *object)
+{
+	return object->kind == OBJECT_VDSO && object->start <= UINT32_MAX;
+}
+
 static inline bool object_in_kernel(const struct object *object)
 {
 	return object->kind >= OBJECT_KERNEL;

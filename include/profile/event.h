@@ -50,8 +50,6 @@ enum event_trait {
 
 enum {
 	LABELS_PER_ROW = 2,
-
-	/* --span and --weight add events to a loaded profile. */
 };
 
 /* What a thread was doing in one part of a wait. */

@@ -75,5 +75,8 @@ const char *output_refusal(const char *path, enum output_flags flags)
 		return "this file is write-protected";
 	if (flags & OUTPUT_RECORDING && status.st_size && is_name_taken(target, OLD_SUFFIX))
 		return "it would get the ending " OLD_SUFFIX ", but a protected file has that name";
+	if (flags & OUTPUT_RECORDING && status.st_size && is_name_taken(target, OLDER_SUFFIX))
+		return "it may need the ending " OLDER_SUFFIX
+		       ", but a protected file has that name";
 	return NULL;
 }

@@ -23,6 +23,7 @@ static struct recording_state *copy_state(const struct recording_state *state)
 		.blocks = g_array_copy(state->blocks),
 		.streams = g_array_copy(state->streams),
 		.droppable = state->droppable,
+		.memory = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
 		.segments = g_array_new(false, true, sizeof(struct inflated_segment)),
 		.side_copies = g_ptr_array_copy(state->side_copies, NULL, NULL),
 		.attrs = g_array_new(false, false, sizeof(struct attr)),
@@ -37,6 +38,11 @@ static struct recording_state *copy_state(const struct recording_state *state)
 	};
 	g_array_set_clear_func(copy->attrs, (GDestroyNotify)attr_fini);
 	g_array_set_size(copy->segments, state->restored ? 0 : state->segments->len);
+	for (guint i = state->dropped_segments; i < state->segments->len; i++)
+		g_ptr_array_add(
+			copy->memory,
+			g_bytes_ref(
+				g_array_index(state->segments, struct inflated_segment, i).memory));
 	return copy;
 }
 
@@ -59,8 +65,5 @@ struct recording *recording_copy(const struct recording *recording)
 	copy->build_ids = g_array_copy(recording->build_ids);
 	copy->damage = g_ptr_array_copy(recording->damage, copy_text, NULL);
 	copy_attrs(copy, recording);
-	for (size_t i = 0; recording_may_drop_samples(recording) && i < copy->block_count; i++)
-		if (copy->blocks[i].droppable)
-			copy->blocks[i].bytes = NULL;
 	return copy;
 }

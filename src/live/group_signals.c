@@ -47,6 +47,12 @@ void group_signals_init(struct group_signals *group)
 	gsize size = 0;
 
 	g_file_get_contents("/proc/self/cmdline", &arguments, &size, NULL);
+
+	/* Where the dynamic linker was run by name, its own arguments come before ours. */
+	const char *own = memmem(arguments, size, program_invocation_name,
+				 strlen(program_invocation_name) + 1);
+
+	size = own ? size - (size_t)(own - arguments) : 0;
 	group->listener =
 		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
 	if (group->listener == 0)

@@ -10,8 +10,3 @@ const char *base_name(const char *path);
 
 /* "[snd_hda]" for ".../snd-hda.ko.xz". The caller frees it. */
 char *module_name(const char *path);
-
-static inline bool is_low_vdso(const struct object *object)
-{
-	return object->kind == OBJECT_VDSO && object->start <= UINT32_MAX;
-}

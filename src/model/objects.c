@@ -161,7 +161,7 @@ static struct identity identify(const struct object *object)
 	}
 	identity.variant = memory          ? object->space
 			   : object->guest ? object->pid
-					   : is_low_vdso(object);
+					   : object_is_low_vdso(object);
 	/* An APK holds several libraries, which only their offsets tell apart. */
 	if (g_str_has_suffix(object->path, ".apk"))
 		identity.variant = (uint32_t)object->pgoff;

@@ -83,8 +83,9 @@ static char *name_in_table(const struct recording *recording, const struct objec
 	case OBJECT_MODULE:
 		return name_in_machine(object->name, object->guest, object->pid);
 	case OBJECT_VDSO:
-		return g_strdup(is_low_vdso(object) && arch && strstr(arch, "64") ? "[vdso32]"
-										  : object->path);
+		return g_strdup(object_is_low_vdso(object) && arch && strstr(arch, "64")
+					? "[vdso32]"
+					: object->path);
 	case OBJECT_FILE:
 	case OBJECT_JITDUMP:
 		return g_strdup(object->path);

@@ -21,8 +21,10 @@ static struct binary *take_binary(const struct symbolizer *symbolizer, uint32_t 
 	g_autofree char *name = symbolizer->store->shared
 					? embedded_unique_name_of(symbolizer->model, object)
 					: NULL;
-	g_autofree char *key =
-		name ? g_strdup_printf("%d %s %s", object->kind, object->path, name) : NULL;
+	uint64_t entry = g_str_has_suffix(object->path, ".apk") ? object->pgoff : 0;
+	g_autofree char *key = name ? g_strdup_printf("%d %s %s %" G_GUINT64_FORMAT, object->kind,
+						      object->path, name, entry)
+				    : NULL;
 
 	return binary_store_take(symbolizer->store, key, replaced);
 }

@@ -33,6 +33,8 @@ char *embedded_unique_name_of(const struct model *model, const struct object *ob
 				       model_process(model, object->space).began);
 	if (object_in_kernel(object))
 		return g_strdup_printf("%s\n%" PRIx64, path, object->start);
+	if (object_is_low_vdso(object) && !object->build_id.size)
+		return g_strconcat(path, "\n32", NULL);
 	if (object->build_id.size && !object->id_by_path)
 		return g_strdup_printf("%s\n%s", path, build_id_text(&object->build_id).text);
 	return g_strdup_printf("%s\n%" PRIu64 " %" PRIu64 " %" PRIu64, path, object->device,

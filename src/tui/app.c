@@ -185,7 +185,21 @@ static bool page_is_ready(const struct app *app)
 	return app->session.view || (app_page(app)->flags & PAGE_WITHOUT_DATA);
 }
 
-static void handle_key(struct app *app, gunichar key)
+static bool leaves_pane(enum action action)
+{
+	return action == ACTION_BACK || action == ACTION_CLOSE || action == ACTION_QUIT ||
+	       action == ACTION_UNDO || action == ACTION_SUSPEND;
+}
+
+void app_resume_work(struct app *app)
+{
+	if (app->progress.cancelled)
+		app_release_panes(app);
+	app->progress.cancelled = false;
+}
+
+/* A pane that `was_stopped` can be left without another try. */
+static void handle_key(struct app *app, gunichar key, bool was_stopped)
 {
 	struct pane *focus = app_focus(app);
 	size_t place;
@@ -193,7 +207,8 @@ static void handle_key(struct app *app, gunichar key)
 
 	if (action == ACTION_TAB)
 		app_show_tab(app, place);
-	else if (action != ACTION_COUNT && !(page_is_ready(app) && pane_act(focus, action)))
+	else if (action != ACTION_COUNT && ((was_stopped && leaves_pane(action)) ||
+					    !page_is_ready(app) || !pane_act(focus, action)))
 		command_run(app, action);
 }
 
@@ -233,11 +248,11 @@ static bool queue_during_load(struct app *app, struct input input)
 
 static void take_input(struct app *app, struct input input)
 {
+	bool was_stopped = app_focus(app)->built && app_focus(app)->stopped;
+
 	if (input.key != INPUT_RELEASE)
 		g_clear_pointer(&app->message, g_free);
-	if (app->progress.cancelled)
-		app_release_panes(app);
-	app->progress.cancelled = false;
+	app_resume_work(app);
 	progress_begin(&app->progress, NULL, 0);
 	page_arrange(app_page(app), frame_body(app));
 	if (app->prompt && !overrides_prompt(input.key)) {
@@ -248,7 +263,7 @@ static void take_input(struct app *app, struct input input)
 		else
 			prompt_free(prompt);
 	} else if (input.key < INPUT_PRESS) {
-		handle_key(app, input.key);
+		handle_key(app, input.key, was_stopped);
 	} else if (!frame_point(app, input) && page_is_ready(app)) {
 		page_point(app_page(app), input);
 	}
@@ -388,7 +403,9 @@ G_GNUC_PRINTF(3, 0)
 static void set_message(struct app *app, bool warns, const char *format, va_list arguments)
 {
 	g_free(app->message);
-	app->message = g_strdup_vprintf(format, arguments);
+	/* What seems to be missing after Esc may only not have been found yet. */
+	app->message = warns && parallel_cancelled() ? g_strdup("Stopped.")
+						     : g_strdup_vprintf(format, arguments);
 	app->message_warns = warns;
 }
 

@@ -94,6 +94,9 @@ void app_open(struct app *app, struct page *page);
 void app_close(struct app *app);
 void app_show_tab(struct app *app, size_t tab);
 void app_release_panes(struct app *app);
+
+/* Ends the effect of Esc. What it stopped is built again. */
+void app_resume_work(struct app *app);
 void app_ask(struct app *app, const struct prompt_kind *kind, const char *text);
 
 void app_say(struct app *app, const char *format, ...) G_GNUC_PRINTF(2, 3);

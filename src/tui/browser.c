@@ -50,7 +50,7 @@ static void take_update(void *context)
 	/* New names wait until there is no input. The first table is shown at once. */
 	if (!browser->batch->len || !app->session.view) {
 		if (app_has_result(app))
-			app->progress.cancelled = false;
+			app_resume_work(app);
 		app_catch_up(app, false);
 	}
 	while (used < browser->batch->len && !app_has_requests(app))

@@ -162,9 +162,8 @@ struct view *pane_narrowed_view(struct pane *pane)
 	return query_new_row_view(pane->session->engine, selection, NULL);
 }
 
-GArray *pane_sample_rows(struct pane *pane)
+static GArray *find_sample_rows(struct pane *pane)
 {
-	pane_build(pane);
 	if (pane->row_count && pane->ops->sample_rows)
 		return pane->ops->sample_rows(pane);
 
@@ -173,6 +172,15 @@ GArray *pane_sample_rows(struct pane *pane)
 	return view ? g_array_append_vals(g_array_new(false, false, sizeof(uint32_t)), view->rows,
 					  view->row_count)
 		    : NULL;
+}
+
+GArray *pane_sample_rows(struct pane *pane)
+{
+	pane_build(pane);
+
+	g_autoptr(GArray) rows = pane->stopped ? NULL : find_sample_rows(pane);
+
+	return parallel_cancelled() ? NULL : g_steal_pointer(&rows);
 }
 
 bool pane_act(struct pane *pane, enum action action)
@@ -256,6 +264,19 @@ struct list_line pane_line(struct pane *pane, const struct brush *brush)
 	pane->ops->describe_columns(pane, brush, line.columns);
 	list_line_divide(&line, *brush);
 	return line;
+}
+
+size_t pane_column_at(struct pane *pane, int x)
+{
+	struct brush brush = shifted_brush(pane, &(struct canvas){ 0 }, 0);
+	struct list_line line = pane_line(pane, &brush);
+	size_t column = 0;
+
+	while (column < MAX_LIST_COLUMNS &&
+	       (!line.columns[column].width ||
+		pane->area.x + x >= line.cells[column].x + line.columns[column].width))
+		column++;
+	return column;
 }
 
 void pane_draw_heading(struct pane *pane, const struct brush *brush)

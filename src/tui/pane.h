@@ -133,7 +133,10 @@ struct row_subject pane_subject(struct pane *pane);
 
 /* The samples behind the cursor's row, as a new view or as rows; NULL if it stands for none. */
 struct view *pane_narrowed_view(struct pane *pane);
-GArray *pane_sample_rows(struct pane *pane);
+GArray *pane_sample_rows(struct pane *pane); /* also NULL if it was stopped */
+
+/* `x` counts from the pane's left edge. MAX_LIST_COLUMNS beyond the last one. */
+size_t pane_column_at(struct pane *pane, int x);
 
 bool pane_act(struct pane *pane, enum action action);
 void pane_point(struct pane *pane, struct input mouse);

@@ -124,6 +124,21 @@ static void debug_information_joins_copies(void **state G_GNUC_UNUSED)
 				 "focus 'shapes::sweep::{lambda}::operator() (line 14)'") > 0);
 }
 
+static void a_headers_lambda_is_one_row_in_each_dwarf_version(void **state G_GNUC_UNUSED)
+{
+	for (int version = 4; version <= 5; version++) {
+		g_autofree char *command = g_strdup_printf(
+			"for unit in a b; do echo '#include \"lambda.h\"' >\"$OUT/$unit.cc\"; "
+			"done; x86_64-linux-gnu-gcc -I. \"$OUT\"/?.cc -gdwarf-%d -fno-inline "
+			"-fno-ipa-icf",
+			version);
+		SCOPED(fixture) fixture = fixture_of(command);
+
+		assert_rows(fixture.profile, NULL,
+			    "apply\napply(int)::{lambda(int)#1}::operator()");
+	}
+}
+
 static void symbols_alone_keep_statics_apart(void **state G_GNUC_UNUSED)
 {
 	SCOPED(fixture) fixture = compiled("");
@@ -327,6 +342,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(debug_information_joins_copies),
+		cmocka_unit_test(a_headers_lambda_is_one_row_in_each_dwarf_version),
 		cmocka_unit_test(symbols_alone_keep_statics_apart),
 		cmocka_unit_test(patterns_can_name_one_clone),
 		cmocka_unit_test(a_filter_tells_inlined_functions_of_two_objects_apart),

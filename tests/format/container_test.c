@@ -459,6 +459,8 @@ static void a_spool_moves_to_a_file_past_its_budget(G_GNUC_UNUSED void **state)
 	g_autoptr(GError) error = NULL;
 
 	assert_true(spool_append(&spool, (struct bytes)BYTES_OF("first"), NULL));
+	while (!spool.mapped)
+		assert_true(spool_reserve(&spool, spool.capacity, NULL));
 	/* Takes the rest of the budget away. */
 	munmap(spool.data + spool.capacity, spool.mapped - spool.capacity);
 	spool.mapped = spool.capacity;

@@ -142,12 +142,35 @@ static void dropped_samples_come_back_when_needed(void **state G_GNUC_UNUSED)
 	assert_exported("script", packed, "time 40%,41%", expected->str);
 }
 
+static void a_snapshot_has_the_samples_that_waits_and_counters_need(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = long_recording();
+	const struct load_options load = { .jobs = 1 };
+	struct sample sample;
+
+	builder_event(builder, "with fields", PERF_SAMPLE_RAW);
+	builder->compress = true;
+	builder_save(builder, "raw.data");
+
+	OWNED(import) *import =
+		import_new((const char *[]){ "raw.data" }, 1,
+			   &(struct import_options){ .load = &load, .in_batches = true });
+
+	while (!import_row_count(import))
+		assert_true(import_step(import, NULL));
+
+	OWNED(profile) *partial = import_snapshot(import, false);
+
+	assert_true(profile_row_sample(partial, 100, &sample));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(batches_give_the_whole_profile),
 		cmocka_unit_test(a_record_that_comes_late_is_not_lost),
 		cmocka_unit_test(dropped_samples_come_back_when_needed),
+		cmocka_unit_test(a_snapshot_has_the_samples_that_waits_and_counters_need),
 	};
 
 	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);

@@ -113,6 +113,8 @@ static void filters_tables_and_trees(void **state G_GNUC_UNUSED)
 		{ "shop.data", .key = "f" },
 		{ "shop.data", .key = "z" },
 		{ "shop.data", .key = "t" },
+		{ "shop.data", .key = "r" },
+		{ "shop.data", .key = "M" },
 		{ "shop.data", .key = "R", .after = "2" },
 		{ "shop.data", .key = "I", .after = "3" },
 		{ "shop.data", .before = "& 'where cpu=1'", .key = "Enter" },
@@ -136,6 +138,7 @@ static void comparisons_and_waits(void **state G_GNUC_UNUSED)
 		{ "shop.data", "rebuilt.data", .key = "2" },
 		{ "shop.data", .before = "t", .key = "=" },
 		{ "waits.data", .key = "W" },
+		{ "waits.data", .before = "p ^U cpu Enter", .key = "W" },
 		{ "waits.data", .before = "W", .key = "L" },
 		{ "waits.data", .before = "& 'event elapsed'", .key = "Enter" },
 		{ "waits.data", .before = "& \"meanwhile 'longer 1ms'\"", .key = "Enter" },
@@ -167,12 +170,32 @@ static void source_lines(void **state G_GNUC_UNUSED)
 	check_cases(cases, G_N_ELEMENTS(cases));
 }
 
+static void a_stopped_page_closes_without_another_try(void **state G_GNUC_UNUSED)
+{
+	OWNED(screen) *screen = open_case(&(struct query_case){ .path = "lines.data" });
+	guint page_count = screen->app->pages->len;
+
+	screen_type(screen, "a");
+	app_release_panes(screen->app);
+	screen->app->progress.cancelled = true;
+
+	g_autofree char *stopped = screen_text(screen);
+
+	assert_non_null(strstr(stopped, "Stopped."));
+	looks_left = 0;
+	stopped_screen = screen;
+	screen_type(screen, "q");
+	stopped_screen = NULL;
+	assert_int_equal(screen->app->pages->len, page_count);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(filters_tables_and_trees),
 		cmocka_unit_test(comparisons_and_waits),
 		cmocka_unit_test(source_lines),
+		cmocka_unit_test(a_stopped_page_closes_without_another_try),
 	};
 
 	return cmocka_run_group_tests(tests, shop_enter, sandbox_leave);

@@ -1,5 +1,6 @@
 /* The lengths behind each row of a table, found in one pass over all of them in order. */
 #include "analysis/tables/table_state.h"
+#include "base/parallel.h"
 #include "profile/spans.h"
 
 /* How far the pass has come for one row. */
@@ -74,7 +75,12 @@ const struct lengths *table_row_lengths(const struct table *table, const struct 
 {
 	if (!view_has_lengths(table->views[0]))
 		return NULL;
-	if (!table->state->lengths)
+	if (!table->state->lengths) {
+		/* The table outlives a stop, so half a result would stay in it. */
+		const atomic_bool *cancelled = parallel_cancel_on(NULL);
+
 		table->state->lengths = measure(table);
+		parallel_cancel_on(cancelled);
+	}
 	return &table->state->lengths[table_row_id(table, row)];
 }

@@ -381,7 +381,8 @@ static void add_children(struct tree *tree, struct node_state *node)
 		node->child_list[i] = &child->public;
 		numbers[child->function] = 0;
 	}
-	qsort(node->child_list, node->child_count, sizeof *node->child_list, hotter_first);
+	if (node->child_count > 1)
+		qsort(node->child_list, node->child_count, sizeof *node->child_list, hotter_first);
 	for (size_t i = 0; i < node->child_count; i++)
 		node_state_of(node->child_list[i])->public.id = tree->node_count++;
 }

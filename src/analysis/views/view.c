@@ -89,7 +89,7 @@ static void take_events(struct view *view)
 static bool choose_event(struct view *view, GError **error)
 {
 	const struct profile *profile = view->profile;
-	uint32_t chosen;
+	uint32_t chosen = 0;
 
 	if (!selection_find_event(view->selection, profile, &chosen, error))
 		return false;

@@ -200,6 +200,10 @@ static int last_name_first(const void *left, const void *right)
 	const struct tree_node *b = ((const struct graph_frame *)right)->node;
 	int order = strcmp(b->function->name, a->function->name);
 
+	order = order ? order : strcmp(b->function->object->name, a->function->object->name);
+	order = order ? order : g_strcmp0(b->function->symbol, a->function->symbol);
+	order = order ? order : g_strcmp0(b->function->debug_name, a->function->debug_name);
+	order = order ? order : COMPARE(b->function->start, a->function->start);
 	return order ? order : COMPARE(b->id, a->id);
 }
 

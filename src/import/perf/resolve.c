@@ -194,7 +194,8 @@ static void open_row(struct resolver *resolver, struct resolver_worker *worker,
 	open->row = row;
 	open->space = thread->space;
 	open->misc = record->misc;
-	open->has_key = attr_has_cacheable_chains(&file->records.recording->attrs[origin->attr]);
+	open->has_key =
+		chain_is_cacheable(&file->records.recording->attrs[origin->attr], record->misc);
 	if (open->has_key) {
 		open->key = chain_key_of(sample, record->misc, file->source, thread->layout.hash);
 		__builtin_prefetch(chain_cache_entry(&resolver->chains, open->key));

@@ -28,7 +28,7 @@ struct source_worker {
 	struct die_names *names;
 	GHashTable *paths; /* libdw's name of a source file to the interned, absolute one */
 	GArray *frames;    /* struct source_frame */
-	unsigned unit_count;
+	unsigned line_table_count;
 };
 
 struct source_search {
@@ -241,7 +241,8 @@ static void collect_frames(struct source_worker *worker, Dwarf_Die *lines, GArra
 	}
 }
 
-static void collect_declaration(struct source_worker *worker, Dwarf_Die *unit, GArray *scopes,
+/* False where no file is declared, as for GCC's lambdas. */
+static bool collect_declaration(struct source_worker *worker, Dwarf_Die *unit, GArray *scopes,
 				uint32_t scope)
 {
 	g_autofree char *file =
@@ -253,6 +254,7 @@ static void collect_declaration(struct source_worker *worker, Dwarf_Die *unit, G
 						   : NULL };
 
 	g_array_append_vals(g_array_set_size(worker->frames, 0), &frame, file != NULL);
+	return file;
 }
 
 /* Gives the same frames for `count` of the search's addresses. */
@@ -274,10 +276,12 @@ static void search_unit(void *context, size_t item, unsigned worker_index)
 	const struct unit *unit = &g_array_index(search->units, struct unit, item);
 	enum source_detail detail = search->query->detail;
 	Dwarf_Die die, root;
+	bool read_lines = false;
 
-	if (detail == SOURCE_INLINES_AND_LINES &&
-	    ++worker->unit_count % LINE_TABLES_PER_READER == 0)
+	if (worker->line_table_count == LINE_TABLES_PER_READER) {
 		worker_fini(worker, search);
+		worker->line_table_count = 0;
+	}
 	if (parallel_cancelled() || !worker_start(worker, search, 1) ||
 	    !dwarf_offdie(worker->reader->main->dwarf, unit->die_offset, &die))
 		return;
@@ -293,13 +297,15 @@ static void search_unit(void *context, size_t item, unsigned worker_index)
 		while (detail == SOURCE_INLINES && end < owned.count &&
 		       owned.owners[end] == owned.owners[i])
 			end++;
-		if (detail == SOURCE_DECLARATION)
-			collect_declaration(worker, &die, scopes, owned.owners[i]);
-		else
-			collect_frames(worker, search->parts & DWARF_LINES ? &die : NULL, scopes,
-				       owned.owners[i], owned.addresses[i]);
+		if (detail != SOURCE_DECLARATION ||
+		    !collect_declaration(worker, &die, scopes, owned.owners[i])) {
+			read_lines = search->parts & DWARF_LINES;
+			collect_frames(worker, read_lines ? &die : NULL, scopes, owned.owners[i],
+				       owned.addresses[i]);
+		}
 		report(search, unit->first + i, end - i, worker->frames);
 	}
+	worker->line_table_count += read_lines;
 }
 
 static void search_go_tables(struct source_search *search, const struct go_module *module)

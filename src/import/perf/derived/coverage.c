@@ -165,11 +165,12 @@ static void search_block(struct loss_search *search, const struct recording *rec
 static void search_file(struct loss_search *search, const struct recording *recording,
 			uint32_t cpu_count)
 {
-	g_autoptr(GHashTable) buffers = search->buffers =
+	g_autoptr(GHashTable) buffers =
 		all_records_have_cpus(recording) ? NULL : map_ids_to_buffers(recording, cpu_count);
 	const uint64_t *positions = (const void *)recording->state_records->data;
 	guint left = recording->state_records->len;
 
+	search->buffers = buffers;
 	for (size_t i = recording->block_count; i-- > 0;) {
 		bool is_needed = search->open_count > 0;
 

@@ -23,15 +23,15 @@ struct chain_cache {
 void chain_cache_reserve(struct chain_cache *cache, size_t sample_count);
 void chain_cache_fini(struct chain_cache *cache);
 
-/* False for an event whose stacks take more than the chain: registers, branches or later records.
- */
-static inline bool attr_has_cacheable_chains(const struct attr *attr)
+/* False where the stack takes more: registers, branches, later records or a guest's mappings. */
+static inline bool chain_is_cacheable(const struct attr *attr, uint16_t misc)
 {
 	const uint64_t others =
 		PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 
 	return (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | others)) == PERF_SAMPLE_CALLCHAIN &&
-	       !attr_has_flag(attr, ATTR_DEFER_CALLCHAIN);
+	       !attr_has_flag(attr, ATTR_DEFER_CALLCHAIN) &&
+	       (misc & PERF_RECORD_MISC_CPUMODE_MASK) < PERF_RECORD_MISC_GUEST_KERNEL;
 }
 
 /*

@@ -422,21 +422,15 @@ static bool point(struct pane *pane, struct input mouse)
 	if (mouse.key != INPUT_PRESS || mouse.y != 0 || !pane->row_count)
 		return false;
 
-	struct table_layout layout = layout_for(self, NULL);
-	size_t numbers = self->columns->len;
-	int end = 1;
+	size_t shown = pane_column_at(pane, mouse.x);
+	size_t column = shown < BAR_COLUMN ? shown
+					   : self->columns->len + MAX(shown, FIRST_KEY_COLUMN) -
+						     FIRST_KEY_COLUMN;
 
-	for (size_t i = 0; i < numbers + self->table->key_count; i++) {
-		end += i == numbers ? COLUMN_GAP + layout.bar : 0;
-		end += i >= numbers             ? layout.keys[i - numbers]
-		       : i < MAX_NUMBER_COLUMNS ? layout.numbers[i]
-						: 0;
-		if (mouse.x < end) {
-			reorder(self, (struct table_order){ i, i == self->order.column &&
-								       !self->order.reversed });
-			break;
-		}
-	}
+	if (shown < WHEN_COLUMN)
+		reorder(self, (struct table_order){ .column = column,
+						    .reversed = column == self->order.column &&
+								!self->order.reversed });
 	return true;
 }
 

@@ -113,7 +113,6 @@ static void describe_columns(struct pane *pane, const struct brush *line,
 	columns[OBJECT_COLUMN] = text_column("Object", wide ? OBJECT_CELLS : 0, 1);
 }
 
-/* Gives the part of the line that it used. */
 static void draw_node(struct pane *pane, size_t row, struct list_line *line)
 {
 	const struct tree_outline *outline = (struct tree_outline *)pane;
