@@ -203,6 +203,20 @@ static size_t group_length(const struct perf_import *import)
 	return MAX(end - import->next_file, 1);
 }
 
+/* A round can be very long, and the first table need not wait for all of it. */
+static size_t end_of_batch(const struct perf_import *import, const struct perf_file *file)
+{
+	const struct recording *recording = file->records.recording;
+	size_t end = 0;
+
+	if (import->context.batching != BATCH_TO_SHOW || file->resolved_blocks ||
+	    recording->complete || recording->from_pipe)
+		return recording->ready_blocks;
+	while (recording->blocks[end].first_sample < FIRST_BATCH_SAMPLES)
+		end++;
+	return end + 1;
+}
+
 /* Returns whether the file has samples to resolve. */
 static bool prepare_batch(struct perf_import *import, struct perf_file *file)
 {
@@ -217,8 +231,8 @@ static bool prepare_batch(struct perf_import *import, struct perf_file *file)
 	objects_link(import, file);
 	if (import->kallsyms)
 		kallsyms_prefetch_finish(g_steal_pointer(&import->kallsyms), file->run->symbolizer);
-	walk_context_add_batch(file->walk_context, file->resolved_blocks,
-			       file->records.recording->ready_blocks);
+	file->batch_end = end_of_batch(import, file);
+	walk_context_add_batch(file->walk_context, file->resolved_blocks, file->batch_end);
 	return true;
 }
 

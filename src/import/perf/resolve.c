@@ -408,7 +408,7 @@ void resolver_run(struct resolver *resolver, struct perf_file *const *files, siz
 		struct perf_file *file = files[i];
 		const struct recording *recording = file->records.recording;
 
-		for (; file->resolved_blocks < recording->ready_blocks; file->resolved_blocks++) {
+		for (; file->resolved_blocks < file->batch_end; file->resolved_blocks++) {
 			struct block_job piece = { file, &recording->blocks[file->resolved_blocks],
 						   resolver->end_row };
 

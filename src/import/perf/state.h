@@ -30,7 +30,7 @@ struct perf_file {
 	struct walk_context *walk_context; /* NULL until records were read */
 	uint16_t *event_of_attr;
 	uint32_t attr_count; /* of those */
-	size_t resolved_blocks;
+	size_t resolved_blocks, batch_end;
 };
 
 struct perf_import {
