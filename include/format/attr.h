@@ -10,23 +10,35 @@
 
 /* Bits of attr.flags, at their little-endian positions whatever the writer's byte order. */
 enum attr_flag {
+	ATTR_DISABLED = 0,
 	ATTR_INHERIT = 1,
 	ATTR_EXCLUDE_USER = 4,
 	ATTR_EXCLUDE_KERNEL = 5,
 	ATTR_EXCLUDE_HV = 6,
 	ATTR_MMAP = 8,
+	ATTR_COMM = 9,
 	ATTR_FREQ = 10,
 	ATTR_ENABLE_ON_EXEC = 12,
+	ATTR_TASK = 13,
 	ATTR_WATERMARK = 14,
 	ATTR_PRECISE_IP = 15, /* two bits */
 	ATTR_SAMPLE_ID_ALL = 18,
+	ATTR_EXCLUDE_CALLCHAIN_KERNEL = 21,
 	ATTR_EXCLUDE_CALLCHAIN_USER = 22,
+	ATTR_MMAP2 = 23,
 	ATTR_COMM_EXEC = 24,
 	ATTR_USE_CLOCKID = 25,
 	ATTR_CONTEXT_SWITCH = 26,
 	ATTR_WRITE_BACKWARD = 27,
+	ATTR_NAMESPACES = 28,
+	ATTR_KSYMBOL = 29,
+	ATTR_CGROUP = 32,
+	ATTR_BUILD_ID = 34,
+	ATTR_INHERIT_THREAD = 35,
 	ATTR_DEFER_CALLCHAIN = 38,
 };
+
+#define ATTR_BIT(flag) (UINT64_C(1) << (flag))
 
 struct attr {
 	uint32_t type;
@@ -54,6 +66,13 @@ struct attr {
 static inline bool attr_has_flag(const struct attr *attr, enum attr_flag flag)
 {
 	return attr->flags >> flag & 1;
+}
+
+#define STACK_COPY_FIELDS ((uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
+
+static inline bool attr_copies_stack(const struct attr *attr)
+{
+	return (attr->sample_type & STACK_COPY_FIELDS) == STACK_COPY_FIELDS;
 }
 
 /* Reads a perf_event_attr of any length. The name and the ids stay unset. */

@@ -53,6 +53,11 @@ enum {
 	RECORD_DEBUG,
 };
 
+enum {
+	MISC_MMAP_BUILD_ID = 1 << 14,
+	EVENT_UPDATE_NAME = 2,
+};
+
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 /* A pid, tid or cpu that the record lacks; the kernel too writes it for a task that is gone. */
@@ -291,6 +296,10 @@ MUST_CHECK bool record_decode(const struct recording *recording, const struct re
 /* A faster record_decode for a SAMPLE. Also false if its id belongs to no attr. */
 MUST_CHECK bool sample_decode(const struct recording *recording, const struct record *record,
 			      struct sample *sample);
+
+/* The same for a sample of a known attr, whatever its id. */
+MUST_CHECK bool sample_decode_as(const struct recording *recording, uint32_t attr,
+				 const struct record *record, struct sample *sample);
 
 /*
  * Appends the record, laid out as the attr demands; what was decoded gives the same bytes again.

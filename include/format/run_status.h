@@ -12,6 +12,7 @@
 enum run_flag {
 	RUN_FINISHED = 1 << 0,  /* no record is newer */
 	RUN_SELECTION = 1 << 1, /* an extract, which lacks some of what happened in its time */
+	RUN_COUNTS_UNSAMPLED = 1 << 2, /* it can have samples of NOT_SAMPLED_NAME */
 };
 
 /* How many there are, and one of them. */
@@ -28,6 +29,7 @@ struct run_status {
 	uint32_t signal; /* that killed the command, unless the user sent it */
 	struct process_count left_running;
 	struct process_count unrecorded; /* set-ID programs, at whose start the kernel stops */
+	uint32_t left_out_threads;       /* that ran already, and could not be attached to */
 };
 
 static inline bool run_status_is_known(const struct run_status *status)

@@ -16,6 +16,7 @@ struct import_options {
 	bool in_batches;
 
 	struct binary_store *binaries; /* NULL for a store of its own; see symbols/binary_store.h */
+	const struct trace_consumer *traces; /* may be NULL; see import/tracer.h */
 };
 
 /* Copies the paths and options, and reads nothing yet. "-" is standard input. */

@@ -21,6 +21,21 @@ struct trace {
 	bool from_copy; /* its user frames were unwound from the sample's stack copy */
 };
 
+/* A sample with a stack copy, just after an import has unwound it. */
+struct traced_sample {
+	const struct recording *recording;
+	const struct sample *sample;
+	uint64_t position;
+	uint16_t misc;
+	struct trace trace; /* its frames lack their locations */
+};
+
+/* Runs on the import's workers, in any order, and may be given a sample twice. */
+struct trace_consumer {
+	void (*take)(void *context, unsigned worker, const struct traced_sample *traced);
+	void *context;
+};
+
 struct tracer *tracer_new(const struct profile *profile);
 void tracer_free(struct tracer *tracer);
 DEFINE_OWNED(tracer);

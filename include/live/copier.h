@@ -16,16 +16,19 @@ struct copier_totals {
 struct copier_options {
 	struct output *file; /* may be NULL; it is published with the first sample */
 	bool compress;
-	bool from_exec; /* the events follow a command from its start, though perf only attached */
+	bool from_exec; /* the events follow a command from its start */
 
 	/* Is shown each FORK, EXIT and MMAP2 record. May be NULL. */
 	void (*watch_task)(void *context, const struct record_body *body);
 	void *watch_context;
 };
 
-struct copier *copier_new(const struct copier_options *options);
+struct copier *copier_new(const struct copier_options *options, unsigned jobs);
 void copier_free(struct copier *copier);
 DEFINE_OWNED(copier);
+
+/* For the import whose profile it copies, so that each stack is unwound once. */
+const struct trace_consumer *copier_trace_consumer(const struct copier *copier);
 
 /*
  * Copies the records from a position on, as far as the growing profile has resolved them,

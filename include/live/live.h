@@ -1,6 +1,6 @@
 /*
- * Takes records from perf and writes them to a file, keeps the newest in a window, or both. Stack
- * copies are unwound at once and not kept. Only one thread may use it at a time.
+ * Takes records from a sampler and writes them to a file, keeps the newest in a window, or both.
+ * Stack copies are unwound at once and not kept. Only one thread may use it at a time.
  */
 #pragma once
 
@@ -14,7 +14,8 @@ struct live_options {
 	struct copier_options out;
 	uint32_t command_pid; /* of a command that the records follow from its start; or 0 */
 	bool copies_stacks;
-	size_t restart_size; /* bytes between restarts of the file's import; 0: default */
+	struct held_files *held_files; /* may be NULL */
+	size_t restart_size;           /* bytes between restarts of the file's import; 0: default */
 };
 
 /* What the options point to must outlive it. */

@@ -1,16 +1,18 @@
-/*
- * perf as a child process, and the command that it records. perf only attaches to that, so the
- * command's terminal, environment and exit status are its own. A thread empties perf's pipe, so
- * that slow work on the records loses none. No perf outlives us.
- */
+/* A sampler, and the command that it records. The command's terminal, environment and exit status
+ * are its own. */
 #pragma once
 
 #include "live/live.h"
 
+enum {
+	MAX_FREQUENCY = 1000000 /* stands for the most that the kernel allows */
+};
+
 struct recorder_options {
-	char **command;   /* may be NULL */
-	const char *pids; /* "7,8"; may be NULL */
-	bool whole_machine;
+	const char *sampler; /* its name; NULL for the first that fits */
+	char **command;      /* may be NULL */
+	const char *pids;    /* "7,8"; may be NULL */
+	bool whole_machine, no_inherit;
 	unsigned frequency; /* 0: the usual */
 	bool waits;
 	const char *call_graph; /* as perf spells it; plain "dwarf" leaves the size to us */
@@ -19,19 +21,19 @@ struct recorder_options {
 	bool takes_stdout; /* for the recording; the command writes to standard error instead */
 };
 
-/* Returns once perf records. The command waits for recorder_run_command. */
+/* Returns once it is ready to record. The run and its command wait for recorder_run_command. */
 MUST_CHECK struct recorder *recorder_start(const struct recorder_options *options, GError **error);
 void recorder_free(struct recorder *recorder);
 DEFINE_OWNED(recorder);
 
 MUST_CHECK bool recorder_run_command(struct recorder *recorder, GError **error);
 
-/* The perf command line, quoted for a shell. */
-const char *recorder_perf_command(const struct recorder *recorder);
-bool recorder_copies_stacks(const struct recorder *recorder);
+/* One line on what it records, and one on what it gave up, which may be empty. */
+const char *recorder_description(const struct recorder *recorder);
+const char *recorder_limitations(const struct recorder *recorder);
 
-/* The command's pid if it records just that, and from its start; otherwise 0. */
-uint32_t recorder_followed_pid(const struct recorder *recorder);
+/* Sets the options that depend on it. It must outlive the `struct live` and its profiles. */
+void recorder_prepare_live(const struct recorder *recorder, struct live_options *options);
 
 /*
  * Waits briefly for records, and adds those that have come, with the status of the run. False once
@@ -39,11 +41,11 @@ uint32_t recorder_followed_pid(const struct recorder *recorder);
  */
 bool recorder_pass_records(struct recorder *recorder, struct live *live);
 
-/* The functions from here on are thread-safe. This one makes perf flush its records and exit. */
+/* The functions from here on are thread-safe. This one ends the recording. */
 void recorder_stop(struct recorder *recorder);
 
-/* Why perf ended unexpectedly, or NULL. The caller frees it. */
-char *recorder_failure(struct recorder *recorder);
+/* Why the sampler ended unexpectedly, or NULL. */
+const char *recorder_failure(const struct recorder *recorder);
 
 /* The exit status as a shell reports it; -1 while the command runs, or if there is none. */
 int recorder_command_status(struct recorder *recorder);
@@ -68,6 +70,3 @@ bool recorder_command_has_ended(struct recorder *recorder);
 
 /* The newest lines that it wrote, without control sequences. The caller frees them. */
 char *recorder_command_output(struct recorder *recorder);
-
-/* What the recording lacks for want of permissions, or NULL. The caller frees it. */
-char *recorder_limitation(const struct recorder *recorder);

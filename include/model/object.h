@@ -8,7 +8,7 @@
 
 /* Each kind says what its offsets mean. */
 enum object_kind {
-	OBJECT_UNKNOWN, /* no mapping; the offset is 0 */
+	OBJECT_UNKNOWN, /* no mapping; the offset is 0, or one of those below */
 	OBJECT_FILE,    /* file offset */
 	OBJECT_VDSO,    /* offset in the image */
 	OBJECT_MEMORY,  /* run-time address: anonymous memory, heap and stack of one process */
@@ -21,6 +21,13 @@ enum object_kind {
 /* Every model has this object, of kind OBJECT_UNKNOWN. */
 enum {
 	UNKNOWN_OBJECT = 0
+};
+
+/* Its offsets that have names. See also base/placeholders.h. */
+enum {
+	MISSING_FRAME_OFFSET = 1, /* a caller that a stack is known to lack */
+	NOT_SAMPLED_OFFSET,
+	NO_STACK_OFFSET,
 };
 
 struct object {

@@ -43,10 +43,11 @@ struct source {
 	 * idle time around them as far as it is known. Empty if it has no times.
 	 */
 	struct time_range recorded;
-	uint64_t elapsed_ns; /* its true length, also without times; 0 if that is not known */
-	uint64_t cpu_ns;     /* the CPU time that the kernel counted; 0 if that is not known */
-	bool is_unreadable;  /* nothing of it could be read, so it is no run */
-	bool is_selection;   /* an extract that lacks some of what happened in its time */
+	uint64_t elapsed_ns;   /* its true length, also without times; 0 if that is not known */
+	uint64_t cpu_ns;       /* the CPU time that the kernel counted; 0 if that is not known */
+	bool counts_unsampled; /* it has a row for CPU time without samples, if there was any */
+	bool is_unreadable;    /* nothing of it could be read, so it is no run */
+	bool is_selection;     /* an extract that lacks some of what happened in its time */
 };
 
 /* Whether it has samples, but neither their times nor its own length. */
@@ -84,6 +85,7 @@ struct faults {
 	uint64_t unreadable_records;
 	uint64_t open_waits; /* that outlasted the recording */
 	uint32_t stack_dump_size;
+	bool by_perfdive;      /* which decides what advice fits */
 	bool lacks_stack_ends; /* its stacks were unwound, but it does not say how far */
 	bool hides_idle_time;  /* some samples may or may not be of the idle task */
 	bool only_counters;    /* perf stat record made it */

@@ -3,8 +3,6 @@
 
 #include "import/tracer.h"
 
-bool attr_copies_stack(const struct attr *attr);
-
 /* The attr as if the kernel had unwound the user stack. It shares the name and ids. */
 struct attr attr_with_callchain(const struct attr *attr);
 
@@ -12,9 +10,9 @@ struct attr attr_with_callchain(const struct attr *attr);
 void callchain_from_trace(const struct recording *recording, uint16_t misc, struct trace trace,
 			  GArray *words);
 
-/* Gives a row's decoded sample the unwound chain, which lies in `words` (uint64_t). */
-enum unwind_end callchain_unwind(struct tracer *tracer, const struct recording *recording,
-				 uint32_t row, struct record_body *body, GArray *words);
+/* Gives a decoded sample the unwound chain, if it has one. That lies in `words` (uint64_t). */
+void callchain_replace(const struct recording *recording, struct trace trace,
+		       struct record_body *body, GArray *words);
 
 /*
  * For a sample that is too large for a record: drops some outermost frames, if it has any. `words`

@@ -10,7 +10,8 @@
 
 struct symbol_options {
 	char *symfs, *kallsyms, *vmlinux;
-	GPtrArray *debug_dirs; /* char *; may be NULL */
+	GPtrArray *debug_dirs;         /* char *; may be NULL */
+	struct held_files *held_files; /* may be NULL; copies share it */
 	bool debuginfod;
 	bool no_demangle;
 	bool skip_costly_debug_info; /* what is large and compressed gives no frames or lines */

@@ -11,11 +11,6 @@
 /* In place of a return address: there was a caller here, but nothing tells which. */
 #define UNKNOWN_CALLER UINT64_MAX
 
-/* Such a frame has the location (UNKNOWN_OBJECT, MISSING_FRAME_OFFSET). */
-enum {
-	MISSING_FRAME_OFFSET = 1
-};
-
 struct chain_fixer *chain_fixer_new(const struct model *model, struct symbolizer *symbolizer,
 				    const struct seen_calls *seen);
 void chain_fixer_free(struct chain_fixer *fixer);

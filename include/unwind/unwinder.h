@@ -47,6 +47,13 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 		    enum unwind_end *end);
 
 /*
+ * After unwinder_run has ended early: the part of the kernel's frame-pointer chain that lies beyond
+ * the last frame. Empty unless that chain leads to the frame. `returns` are its return addresses.
+ */
+struct words unwinder_rest_of_chain(const struct unwinder *unwinder, const struct sample *sample,
+				    struct words returns);
+
+/*
  * A frame-pointer chain skips the caller of a leaf that keeps its return address in the link
  * register. Gives that address where the sampled registers and the leaf's rules say so, else 0.
  */

@@ -11,10 +11,10 @@ struct object_sums {
 	uint32_t last_stack, last_unnamed_stack;
 };
 
-/* It stands for a caller in some object that is known, so it is no unmapped code. */
-static bool is_missing_frame(struct location location)
+/* It stands for frames that were not recorded, so it is no unmapped code. */
+static bool is_placeholder(struct location location)
 {
-	return location.object == UNKNOWN_OBJECT && location.offset == MISSING_FRAME_OFFSET;
+	return location.object == UNKNOWN_OBJECT && location.offset != 0;
 }
 
 /* By location: its object's id, doubled, plus one if it has no name. NO_ID if it is left out. */
@@ -25,7 +25,7 @@ static uint32_t *classify_locations(const struct view *view)
 	uint32_t *kinds = big_new(uint32_t, profile->location_count);
 
 	for (uint32_t id = 0; id < profile->location_count; id++)
-		kinds[id] = (shown && !shown[id]) || is_missing_frame(profile->locations[id])
+		kinds[id] = (shown && !shown[id]) || is_placeholder(profile->locations[id])
 				    ? NO_ID
 				    : 2 * profile->locations[id].object +
 					      !names_function_at(profile->names, id)->symbol;

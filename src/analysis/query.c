@@ -2,6 +2,7 @@
 
 #include "analysis/needed_events.h"
 #include "analysis/tables/companions.h"
+#include "analysis/unsampled.h"
 #include "base/parallel.h"
 
 enum {
@@ -219,6 +220,8 @@ static struct view *obtain_base(struct query_engine *engine, const struct query 
 {
 	OWNED(selection) *base = select_base(query, engine->profile, engine->base_profile, error);
 
+	if (base && uses_base_profile(query, engine->base_profile))
+		selection_match_unsampled(base, engine->base_profile, engine->profile);
 	return base ? obtain_view(engine,
 				  uses_base_profile(query, engine->base_profile)
 					  ? engine->base_profile
@@ -251,15 +254,16 @@ static const struct comparison *obtain_comparison(struct query_engine *engine,
 bool query_run(struct query_engine *engine, const struct query *query, struct answer *answer,
 	       GError **error)
 {
-	OWNED(selection) *timeless = selection_copy(query->selection);
+	OWNED(selection) *selection = selection_copy(query->selection);
 
-	selection_remove(timeless, FILTER_TIME);
-	*answer = (struct answer){ .view = obtain_view(engine, engine->profile, query->selection,
-						       error) };
+	if (query->comparing && uses_base_profile(query, engine->base_profile))
+		selection_match_unsampled(selection, engine->profile, engine->base_profile);
+	*answer = (struct answer){ .view = obtain_view(engine, engine->profile, selection, error) };
 	if (!answer->view)
 		return false;
+	selection_remove(selection, FILTER_TIME);
 	if (query->with_context &&
-	    !(answer->context = obtain_view(engine, engine->profile, timeless, error)))
+	    !(answer->context = obtain_view(engine, engine->profile, selection, error)))
 		return false;
 	return !query->comparing ||
 	       ((answer->base = obtain_base(engine, query, error)) &&

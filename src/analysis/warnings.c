@@ -4,6 +4,7 @@
 #include "analysis/objects.h"
 #include "analysis/run_length.h"
 #include "analysis/stack_faults.h"
+#include "analysis/unsampled.h"
 #include "base/text.h"
 #include "profile/code.h"
 #include "profile/spans.h"
@@ -184,10 +185,16 @@ static void add_losses(GArray *warnings, const struct profile *profile)
 
 	if (faults->lost)
 		add(warnings, lost >= serious_loss * (samples + lost),
-		    "perf did not empty the kernel's buffers in time, so busy moments are "
-		    "under-counted. Give perf record larger buffers (-m 16M), a lower frequency "
-		    "(-F), or "
-		    "--threads.",
+		    faults->by_perfdive
+			    ? "The kernel's buffers were not emptied in time, so busy moments are "
+			      "under-counted. A lower -F or --call-graph fp needs less room, and a "
+			      "higher ulimit -l gives more."
+			    : "perf did not empty the kernel's buffers in time, so busy moments "
+			      "are "
+			      "under-counted. Give perf record larger buffers (-m 16M), a lower "
+			      "frequency "
+			      "(-F), or "
+			      "--threads.",
 		    "%s record%s lost (%s)", text_count(faults->lost).text, plural(faults->lost),
 		    percent(lost / (samples + lost)).text);
 	if (faults->throttles)
@@ -223,8 +230,47 @@ static void add_unsampled_time(GArray *warnings, const struct profile *profile)
 		    "%s of the CPU time has no samples", percent(share).text);
 }
 
-static char *dump_size_advice(uint64_t size)
+static void add_placeholders(GArray *warnings, const struct view *view)
 {
+	const struct faults *faults = &view->profile->faults;
+	double unsampled = view_placeholder_share(view, NOT_SAMPLED_OFFSET);
+	double stackless = view_placeholder_share(view, NO_STACK_OFFSET);
+	g_autofree char *advice = g_strconcat(
+		"The kernel counted that time, and no sample fell in it. ",
+		view_event(view)->side == COUNTS_USER
+			? "The kernel was not sampled: record as root, or after sysctl "
+			  "kernel.perf_event_paranoid=1. "
+			: "",
+		faults->lost || faults->throttles ? "Some samples were lost or throttled. " : "",
+		"A thread that ends within one period gets no sample: a higher -F, or -a, shows "
+		"it.",
+		NULL);
+
+	if (unsampled > 0)
+		add(warnings, unsampled >= serious_fault, advice, "%s of the time is [not sampled]",
+		    percent(unsampled).text);
+	if (stackless > 0)
+		add(warnings, stackless >= serious_fault,
+		    "Threads left their CPUs too often for each stack and waker to be taken. The "
+		    "waits' "
+		    "lengths are exact, and the CPU samples show the calls that wait.",
+		    "%s of the cost is in waits with [no stack]", percent(stackless).text);
+}
+
+static char *dump_size_advice(const struct faults *faults)
+{
+	uint64_t size = faults->stack_dump_size;
+
+	if (faults->by_perfdive)
+		return g_strconcat(
+			"Their outer callers are missing, so totals are too low. Frame pointers "
+			"continue a stack for up to kernel.perf_event_max_stack frames: build "
+			"with -fno-omit-frame-pointer.",
+			size < LARGEST_DUMP_SIZE
+				? " Or give --call-graph dwarf,65528, which may need a "
+				  "higher ulimit -l."
+				: "",
+			NULL);
 	if (size >= LARGEST_DUMP_SIZE)
 		return g_strdup("The dump is as large as it can be. Build with "
 				"-fno-omit-frame-pointer and use perf record --call-graph fp.");
@@ -243,10 +289,9 @@ static void add_unwind_ends(GArray *warnings, const struct profile *profile,
 		if (share == 0)
 			continue;
 
-		g_autofree char *advice =
-			end == UNWIND_STACK_SHORT
-				? dump_size_advice(profile->faults.stack_dump_size)
-				: g_strdup(unwind_advice[end]);
+		g_autofree char *advice = end == UNWIND_STACK_SHORT
+						  ? dump_size_advice(&profile->faults)
+						  : g_strdup(unwind_advice[end]);
 
 		add(warnings, share >= serious_fault, advice, "%s of the stacks are cut short (%s)",
 		    percent(share).text, unwind_end_text(end));
@@ -416,6 +461,7 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	add_damage(warnings, view->profile);
 	add_losses(warnings, view->profile);
 	add_unsampled_time(warnings, view->profile);
+	add_placeholders(warnings, view);
 	add_open_waits(warnings, view);
 	add_unplaced_waits(warnings, view);
 	add_refused_kernel_files(warnings, &view->profile->faults);

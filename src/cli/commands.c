@@ -356,7 +356,7 @@ static const struct command commands[] = {
 	{ "", "[FILE...]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0,
 	  run_browser },
 	{ "record", "[PERF FLAGS] (-- COMMAND | -p PID | -a)",
-	  "record with perf, and open the result", NULL, COMMAND_RECORD, 0, run_record },
+	  "record a program, and open the result", NULL, COMMAND_RECORD, 0, run_record },
 	{ "top", "[PERF FLAGS] [-- COMMAND | -p PID]",
 	  "browse a command, a process or the machine while it runs", NULL, COMMAND_TOP, 0,
 	  run_top },

@@ -59,7 +59,8 @@ void help_write(const struct command *command, GString *out)
 			       command->name[0] ? " " : "", command->operands,
 			       g_ascii_toupper(command->help[0]), command->help + 1,
 			       command->bit & RECORDING_COMMANDS
-				       ? "\nFlags that are not listed here go to perf record."
+				       ? "\n-e EVENT and -c PERIOD are as in perf record. Hardware "
+					 "events and other flags need perf."
 				       : " FILE defaults to perf.data.\nIt can also be pprof or "
 					 "folded stacks; several files make one profile.");
 	if (command->bit == COMMAND_BROWSE)

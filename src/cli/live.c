@@ -10,10 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-	MAX_FREQUENCY = 1000000,
-};
-
 static bool choose_recording(const struct invocation *invocation, struct recorder_options *options,
 			     GError **error)
 {
@@ -32,15 +28,15 @@ static bool choose_recording(const struct invocation *invocation, struct recorde
 	if (!top && !invocation->workload && !invocation->pids && !invocation->all_cpus)
 		return error_set(error, ERROR_USAGE, "record needs -- COMMAND, -p PID or -a");
 	*options = (struct recorder_options){
+		.sampler = invocation->sampler,
+		.no_inherit = invocation->no_inherit,
 		.command = invocation->workload,
 		.pids = invocation->pids,
 		.whole_machine =
 			invocation->all_cpus || (!invocation->workload && !invocation->pids),
 		.frequency = (unsigned)frequency,
 		.waits = invocation->waits,
-		.call_graph = invocation->call_graph ? invocation->call_graph
-			      : top                  ? "fp"
-						     : "dwarf",
+		.call_graph = invocation->call_graph ? invocation->call_graph : "dwarf",
 		.perf_flags = (char **)invocation->perf_flags->pdata,
 		.owns_command = top,
 	};
@@ -79,13 +75,6 @@ static bool goes_to_stdout(const struct output *file)
 	return !file->can_patch && fstat(file->fd, &own) == 0 &&
 	       fstat(STDOUT_FILENO, &standard) == 0 && own.st_dev == standard.st_dev &&
 	       own.st_ino == standard.st_ino;
-}
-
-static void notice_owned(char *text)
-{
-	if (text)
-		notice("%s", text);
-	g_free(text);
 }
 
 static void notice_result(const struct output *file, const struct live_result *result)
@@ -155,7 +144,8 @@ bool run_top(struct invocation *invocation, GError **error)
 
 	if (options.command)
 		end_owned_command(recorder, options.command[0]);
-	notice_owned(recorder_failure(recorder));
+	if (recorder_failure(recorder))
+		notice("%s", recorder_failure(recorder));
 	if (file && browsed)
 		notice_result(file, &top.result);
 	return browsed;
@@ -164,12 +154,15 @@ bool run_top(struct invocation *invocation, GError **error)
 static bool write_recording(const struct invocation *invocation, struct recorder *recorder,
 			    struct output *file, GError **error)
 {
-	OWNED(live) *live = live_new(&(struct live_options){
+	struct live_options options = {
 		.name = file->path,
 		.load = &invocation->load,
 		.out = { .file = file, .compress = invocation->compress },
-		.command_pid = recorder_followed_pid(recorder),
-	});
+	};
+
+	recorder_prepare_live(recorder, &options);
+
+	OWNED(live) *live = live_new(&options);
 
 	while (recorder_pass_records(recorder, live)) {
 		if (!live_process(live, error))
@@ -185,7 +178,7 @@ static bool write_recording(const struct invocation *invocation, struct recorder
 		return false;
 
 	struct live_result result = live_result(live);
-	g_autofree char *failure = recorder_failure(recorder);
+	const char *failure = recorder_failure(recorder);
 
 	notice_result(file, &result);
 	return !failure || error_set(error, ERROR_IO, "the recording ended early: %s", failure);
@@ -233,8 +226,8 @@ bool run_record(struct invocation *invocation, GError **error)
 
 	if (!recorder)
 		return false;
-	notice("%s", recorder_perf_command(recorder));
-	notice_owned(recorder_limitation(recorder));
+	notice("%s%s%s", recorder_description(recorder),
+	       *recorder_limitations(recorder) ? "; " : "", recorder_limitations(recorder));
 	interrupts_begin(recorder, options.command ? options.command[0] : NULL);
 
 	bool started = recorder_run_command(recorder, error);

@@ -39,6 +39,13 @@ GArray *run_status_incidents(const struct run_status *status)
 				" not recorded: the kernel stops at a set-ID or unreadable program",
 				NULL),
 		    "As root, record such a program with -a, or with -p once it runs.");
+	if (status->left_out_threads)
+		add(incidents,
+		    g_strdup_printf("%u running thread%s could not be recorded",
+				    status->left_out_threads,
+				    status->left_out_threads == 1 ? "" : "s"),
+		    "Another user's processes need root, and very many threads a higher ulimit "
+		    "-Hn.");
 	if (status->left_running.count)
 		add(incidents, g_strconcat(left, " still running when the recording ended", NULL),
 		    "Keep a daemon in the foreground, or record it with -p PID.");

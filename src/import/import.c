@@ -53,6 +53,7 @@ struct import *import_new(const char *const *paths, size_t count,
 	import->context =
 		(struct import_context){ .progress = options->progress,
 					 .binaries = options->binaries,
+					 .traces = options->traces,
 					 .batching = options->in_batches ? BATCH_TO_SHOW
 									 : BATCH_TO_SAVE_MEMORY };
 	begin_profile(import);

@@ -18,7 +18,8 @@ struct import_input {
 struct import_context {
 	struct profile *profile;
 	struct progress *progress;
-	struct binary_store *binaries; /* see struct import_options */
+	struct binary_store *binaries; /* see struct import_options, as for the next */
+	const struct trace_consumer *traces;
 	enum batching {
 		BATCH_TO_SHOW,
 		BATCH_TO_SAVE_MEMORY, /* only compressed files */

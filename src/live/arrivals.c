@@ -11,9 +11,9 @@ enum {
 };
 
 struct arrival {
-	GBytes *records; /* NULL: see live_add */
+	GBytes *records; /* may be NULL */
 	int64_t at_us;
-	bool last;
+	bool settles, last;
 };
 
 struct arrivals {
@@ -60,7 +60,7 @@ uint8_t *arrivals_room(struct arrivals *arrivals, size_t *size)
 
 static void push(struct arrivals *arrivals, struct arrival arrival)
 {
-	arrivals->settled = !arrival.records;
+	arrivals->settled = arrival.settles;
 	g_async_queue_push(arrivals->queue, g_memdup2(&arrival, sizeof arrival));
 }
 
@@ -108,7 +108,26 @@ void arrivals_settle(struct arrivals *arrivals, int64_t now_us)
 {
 	push_cut(arrivals, now_us);
 	if (!arrivals->settled)
-		push(arrivals, (struct arrival){ .at_us = now_us });
+		push(arrivals, (struct arrival){ .at_us = now_us, .settles = true });
+}
+
+void arrivals_add_settled(struct arrivals *arrivals, GBytes *records, int64_t now_us)
+{
+	if (!records)
+		return;
+	arrivals->queued_size += g_bytes_get_size(records);
+	push(arrivals,
+	     (struct arrival){ .records = g_bytes_ref(records), .at_us = now_us, .settles = true });
+}
+
+void arrivals_add_first(struct arrivals *arrivals, GBytes *records, int64_t now_us)
+{
+	struct arrival arrival = { .records = g_bytes_ref(records),
+				   .at_us = now_us,
+				   .settles = true };
+
+	arrivals->queued_size += g_bytes_get_size(records);
+	g_async_queue_push_front(arrivals->queue, g_memdup2(&arrival, sizeof arrival));
 }
 
 void arrivals_end(struct arrivals *arrivals, int64_t now_us)
@@ -122,9 +141,9 @@ bool arrivals_are_full(const struct arrivals *arrivals)
 	return arrivals->queued_size >= FULL_SIZE;
 }
 
-bool arrivals_are_empty(const struct arrivals *arrivals)
+size_t arrivals_size(const struct arrivals *arrivals)
 {
-	return !arrivals->queued_size;
+	return arrivals->queued_size;
 }
 
 bool arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout_us)
@@ -139,8 +158,10 @@ bool arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout
 
 		size_t size = arrival->records ? g_bytes_get_size(arrival->records) : 0;
 
-		if (!arrival->last)
+		if (arrival->records)
 			live_add(live, arrival->records, arrival->at_us);
+		if (arrival->settles)
+			live_add(live, NULL, arrival->at_us);
 		passed += size;
 		arrivals->queued_size -= size;
 		arrivals->passed_end = arrival->last;

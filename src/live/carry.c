@@ -239,7 +239,7 @@ static void find_living(struct carry *carry)
 		/* Its EXIT may be among the lost records. */
 		g_snprintf(path, sizeof path, "/proc/%u", thread->tid);
 		if (!thread->exited && carry->model->lost && thread->tid &&
-		    !g_file_test(path, G_FILE_TEST_EXISTS))
+		    thread->tid != RECORD_UNKNOWN && !g_file_test(path, G_FILE_TEST_EXISTS))
 			thread->exited = carry->newest_moment;
 		if (is_alive(carry, thread))
 			g_hash_table_add(carry->living, GUINT_TO_POINTER(thread->pid));

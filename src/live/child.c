@@ -1,7 +1,7 @@
 #include "live/child.h"
 
 #include "base/shell.h"
-#include "live/process_state.h"
+#include "live/proc/processes.h"
 
 #include <errno.h>
 #include <fcntl.h>

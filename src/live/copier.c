@@ -5,17 +5,35 @@
 #include "rewrite/callchains.h"
 #include "rewrite/symbol_tables.h"
 
+/* A sample with its chain in place of its copy, as one of the import's workers has encoded it. */
+struct unwound_sample {
+	uint64_t position;
+	const GString *records;
+	size_t offset, size;
+	bool is_cut;
+};
+
+struct unwinding_worker {
+	GArray *callchain;
+	GString *records;
+	GArray *samples;
+};
+
 struct copier {
 	struct copier_options options;
 	struct writer *writer; /* NULL without a file, and until the events are known */
 	struct attr *attrs;    /* as written, with names and ids of their own */
 	uint32_t attr_count, attrs_sent;
 	struct embedded_files *symbols;
-	GArray *callchain;
 	GString *scratch;
 
+	struct trace_consumer consumer;
+	struct unwinding_worker *workers;
+	unsigned jobs;
+	GArray *unwound; /* those of all workers, by position */
+	guint next_unwound;
+
 	/* Of the current profile. */
-	struct tracer *tracer;
 	size_t next_block;
 	uint32_t next_row;
 
@@ -24,22 +42,64 @@ struct copier {
 	uint64_t first_ns, last_ns;
 };
 
-struct copier *copier_new(const struct copier_options *options)
+static void take_trace(void *context, unsigned index, const struct traced_sample *traced)
 {
-	struct copier copier = {
-		*options,
+	struct unwinding_worker *worker = &((struct copier *)context)->workers[index];
+	struct attr attr =
+		attr_with_callchain(&traced->recording->attrs[traced->sample->origin.attr]);
+	struct record_body body = { .type = PERF_RECORD_SAMPLE,
+				    .misc = traced->misc,
+				    .sample = *traced->sample };
+	struct unwound_sample unwound = { .position = traced->position,
+					  .records = worker->records,
+					  .offset = worker->records->len,
+					  .is_cut = unwind_end_is_cut(traced->trace.end) };
+
+	callchain_replace(traced->recording, traced->trace, &body, worker->callchain);
+	while (!record_encode(&attr, &body, (struct packer){ .out = worker->records }))
+		if (!callchain_shorten(&body.sample, worker->callchain))
+			return;
+	unwound.size = worker->records->len - unwound.offset;
+	g_array_append_val(worker->samples, unwound);
+}
+
+struct copier *copier_new(const struct copier_options *options, unsigned jobs)
+{
+	struct copier *copier = g_new(struct copier, 1);
+
+	*copier = (struct copier){
+		.options = *options,
 		.symbols = embedded_files_new(),
-		.callchain = g_array_new(false, false, sizeof(uint64_t)),
 		.scratch = g_string_new(NULL),
+		.consumer = { .take = take_trace, .context = copier },
+		.workers = g_new(struct unwinding_worker, jobs),
+		.jobs = jobs,
+		.unwound = g_array_new(false, false, sizeof(struct unwound_sample)),
 		.first_ns = UINT64_MAX,
 	};
+	for (unsigned i = 0; i < jobs; i++)
+		copier->workers[i] = (struct unwinding_worker){
+			.callchain = g_array_new(false, false, sizeof(uint64_t)),
+			.records = g_string_new(NULL),
+			.samples = g_array_new(false, false, sizeof(struct unwound_sample)),
+		};
+	return copier;
+}
 
-	return g_memdup2(&copier, sizeof copier);
+const struct trace_consumer *copier_trace_consumer(const struct copier *copier)
+{
+	return &copier->consumer;
 }
 
 void copier_free(struct copier *copier)
 {
-	g_clear_pointer(&copier->tracer, tracer_free);
+	for (unsigned i = 0; i < copier->jobs; i++) {
+		g_array_unref(copier->workers[i].callchain);
+		g_string_free(copier->workers[i].records, true);
+		g_array_unref(copier->workers[i].samples);
+	}
+	g_free(copier->workers);
+	g_array_unref(copier->unwound);
 	g_clear_pointer(&copier->writer, writer_free);
 	for (uint32_t i = 0; i < copier->attr_count; i++) {
 		g_free((void *)copier->attrs[i].tail.data);
@@ -47,7 +107,6 @@ void copier_free(struct copier *copier)
 	}
 	g_free(copier->attrs);
 	embedded_files_free(copier->symbols);
-	g_array_unref(copier->callchain);
 	g_string_free(copier->scratch, true);
 	g_free(copier);
 }
@@ -73,12 +132,6 @@ static void take_events(struct copier *copier, const struct recording *recording
 						  .compress = copier->options.compress });
 }
 
-static void use_scratch(const struct copier *copier, struct record *record)
-{
-	record->bytes = (const uint8_t *)copier->scratch->str;
-	record->size = copier->scratch->len;
-}
-
 static void rewrite_attr(struct copier *copier, struct record *record)
 {
 	const size_t header_size = sizeof(struct perf_event_header);
@@ -93,37 +146,68 @@ static void rewrite_attr(struct copier *copier, struct record *record)
 	attr_encode(&attr, size, packer);
 	packer_bytes(packer, (struct bytes){ whole.data + header_size + size,
 					     whole.size - header_size - size });
-	use_scratch(copier, record);
+	record->bytes = (const uint8_t *)copier->scratch->str;
+	record->size = copier->scratch->len;
 }
 
-/* A sample without a row is dropped, so that its stack copy does not leak. */
+static int earlier_first(const void *left, const void *right)
+{
+	return COMPARE(((const struct unwound_sample *)left)->position,
+		       ((const struct unwound_sample *)right)->position);
+}
+
+static void gather_unwound(struct copier *copier)
+{
+	g_array_set_size(copier->unwound, copier->next_unwound = 0);
+	for (unsigned i = 0; i < copier->jobs; i++) {
+		GArray *own = copier->workers[i].samples;
+
+		g_array_append_vals(copier->unwound, own->data, own->len);
+		g_array_set_size(own, 0);
+	}
+	g_array_sort(copier->unwound, earlier_first);
+}
+
+/* NULL if the import did not unwind the sample. */
+static const struct unwound_sample *find_unwound(struct copier *copier, uint64_t position)
+{
+	for (; copier->next_unwound < copier->unwound->len; copier->next_unwound++) {
+		const struct unwound_sample *unwound = &g_array_index(
+			copier->unwound, struct unwound_sample, copier->next_unwound);
+
+		if (unwound->position >= position)
+			return unwound->position == position ? unwound : NULL;
+	}
+	return NULL;
+}
+
+static bool has_copy(const struct recording *recording, const struct record *record)
+{
+	return attr_copies_stack(&recording->attrs[record_origin(recording, record).attr]);
+}
+
+/* A sample that has no row or no chain is dropped, so that its stack copy does not leak. */
 static bool rewrite_sample(struct copier *copier, const struct profile *profile,
 			   struct record *record)
 {
-	const struct recording *recording = profile_recording(profile);
 	const struct samples *samples = &profile->samples;
+	const struct unwound_sample *unwound = find_unwound(copier, record->position);
 	uint32_t row = copier->next_row;
-	struct record_body body;
 
 	if (row == samples->count || samples->position[row] != record->position)
 		return false;
 	copier->next_row++;
-	if (!record_decode(recording, record, &body) || body.origin.attr >= copier->attr_count)
+	if (profile_recording(profile)->attr_count != copier->attr_count ||
+	    (!unwound && has_copy(profile_recording(profile), record)))
 		return false;
 	copier->totals.samples++;
 	copier->first_ns = MIN(copier->first_ns, samples->time_ns[row]);
 	copier->last_ns = MAX(copier->last_ns, samples->time_ns[row]);
-	if (!attr_copies_stack(&recording->attrs[body.origin.attr]))
-		return true;
-
-	struct packer packer = { .out = g_string_truncate(copier->scratch, 0) };
-
-	copier->totals.cut_stacks += unwind_end_is_cut(
-		callchain_unwind(copier->tracer, recording, row, &body, copier->callchain));
-	while (!record_encode(&copier->attrs[body.origin.attr], &body, packer))
-		if (!callchain_shorten(&body.sample, copier->callchain))
-			return false;
-	use_scratch(copier, record);
+	if (unwound) {
+		copier->totals.cut_stacks += unwound->is_cut;
+		record->bytes = (const uint8_t *)unwound->records->str + unwound->offset;
+		record->size = unwound->size;
+	}
 	return true;
 }
 
@@ -172,8 +256,7 @@ void copier_add(struct copier *copier, struct profile *profile, uint64_t positio
 
 	if (!copier->attrs)
 		take_events(copier, recording);
-	if (!copier->tracer)
-		copier->tracer = tracer_new(profile);
+	gather_unwound(copier);
 	for (; copier->next_block < recording->ready_blocks; copier->next_block++) {
 		const struct block *block = &recording->blocks[copier->next_block];
 
@@ -181,6 +264,8 @@ void copier_add(struct copier *copier, struct profile *profile, uint64_t positio
 		     block->position >= position && block_next_record(recording, block, &record);)
 			add_record(copier, profile, record, stream);
 	}
+	for (unsigned i = 0; i < copier->jobs; i++)
+		g_string_truncate(copier->workers[i].records, 0);
 	recording_drop_samples(recording, copier->next_block);
 	if (copier->writer) {
 		writer_flush(copier->writer);
@@ -199,7 +284,6 @@ void copier_add_status(struct copier *copier, struct run_status status)
 
 void copier_leave_profile(struct copier *copier, struct profile *profile)
 {
-	g_clear_pointer(&copier->tracer, tracer_free);
 	copier->next_block = copier->next_row = 0;
 	if (!copier->writer)
 		return;

@@ -1,7 +1,7 @@
 #include "live/descendants.h"
 
 #include "base/text.h"
-#include "live/process_state.h"
+#include "live/proc/processes.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -76,9 +76,12 @@ static bool runs_privileged_program(uint32_t pid)
 /* When a process starts a set-ID program, the kernel writes an EXIT record and drops its events. */
 static void note_exit(struct descendants *descendants, uint32_t pid)
 {
+	struct task_state task;
+
 	add_to_balance(descendants, pid, -1);
 	descendants->saw_exit |= pid == descendants->command.pid;
-	if (runs_privileged_program(pid) && !main_thread_is_exiting((pid_t)pid))
+	if (runs_privileged_program(pid) && proc_read_task(PROC, (pid_t)pid, (pid_t)pid, &task) &&
+	    !task.is_exiting)
 		count_if_alive(&descendants->unrecorded, pid);
 }
 

@@ -42,6 +42,7 @@ struct live *live_new(const struct live_options *options)
 	live->options = *options;
 	live->load = load_options_copy(options->load);
 	live->load.inlines = false;
+	live->load.symbols.held_files = options->held_files;
 	live->binaries = binary_store_new(&live->load.symbols, NULL, BINARIES_SHARED);
 	live->options.out.from_exec = options->command_pid;
 	if (options->out.file && options->command_pid) {
@@ -58,7 +59,8 @@ struct live *live_new(const struct live_options *options)
 	if (options->window_us)
 		rolling_init(&live->window, &rolling);
 	if (options->out.file || options->copies_stacks) {
-		live->copier = copier_new(&live->options.out);
+		live->copier = copier_new(&live->options.out, live->load.jobs);
+		rolling.import.traces = copier_trace_consumer(live->copier);
 		rolling.drops_samples = true;
 		rolling_init(&live->source, &rolling);
 	}
@@ -110,7 +112,7 @@ static void write_status(struct live *live, uint32_t flags)
 	struct run_status *status = &live->written;
 
 	*status = live->status;
-	status->flags = flags;
+	status->flags |= flags;
 	if (!has_our_clock(live->source.recording))
 		status->start_ns = status->end_ns = 0;
 	if (live->descendants)
@@ -256,7 +258,8 @@ bool live_finish(struct live *live, GError **error)
 	struct profile *profile = import_peek(live->source.import);
 
 	if (!profile)
-		return error_set(error, ERROR_IO, "perf ended before it described any event");
+		return error_set(error, ERROR_IO,
+				 "the sampler ended before it described any event");
 	write_status(live, RUN_FINISHED);
 	return copier_finish(live->copier, profile, error) &&
 	       (!live->options.out.file || output_finish(live->options.out.file, error));

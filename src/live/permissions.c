@@ -1,108 +1,139 @@
 #include "live/permissions.h"
 
-#include <sys/stat.h>
+#include "live/proc/processes.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-	LONGEST_REASON = 200
+	CAPABILITY_PERFMON = 38, /* from Linux 5.8 on */
+	HIGHEST_USUAL_PARANOID = 2,
 };
 
 int kernel_setting(const char *name)
 {
-	g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, NULL);
-	g_autofree char *text = NULL;
+	g_autofree char *text = read_text("/proc/sys/kernel/%s", name);
 
-	return g_file_get_contents(path, &text, NULL, NULL) ? (int)g_ascii_strtoll(text, NULL, 10)
-							    : 0;
+	return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+int open_event(const struct attr *attr, pid_t tid, int cpu)
+{
+	g_autoptr(GString) bytes = g_string_new(NULL);
+
+	attr_encode(attr, attr_trimmed_size(attr), (struct packer){ .out = bytes });
+
+	int fd = (int)syscall(SYS_perf_event_open, bytes->str, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+struct attr idle_event(void)
+{
+	return (struct attr){ .type = PERF_TYPE_SOFTWARE,
+			      .config = PERF_COUNT_SW_DUMMY,
+			      .flags = ATTR_BIT(ATTR_DISABLED) | ATTR_BIT(ATTR_EXCLUDE_KERNEL) |
+				       ATTR_BIT(ATTR_USE_CLOCKID),
+			      .clockid = CLOCK_MONOTONIC };
+}
+
+/* 0, or the errno. */
+static int try_flags(uint64_t toggled)
+{
+	struct attr attr = idle_event();
+
+	attr.flags ^= toggled;
+	attr.sample_type = attr_has_flag(&attr, ATTR_CGROUP) ? PERF_SAMPLE_CGROUP : 0;
+
+	int fd = open_event(&attr, 0, -1);
+
+	return fd < 0 ? -fd : close(fd);
+}
+
+static bool has_capability(unsigned number)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	return syscall(SYS_capget, &header, sets) == 0 &&
+	       sets[CAP_TO_INDEX(number)].effective & 1U << number % 32;
 }
 
 struct permissions permissions_probe(void)
 {
-	return (struct permissions){ geteuid() == 0, kernel_setting("perf_event_paranoid") };
+	static const uint64_t optional[] = {
+		ATTR_BIT(ATTR_NAMESPACES),
+		ATTR_BIT(ATTR_KSYMBOL),
+		ATTR_BIT(ATTR_CGROUP),
+		ATTR_BIT(ATTR_BUILD_ID),
+		ATTR_BIT(ATTR_INHERIT_THREAD) | ATTR_BIT(ATTR_INHERIT),
+	};
+	struct permissions permissions = {
+		.refusal = try_flags(0),
+		.samples_kernel = try_flags(ATTR_BIT(ATTR_EXCLUDE_KERNEL)) == 0,
+		.paranoid = kernel_setting("perf_event_paranoid"),
+		.has_perfmon = has_capability(CAPABILITY_PERFMON),
+		.has_sys_admin = has_capability(CAP_SYS_ADMIN),
+		.has_seccomp_filter = prctl(PR_GET_SECCOMP) > 0,
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(optional); i++)
+		permissions.flags |= try_flags(optional[i]) == 0 ? optional[i] : 0;
+	return permissions;
 }
 
-bool check_processes(const char *pids, GError **error)
+char *describe_need(const struct permissions *permissions, int paranoid)
 {
-	g_auto(GStrv) list = g_strsplit(pids, ",", -1);
-
-	if (!g_regex_match_simple("^[1-9][0-9]*(,[1-9][0-9]*)*\\z", pids, G_REGEX_RAW, 0))
-		return error_set(error, ERROR_USAGE,
-				 "-p takes a process ID, or several with commas");
-	for (char **pid = list; *pid; pid++) {
-		g_autofree char *path = g_strconcat("/proc/", *pid, "/status", NULL);
-		g_autofree char *status = NULL;
-
-		if (!g_file_get_contents(path, &status, NULL, NULL) ||
-		    (strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n")))
-			return error_set(error, ERROR_IO, "there is no process %s", *pid);
-	}
-	return true;
+	/* Capabilities in a user namespace do not count. */
+	return g_strdup_printf("kernel.perf_event_paranoid=%d (it is %d) or CAP_PERFMON%s",
+			       paranoid, permissions->paranoid,
+			       permissions->has_perfmon || permissions->has_sys_admin
+				       ? " outside this container"
+				       : "");
 }
 
-static bool is_of_another_user(const char *pids)
+/* Debian and Ubuntu add levels at which CAP_PERFMON is not enough. */
+static char *explain_total_refusal(const struct permissions *permissions)
 {
-	g_auto(GStrv) list = g_strsplit(pids ? pids : "", ",", -1);
-	struct stat status;
-
-	for (char **pid = list; *pid; pid++) {
-		g_autofree char *path = g_strconcat("/proc/", *pid, "/status", NULL);
-
-		if (stat(path, &status) == 0 && status.st_uid != geteuid())
-			return true;
-	}
-	return false;
+	if (permissions->refusal == EPERM && permissions->has_seccomp_filter)
+		return g_strdup("a seccomp filter refuses perf_event_open; Docker allows it with "
+				"--cap-add PERFMON");
+	if (permissions->refusal != EACCES && permissions->refusal != EPERM)
+		return g_strdup_printf("this kernel has no perf events: %s",
+				       g_strerror(permissions->refusal));
+	if (permissions->paranoid > HIGHEST_USUAL_PARANOID)
+		return g_strdup_printf("recording needs kernel.perf_event_paranoid=2 (it is %d) or "
+				       "CAP_SYS_ADMIN%s",
+				       permissions->paranoid,
+				       permissions->has_sys_admin ? " outside this container" : "");
+	return g_strdup("a security module, such as SELinux or AppArmor, refuses perf_event_open");
 }
 
-static char *explain_missing_permission(const struct recorder_options *options,
-					struct permissions permissions)
+char *explain_refusal(const struct permissions *permissions, enum event_target target,
+		      bool is_tracepoint, int failure)
 {
-	if (!permissions.root && options->whole_machine && permissions.paranoid > 0)
-		return g_strdup_printf("recording the whole machine needs root, or sysctl "
-				       "kernel.perf_event_paranoid=0 (it is %d); %s, -- COMMAND "
-				       "and -p PID record your own programs",
-				       permissions.paranoid,
-				       permissions.paranoid > 2 ? "with 2" : "without that");
-	if (!permissions.root && is_of_another_user(options->pids))
-		return g_strdup_printf("recording process %s needs root, since it is not yours; -- "
-				       "COMMAND and your own processes do not",
-				       options->pids);
-	if (!permissions.root && permissions.paranoid > 2)
-		return g_strdup_printf(
-			"kernel.perf_event_paranoid is %d, so only root can record; after sysctl "
-			"kernel.perf_event_paranoid=2 you can record your own programs",
-			permissions.paranoid);
-	return g_strdup_printf(
-		"the kernel does not let perf record this (kernel.perf_event_paranoid is %d); a "
-		"container needs CAP_PERFMON and a seccomp profile that allows perf_event_open",
-		permissions.paranoid);
-}
+	if (permissions->refusal)
+		return explain_total_refusal(permissions);
+	if (failure == EMFILE)
+		return g_strdup("recording needs more open files than ulimit -Hn allows");
+	if (failure != EACCES && failure != EPERM)
+		return g_strdup_printf("the kernel refuses the event: %s", g_strerror(failure));
 
-/* perf's warnings come first, and its usage last. */
-static char *reason_in(const char *printed)
-{
-	const char *start = g_strrstr(printed, "Error:");
-	g_autofree char *text = g_strdup(start ? start + strlen("Error:") : printed);
-	char *usage = strstr(text, "Usage:");
-	GString *line = g_string_new(NULL);
+	g_autofree char *need = describe_need(permissions, is_tracepoint              ? -1
+							   : target == TARGET_MACHINE ? 0
+										      : 1);
 
-	if (usage)
-		*usage = '\0';
-	for (char *rest = text, *word;
-	     line->len < LONGEST_REASON && (word = strsep(&rest, " \t\n"));)
-		if (*word)
-			g_string_append(g_string_append(line, line->len ? " " : ""), word);
-	return g_string_free(line, false);
-}
-
-char *explain_refusal(const struct recorder_options *options, struct permissions permissions,
-		      const char *printed)
-{
-	if (g_regex_match_simple("Access to performance monitoring|No permission to "
-				 "enable|Operation not permitted|may not have permission",
-				 printed, G_REGEX_RAW, 0))
-		return explain_missing_permission(options, permissions);
-
-	g_autofree char *reason = reason_in(printed);
-
-	return g_strconcat("perf failed", *reason ? ": " : " and gave no reason", reason, NULL);
+	if (is_tracepoint)
+		return g_strconcat("tracepoints need ", need, NULL);
+	if (target == TARGET_MACHINE)
+		return g_strconcat("recording the whole machine needs ", need,
+				   "; -- COMMAND and -p PID do not", NULL);
+	if (target == TARGET_PROCESS)
+		return g_strdup("the process is another user's, or not dumpable, so recording it "
+				"needs root or CAP_PERFMON");
+	return g_strconcat("sampling the kernel needs ", need, NULL);
 }

@@ -1,21 +1,39 @@
-/* What the kernel lets a user record, and one line for each way in which perf can refuse. */
+/* What the kernel lets this process record, found by trying, and the words for what it refuses. */
 #pragma once
 
-#include "live/recorder.h"
+#include "format/attr.h"
+
+#include <sys/types.h>
 
 /* A number from /proc/sys/kernel; 0 if it is missing. */
 int kernel_setting(const char *name);
 
+/* A descriptor, or minus the errno. `tid` and `cpu` may be -1, as for the system call. */
+int open_event(const struct attr *attr, pid_t tid, int cpu);
+
+/* An event that counts nothing, and that anyone may open who may open any. */
+struct attr idle_event(void);
+
 struct permissions {
-	bool root;
+	int refusal;    /* the errno for the plainest event; 0 if that opens */
+	uint64_t flags; /* ATTR_BIT of the optional flags that the kernel takes */
+	bool samples_kernel;
 	int paranoid;
+	bool has_perfmon, has_sys_admin; /* capabilities */
+	bool has_seccomp_filter;
 };
 
 struct permissions permissions_probe(void);
 
-/* Fails where one of the processes "7,8" does not exist. */
-MUST_CHECK bool check_processes(const char *pids, GError **error);
+enum event_target {
+	TARGET_OWN,     /* a child of ours */
+	TARGET_PROCESS, /* one that ran before */
+	TARGET_MACHINE,
+};
 
-/* Explains perf's failure from its error output. The caller frees the result. */
-char *explain_refusal(const struct recorder_options *options, struct permissions permissions,
-		      const char *printed);
+/* One sentence on why an event could not be opened, and what to change. The caller frees it. */
+char *explain_refusal(const struct permissions *permissions, enum event_target target,
+		      bool is_tracepoint, int failure);
+
+/* "kernel.perf_event_paranoid=1 (it is 2) or CAP_PERFMON". The caller frees it. */
+char *describe_need(const struct permissions *permissions, int paranoid);

@@ -2,12 +2,12 @@
 
 #include "base/lock.h"
 #include "base/shell.h"
+#include "live/child.h"
 #include "live/console.h"
-#include "live/cpu_counter.h"
 #include "live/group_signals.h"
-#include "live/perf_command.h"
-#include "live/perf_process.h"
-#include "live/permissions.h"
+#include "live/proc/processes.h"
+#include "live/sampler.h"
+#include "symbols/held_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,9 +26,9 @@ enum {
 
 struct recorder {
 	struct recorder_options options;
-	struct perf_process *perf;
-	char *perf_command;
-	struct cpu_counter *cpu_counter;   /* NULL where there is none */
+	GArray *pids;
+	struct held_files *held_files;
+	struct sampler *sampler;
 	int64_t released_us;               /* when the command was started */
 	_Atomic uint64_t expected_signals; /* a bit for each */
 	struct group_signals group_signals;
@@ -80,46 +80,33 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 	return recorder->command;
 }
 
-static char *explain_end(const struct recorder *recorder)
+/* A thread's id stands for its process. */
+static bool add_process(GArray *pids, const char *word, GError **error)
 {
-	g_autofree char *printed = perf_process_messages(recorder->perf);
+	guint64 id = 0;
 
-	return recorder->perf->malformed
-		       ? g_strdup("perf wrote something that is not a plain recording")
-		       : explain_refusal(&recorder->options, permissions_probe(), printed);
+	if (!g_ascii_string_to_unsigned(word, 10, 1, INT_MAX, &id, NULL))
+		return error_set(error, ERROR_USAGE,
+				 "-p takes a process ID, or several with commas");
+
+	g_autofree char *status = read_text(PROC "/%d/status", (int)id);
+	const char *group = status ? strstr(status, "\nTgid:") : NULL;
+	pid_t pid = group ? (pid_t)g_ascii_strtoll(group + strlen("\nTgid:"), NULL, 10) : 0;
+
+	if (!pid || pid == getpid() || proc_has_ended(PROC, pid))
+		return error_set(error, ERROR_IO, "there is no process %s", word);
+	g_array_append_val(pids, pid);
+	return true;
 }
 
-static bool start_perf(struct recorder *recorder, const char *help, GError **error)
+static bool parse_pids(struct recorder *recorder, GError **error)
 {
-	const struct recorder_options *options = &recorder->options;
-	g_autofree char *pids = options->pids || !recorder->command
-					? g_strdup(options->pids)
-					: g_strdup_printf("%d", recorder->command->pid);
-	struct perf_machine machine = perf_machine_probe();
+	g_auto(GStrv) words = g_strsplit(recorder->options.pids, ",", -1);
 
-	machine.help = help;
-	for (int set = ALL_FLAGS; set < FLAG_SET_COUNT; set++) {
-		g_autoptr(GPtrArray) words =
-			perf_command_new(options, pids, &machine, (enum flag_set)set);
-
-		g_clear_pointer(&recorder->perf, perf_process_free);
-		g_free(recorder->perf_command);
-		recorder->perf_command = shell_command(words);
-		if ((options->pids && !check_processes(options->pids, error)) ||
-		    !(recorder->perf = perf_process_start(words, error)))
+	for (char **word = words; *word; word++)
+		if (!add_process(recorder->pids, *word, error))
 			return false;
-		if (recorder->perf->recording ||
-		    (!recorder->perf->malformed && recorder->perf->child->ended &&
-		     recorder->perf->child->status == 0)) {
-			recorder->cpu_counter =
-				options->whole_machine ? NULL : cpu_counter_new(pids);
-			return true;
-		}
-	}
-
-	g_autofree char *reason = explain_end(recorder);
-
-	return error_set(error, ERROR_IO, "%s", reason);
+	return *words || add_process(recorder->pids, "", error);
 }
 
 struct recorder *recorder_start(const struct recorder_options *options, GError **error)
@@ -127,17 +114,30 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 	OWNED(recorder) *recorder = g_new0(struct recorder, 1);
 
 	recorder->options = *options;
+	recorder->pids = g_array_new(false, false, sizeof(pid_t));
+	recorder->held_files = held_files_new();
 	pthread_mutex_init(&recorder->lock, NULL);
 	/* An ignored SIGCHLD is inherited, and would throw the command's status away. */
 	(void)signal(SIGCHLD, SIG_DFL);
 
-	g_autofree char *help = perf_run_and_capture(
-		(char *[]){ (char *)"perf", (char *)"record", (char *)"-h", NULL }, error);
+	const struct sampler_kind *kind = sampler_choose(options, error);
 
-	return help && (!options->command || prepare_command(recorder, error)) &&
-			       start_perf(recorder, help, error)
-		       ? g_steal_pointer(&recorder)
-		       : NULL;
+	if (!kind || (options->pids && !parse_pids(recorder, error)) ||
+	    (options->command && !prepare_command(recorder, error)))
+		return NULL;
+
+	struct sampler_request request = { .options = &recorder->options,
+					   .target = options->whole_machine ? TARGET_MACHINE
+						     : options->pids        ? TARGET_PROCESS
+									    : TARGET_OWN,
+					   .pids = recorder->pids,
+					   .permissions = permissions_probe(),
+					   .held_files = recorder->held_files };
+
+	if (request.target == TARGET_OWN && recorder->command)
+		g_array_append_val(recorder->pids, recorder->command->pid);
+	recorder->sampler = sampler_new(kind, &request, error);
+	return recorder->sampler ? g_steal_pointer(&recorder) : NULL;
 }
 
 /* Says whether the command has ended. */
@@ -176,6 +176,7 @@ static void *watch_command(void *argument)
 
 bool recorder_run_command(struct recorder *recorder, GError **error)
 {
+	recorder->sampler->kind->begin(recorder->sampler);
 	if (!recorder->command)
 		return true;
 
@@ -196,33 +197,32 @@ void recorder_free(struct recorder *recorder)
 {
 	if (atomic_exchange(&recorder->watching, false))
 		pthread_join(recorder->watcher, NULL);
-	g_clear_pointer(&recorder->perf, perf_process_free);
-	g_clear_pointer(&recorder->cpu_counter, cpu_counter_free);
+	g_clear_pointer(&recorder->sampler, sampler_free);
 	g_clear_pointer(&recorder->command, child_free);
 	group_signals_fini(&recorder->group_signals);
 	console_fini(&recorder->console);
 	pthread_mutex_destroy(&recorder->lock);
-	g_free(recorder->perf_command);
+	held_files_free(recorder->held_files);
+	g_array_unref(recorder->pids);
 	g_free(recorder);
 }
 
-const char *recorder_perf_command(const struct recorder *recorder)
+const char *recorder_description(const struct recorder *recorder)
 {
-	return recorder->perf_command;
+	return recorder->sampler->description->str;
 }
 
-bool recorder_copies_stacks(const struct recorder *recorder)
+const char *recorder_limitations(const struct recorder *recorder)
 {
-	return strstr(recorder->perf_command, "dwarf");
+	return recorder->sampler->limitations->str;
 }
 
-uint32_t recorder_followed_pid(const struct recorder *recorder)
+void recorder_prepare_live(const struct recorder *recorder, struct live_options *options)
 {
-	bool follows = recorder->command && !recorder->options.pids &&
-		       !recorder->options.whole_machine && !strstr(recorder->perf_command, " -D") &&
-		       !strstr(recorder->perf_command, " --delay");
-
-	return follows ? (uint32_t)recorder->command->pid : 0;
+	options->copies_stacks = recorder->sampler->copies_stacks;
+	options->command_pid =
+		recorder->sampler->begins_at_exec ? (uint32_t)recorder->command->pid : 0;
+	options->held_files = recorder->held_files;
 }
 
 static uint64_t signal_bit(int number)
@@ -234,15 +234,15 @@ static uint64_t signal_bit(int number)
 static struct run_status status_of_run(struct recorder *recorder)
 {
 	HOLD(&recorder->lock);
-	const struct perf_process *perf = recorder->perf;
+	const struct sampler *sampler = recorder->sampler;
 	const struct child *command = recorder->command;
-	int64_t start_us = command ? recorder->released_us : perf->started_us;
-	int64_t end_us = perf->stopped_us ? perf->stopped_us : g_get_monotonic_time();
+	int64_t start_us = command ? recorder->released_us : sampler->started_us;
+	int64_t end_us = sampler->stopped_us ? sampler->stopped_us : g_get_monotonic_time();
+	bool has_ended = sampler->ended;
 
-	/* Processes that we attached to have ended at some time after perf's last answer but one.
-	 */
-	if (perf->ran_out && !recorder_followed_pid(recorder))
-		end_us = MAX(perf->flushed_us, start_us + 1);
+	/* Processes that we attached to ended at about the time of the last records. */
+	if (has_ended && sampler->ran_out && !sampler->begins_at_exec)
+		end_us = MAX(sampler->flushed_us, start_us + 1);
 
 	int fatal = command && command->ended ? command->signal : 0;
 
@@ -250,51 +250,43 @@ static struct run_status status_of_run(struct recorder *recorder)
 		return (struct run_status){ 0 };
 	return (struct run_status){
 		.start_ns = 1000 * (uint64_t)start_us,
-		.end_ns = 1000 * (uint64_t)CLAMP(perf->ended ? end_us : perf->flushed_us, start_us,
+		.end_ns = 1000 * (uint64_t)CLAMP(has_ended ? end_us : sampler->flushed_us, start_us,
 						 end_us),
 		.elapsed_ns = 1000 * (uint64_t)(end_us - start_us),
-		.cpu_ns = recorder->cpu_counter ? cpu_counter_ns(recorder->cpu_counter) : 0,
+		.cpu_ns = sampler->cpu_ns,
+		.flags = sampler->run_flags,
 		.signal = fatal && !(recorder->expected_signals & signal_bit(fatal))
 				  ? (uint32_t)fatal
 				  : 0,
+		.left_out_threads = sampler->left_out_threads,
 	};
 }
 
 bool recorder_pass_records(struct recorder *recorder, struct live *live)
 {
-	struct perf_process *perf = recorder->perf;
-	bool goes_on = arrivals_pass(perf->arrivals, live, WAIT_US);
+	struct sampler *sampler = recorder->sampler;
+	bool goes_on = arrivals_pass(sampler->arrivals, live, WAIT_US);
 
 	/* The run lasts as long as the command, of which perf loses sight at a set-ID program. */
-	if (!goes_on && perf->ran_out && recorder_followed_pid(recorder)) {
-		for (int waited = 0; !perf->stopped_us && waited < WAIT_US; waited += EXIT_POLL_US)
+	if (!goes_on && sampler->ran_out && sampler->begins_at_exec) {
+		for (int waited = 0; !sampler->stopped_us && waited < WAIT_US;
+		     waited += EXIT_POLL_US)
 			g_usleep(EXIT_POLL_US);
-		goes_on = !perf->stopped_us;
+		goes_on = !sampler->stopped_us;
 	}
-	if (arrivals_are_empty(perf->arrivals))
+	if (!arrivals_size(sampler->arrivals))
 		live_set_status(live, status_of_run(recorder));
 	return goes_on;
 }
 
 void recorder_stop(struct recorder *recorder)
 {
-	if (perf_process_stop(recorder->perf) && recorder->cpu_counter)
-		cpu_counter_stop(recorder->cpu_counter);
+	sampler_stop(recorder->sampler);
 }
 
-char *recorder_failure(struct recorder *recorder)
+const char *recorder_failure(const struct recorder *recorder)
 {
-	const struct perf_process *perf = recorder->perf;
-
-	if (!perf->ended ||
-	    (!perf->malformed && perf->child->ended &&
-	     (perf->child->status == 0 || perf->child->status == SIGNAL_STATUS + SIGINT)))
-		return NULL;
-	return perf->child->ended && perf->child->status > SIGNAL_STATUS && !perf->malformed &&
-			       perf->child->status - SIGNAL_STATUS < NSIG
-		       ? g_strdup_printf("perf was ended by signal %d",
-					 perf->child->status - SIGNAL_STATUS)
-		       : explain_end(recorder);
+	return recorder->sampler->ended ? recorder->sampler->failure : NULL;
 }
 
 int recorder_command_status(struct recorder *recorder)
@@ -350,17 +342,4 @@ char *recorder_command_output(struct recorder *recorder)
 		return g_strdup("");
 	console_read(&recorder->console);
 	return console_text(recorder->console.output);
-}
-
-char *recorder_limitation(const struct recorder *recorder)
-{
-	struct permissions permissions = permissions_probe();
-
-	if (!recorder->options.waits || strstr(recorder->perf_command, "sched_waking"))
-		return NULL;
-	if (!permissions.root && permissions.paranoid > 1)
-		return g_strdup_printf("waits are left out: they need root, "
-				       "or sysctl kernel.perf_event_paranoid=1 (it is %d)",
-				       permissions.paranoid);
-	return g_strdup("waits have no wakers: that needs the right to read /sys/kernel/tracing");
 }

@@ -1,5 +1,6 @@
 #include "profile/code.h"
 
+#include "base/placeholders.h"
 #include "profile/listed_code.h"
 #include "profile/state.h"
 #include "symbols/binary.h"
@@ -12,10 +13,14 @@ uint64_t profile_list_frames(struct profile *profile, const struct source_frame 
 	return listed_code_add(profile->state->listed_code, frames, count);
 }
 
-/* The unknown object has one named location, for a caller that a stack is known to lack. */
 static struct symbol unknown_symbol(uint64_t offset)
 {
-	return (struct symbol){ .name = offset ? "[missing frame]" : NULL, .start = offset };
+	static const char *const names[] = { [MISSING_FRAME_OFFSET] = "[missing frame]",
+					     [NOT_SAMPLED_OFFSET] = NOT_SAMPLED_NAME,
+					     [NO_STACK_OFFSET] = NO_STACK_NAME };
+
+	return (struct symbol){ .name = offset < G_N_ELEMENTS(names) ? names[offset] : NULL,
+				.start = offset };
 }
 
 void profile_find_functions(const struct profile *profile, uint32_t object, const uint64_t *offsets,

@@ -2,13 +2,6 @@
 
 #include "unwind/chain_end.h"
 
-#define STACK_COPY_FIELDS ((uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
-
-bool attr_copies_stack(const struct attr *attr)
-{
-	return (attr->sample_type & STACK_COPY_FIELDS) == STACK_COPY_FIELDS;
-}
-
 struct attr attr_with_callchain(const struct attr *attr)
 {
 	struct attr changed = *attr;
@@ -52,16 +45,13 @@ void callchain_from_trace(const struct recording *recording, uint16_t misc, stru
 	chain_add_end(words, trace.end);
 }
 
-enum unwind_end callchain_unwind(struct tracer *tracer, const struct recording *recording,
-				 uint32_t row, struct record_body *body, GArray *words)
+void callchain_replace(const struct recording *recording, struct trace trace,
+		       struct record_body *body, GArray *words)
 {
-	struct trace trace = tracer_run(tracer, row);
-
 	if (trace.end != UNWIND_NOT_TRIED) {
 		callchain_from_trace(recording, body->misc, trace, words);
 		body->sample.callchain = words_of((const uint64_t *)words->data, words->len);
 	}
-	return trace.end;
 }
 
 bool callchain_shorten(struct sample *sample, GArray *words)

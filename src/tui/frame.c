@@ -109,9 +109,13 @@ static void draw_header(struct app *app, struct brush *brush)
 		brush_printf(brush, STYLE_NORMAL, "  %.0f%% busy", 100 * app->session.busy_share);
 	draw_fact(brush, event_size_text(view_event(view), view->whole).text, "", false);
 	draw_length(brush, &app->session);
+
+	uint32_t thread_count = profile->task_count;
+
+	for (uint32_t i = 0; profile->faults.by_perfdive && i < profile->task_count; i++)
+		thread_count -= profile->tasks[i].tid == RECORD_UNKNOWN;
 	if (view_event(view)->traits & EVENT_HAS_THREADS)
-		draw_fact(brush, text_count(profile->task_count).text, " thread",
-			  profile->task_count != 1);
+		draw_fact(brush, text_count(thread_count).text, " thread", thread_count != 1);
 }
 
 static int tab_cells(size_t tab)

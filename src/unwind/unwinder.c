@@ -152,6 +152,7 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 {
 	struct stack_walk walk;
 
+	unwinder->last_fp = 0;
 	*end = capacity ? UNWIND_NO_RULES : UNWIND_TOO_DEEP;
 	if (!capacity || !walk_begin(&walk, unwinder, sample, space, moment) || !walk.frame.pc)
 		return 0;
@@ -164,7 +165,37 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 		count = walk_run(&walk, frames, capacity);
 	}
 	*end = walk.frame.failure;
+
+	uint64_t fp;
+
+	if (frame_get(&walk.frame, walk.frame.machine->fp, &fp) && fp >= walk.lowest_sp)
+		unwinder->last_fp = fp;
 	return count;
+}
+
+/* Addresses cannot align the two in a recursion, so the kernel's walk is repeated in the copy. */
+struct words unwinder_rest_of_chain(const struct unwinder *unwinder, const struct sample *sample,
+				    struct words returns)
+{
+	const struct machine *machine = unwinder->last_fp ? unwinder->sites->machine : NULL;
+	const struct frame_record *record = machine ? machine->frame_record : NULL;
+	struct frame_state frame;
+	uint64_t fp, caller;
+
+	if (!record)
+		return (struct words){ 0 };
+	frame_init(&frame, machine, unwinder->model->recording, sample);
+	for (bool agrees = frame_get(&frame, machine->fp, &fp); agrees && returns.count;
+	     returns.count--, returns.bytes += sizeof(uint64_t)) {
+		if (fp == unwinder->last_fp)
+			return returns;
+
+		/* The upper bits may hold a signature, which the kernel takes off. */
+		agrees = frame_read(&frame, fp + (uint64_t)record->return_address, &caller) &&
+			 (uint32_t)caller == (uint32_t)words_get(returns, 0) &&
+			 frame_read(&frame, fp + (uint64_t)record->saved_fp, &fp);
+	}
+	return (struct words){ 0 };
 }
 
 /* perf samples nothing but the link register beside frame pointers. */

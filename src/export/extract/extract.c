@@ -121,10 +121,12 @@ static void rewrite_sample(struct extract *extract, const struct record *record,
 	if (row != NO_ID) {
 		counters_apply(&extract->counters, row, &body.sample);
 		if (extract->request->unwind &&
-		    attr_copies_stack(&recording->attrs[body.origin.attr]))
-			extract->stacks_lacking_files +=
-				callchain_unwind(extract->tracer, recording, row, &body,
-						 extract->callchain) == UNWIND_NO_FILE;
+		    attr_copies_stack(&recording->attrs[body.origin.attr])) {
+			struct trace trace = tracer_run(extract->tracer, row);
+
+			callchain_replace(recording, trace, &body, extract->callchain);
+			extract->stacks_lacking_files += trace.end == UNWIND_NO_FILE;
+		}
 	}
 	if (extract->copies_stacks)
 		zero_stale_stack(extract, &body.sample);

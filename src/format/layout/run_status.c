@@ -20,7 +20,7 @@ static void layout_processes(struct codec *codec, const char *name, struct proce
 
 static void layout_status(struct codec *codec, struct run_status *status)
 {
-	static vocabulary flags = { "finished", "selection", NULL };
+	static vocabulary flags = { "finished", "selection", "counts_unsampled", NULL };
 
 	CODEC(codec, "start", FIELD_NUMBER, status->start_ns);
 	CODEC(codec, "end", FIELD_NUMBER, status->end_ns);
@@ -31,6 +31,7 @@ static void layout_status(struct codec *codec, struct run_status *status)
 	CODEC(codec, "signal", FIELD_NUMBER, status->signal);
 	layout_processes(codec, "left_running", &status->left_running);
 	layout_processes(codec, "unrecorded", &status->unrecorded);
+	CODEC(codec, "left_out_threads", FIELD_NUMBER, status->left_out_threads);
 }
 
 void describe_run_status(struct codec *part)

@@ -312,14 +312,9 @@ static void clear_sample(struct sample *sample)
 }
 
 /* With all of the layout inlined, the mode is a constant and only the reads remain. */
-__attribute__((flatten)) bool sample_decode(const struct recording *recording,
-					    const struct record *record, struct sample *sample)
+__attribute__((flatten)) bool sample_decode_as(const struct recording *recording, uint32_t attr,
+					       const struct record *record, struct sample *sample)
 {
-	uint32_t attr = record_find_attr(recording, record);
-
-	if (attr == NO_ID)
-		return false;
-
 	struct bytes body = { record->bytes + RECORD_HEADER_SIZE,
 			      record->size - RECORD_HEADER_SIZE };
 	struct codec codec = {
@@ -333,4 +328,12 @@ __attribute__((flatten)) bool sample_decode(const struct recording *recording,
 	sample->origin.pid = sample->origin.tid = sample->origin.cpu = RECORD_UNKNOWN;
 	layout_fields(&codec, sample);
 	return !codec.in.failed;
+}
+
+__attribute__((flatten)) bool sample_decode(const struct recording *recording,
+					    const struct record *record, struct sample *sample)
+{
+	uint32_t attr = record_find_attr(recording, record);
+
+	return attr != NO_ID && sample_decode_as(recording, attr, record, sample);
 }

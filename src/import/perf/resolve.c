@@ -3,7 +3,7 @@
 
 #include "base/parallel.h"
 #include "import/perf/stacks/chain_cache.h"
-#include "import/perf/stacks/walker.h"
+#include "import/perf/stacks/hidden_locations.h"
 #include "import/perf/tasks.h"
 #include "symbols/kernel_space.h"
 
@@ -22,7 +22,7 @@ enum {
 /* A sample whose row has all but its stack. */
 struct open_row {
 	struct sample sample;
-	uint64_t key, moment;
+	uint64_t key, moment, position;
 	uint32_t row, space;
 	uint16_t misc;
 	bool has_key;
@@ -34,6 +34,8 @@ struct resolver_worker {
 	const struct perf_file *file; /* that the walker is for */
 	unsigned batch;
 	struct walker walker;
+	unsigned index;
+	struct traced_frame *traced; /* only for a trace_consumer */
 	struct thread_cache threads;
 	bool has_stack_ends; /* in this pass */
 	uint64_t unreadable;
@@ -66,6 +68,7 @@ get_worker(struct resolver *resolver, unsigned index, const struct perf_file *fi
 
 	if (!worker)
 		worker = resolver->workers[index] = g_new0(struct resolver_worker, 1);
+	worker->index = index;
 	if (!worker->traits)
 		worker->traits = g_new0(uint16_t, resolver->profile->event_count);
 	if (worker->file == file && worker->batch == resolver->batch)
@@ -114,6 +117,31 @@ static void mark_unreadable(struct samples *samples, struct resolver_worker *wor
 	worker->unreadable++;
 }
 
+/* One walk gives both the row's stack and the consumer's trace. */
+static void trace_row(const struct trace_consumer *consumer, struct resolver_worker *worker,
+		      const struct open_row *open)
+{
+	struct walker *walker = &worker->walker;
+
+	if (!worker->traced)
+		worker->traced = g_new(struct traced_frame, MAX_STACK_DEPTH);
+	walker->traced = worker->traced;
+	walker_walk_sample(walker, &open->sample, open->misc, open->space, open->moment);
+	walker->traced = NULL;
+	for (size_t i = 0; i < walker->count; i++)
+		walker->locations[i] =
+			walker_locate(walker, worker->traced[i].space,
+				      worker->traced[i].address - !worker->traced[i].exact);
+	consumer->take(consumer->context, worker->index,
+		       &(struct traced_sample){ .recording = worker->file->records.recording,
+						.sample = &open->sample,
+						.position = open->position,
+						.misc = open->misc,
+						.trace = { .frames = worker->traced,
+							   .count = walker->count,
+							   .end = walker->end } });
+}
+
 static void walk_row(struct resolver *resolver, struct resolver_worker *worker,
 		     struct sequence_adder *adder, const struct open_row *open)
 {
@@ -121,7 +149,11 @@ static void walk_row(struct resolver *resolver, struct resolver_worker *worker,
 	struct walker *walker = &worker->walker;
 
 	walker->locations = sequence_begin(adder, MAX_STACK_DEPTH);
-	walker_walk_sample(walker, &open->sample, open->misc, open->space, open->moment);
+	if (G_UNLIKELY(resolver->import->context.traces) &&
+	    attr_copies_stack(&worker->file->records.recording->attrs[open->sample.origin.attr]))
+		trace_row(resolver->import->context.traces, worker, open);
+	else
+		walker_walk_sample(walker, &open->sample, open->misc, open->space, open->moment);
 	if (walker->end != UNWIND_NOT_TRIED) {
 		resolver->stack_ends[open->row - samples->count] = (uint8_t)walker->end;
 		worker->has_stack_ends = true;
@@ -191,6 +223,7 @@ static void open_row(struct resolver *resolver, struct resolver_worker *worker,
 		return;
 	}
 	open->moment = moment;
+	open->position = record->position;
 	open->row = row;
 	open->space = thread->space;
 	open->misc = record->misc;
@@ -470,6 +503,7 @@ void resolver_free(struct resolver *resolver)
 		if (worker) {
 			walker_fini(&worker->walker);
 			thread_cache_fini(&worker->threads);
+			g_free(worker->traced);
 		}
 		g_free(worker);
 	}

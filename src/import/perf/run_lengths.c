@@ -155,6 +155,7 @@ static void apply_status(struct profile *profile, const struct perf_file *file)
 	struct source *source = &profile->sources[file->source];
 
 	source->is_selection = status->flags & RUN_SELECTION;
+	source->counts_unsampled = status->flags & RUN_COUNTS_UNSAMPLED;
 	source->cpu_ns = status->cpu_ns;
 	if (status->elapsed_ns || source->is_selection)
 		source->elapsed_ns = status->elapsed_ns;

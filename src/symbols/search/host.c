@@ -49,6 +49,13 @@ struct build_id host_build_id(const char *notes_path)
 		     : (struct build_id){ 0 };
 }
 
+struct build_id host_build_id_of_file(const char *path)
+{
+	OWNED(elf_file) *file = elf_file_open(path, NULL);
+
+	return file ? file->build_id : (struct build_id){ 0 };
+}
+
 GBytes *host_vdso(void)
 {
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);

@@ -4,6 +4,7 @@
 #include "format/recording.h"
 #include "model/object.h"
 #include "symbols/files/contents.h"
+#include "symbols/host_ids.h"
 
 /*
  * Why it is another machine, or NULL; the caller frees it. Containers change the host name, so that
@@ -16,9 +17,6 @@ bool host_is_recorded(const struct recording *recording);
 
 /* Whether the machine was already running when the recording was written. */
 bool host_booted_before(const struct recording *recording);
-
-/* From a file of ELF notes under /sys; none if it cannot be read. */
-struct build_id host_build_id(const char *notes_path);
 
 /* The vDSO of this process; NULL if it has none. */
 GBytes *host_vdso(void);

@@ -1,6 +1,7 @@
 #include "symbols/search/search.h"
 
 #include "symbols/files/apk.h"
+#include "symbols/held_files.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/search/candidate.h"
 #include "symbols/search/evidence.h"
@@ -214,7 +215,9 @@ void search_image(struct binary *binary)
 		     places_of_image(options, object, &binary->wanted,
 				     binary_recording(binary)->os_release),
 		     options->symfs && !object->guest ? FROM_USER : FROM_HOST) ||
-	    try_each(binary, running_paths_of(binary->symbolizer->model, object), FROM_HOST))
+	    try_each(binary, running_paths_of(binary->symbolizer->model, object), FROM_HOST) ||
+	    (options->held_files &&
+	     try_each(binary, held_files_find(options->held_files, object->path), FROM_HOST)))
 		return;
 
 	/* A server's kernel executable is the compressed boot image; its debug file is vmlinux. */

@@ -22,7 +22,7 @@ void command_end_input(struct app *app, enum action action G_GNUC_UNUSED)
 	if (ours)
 		recorder_stop(app->loader.top->recorder);
 	app->requests.interrupt = app_is_reading_pipe(app);
-	app_say(app, ours                      ? "Waiting for perf's last records."
+	app_say(app, ours                      ? "Waiting for the last records."
 		     : app->requests.interrupt ? "Waiting for the writer to finish."
 					       : "Nothing is being recorded.");
 }
@@ -34,7 +34,7 @@ static void fill_output(struct text_pane *text, struct pane *pane)
 
 	pane_set_title(pane, "The command's output");
 	text_add(text, (struct text_line){ .style = STYLE_DIM, .wraps = true },
-		 recorder_perf_command(recorder));
+		 recorder_description(recorder));
 	for (char *rest = *g_strchomp(output) ? output : NULL, *line; (line = strsep(&rest, "\n"));)
 		text_add_plain(text, STYLE_NORMAL, line);
 }
@@ -55,16 +55,16 @@ void command_show_output(struct app *app, enum action action)
 
 void live_report_start(struct app *app)
 {
-	g_autofree char *shortcoming = recorder_limitation(app->loader.top->recorder);
+	const char *limitations = recorder_limitations(app->loader.top->recorder);
 
-	if (shortcoming)
-		app_warn(app, "%s", shortcoming);
+	if (*limitations)
+		app_warn(app, "%s", limitations);
 }
 
 void live_report_end(struct app *app)
 {
 	struct recorder *recorder = app->loader.top->recorder;
-	g_autofree char *failure = recorder_failure(recorder);
+	const char *failure = recorder_failure(recorder);
 	int status = recorder_command_status(recorder);
 
 	if (failure)

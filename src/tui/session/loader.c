@@ -204,8 +204,7 @@ static void begin_live(struct loader *loader)
 
 	options.name = loader->paths[MAIN_FILE]->pdata[0];
 	options.load = &loader->options;
-	options.copies_stacks = recorder_copies_stacks(loader->top->recorder);
-	options.command_pid = recorder_followed_pid(loader->top->recorder);
+	recorder_prepare_live(loader->top->recorder, &options);
 	loader->live = live_new(&options);
 }
 

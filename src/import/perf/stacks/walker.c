@@ -1,5 +1,6 @@
 #include "import/perf/stacks/walker.h"
 
+#include "base/placeholders.h"
 #include "import/perf/stacks/hidden_locations.h"
 #include "unwind/chain_end.h"
 
@@ -319,7 +320,52 @@ static struct unwinder *get_unwinder(struct walker *walker)
 	return walker->unwinder;
 }
 
-static void add_unwound(struct sample_walk *walk)
+static bool is_code(struct walker *walker, uint64_t return_address)
+{
+	const struct mapping *mapping =
+		find_mapping(walker, walker->user_space, return_address - 1);
+
+	return mapping && mapping->executable;
+}
+
+/* The kernel also counts its own frames against the limit. */
+static bool chain_is_at_limit(const struct sample_walk *walk)
+{
+	struct words chain = walk->sample->callchain;
+	size_t frames = 0;
+
+	for (size_t i = 0; i < chain.count; i++)
+		frames += words_get(chain, i) < FIRST_MARKER;
+	return frames >= walk->attr->sample_max_stack;
+}
+
+/* Goes on from the last unwound frame by frame pointers, as far as each function keeps one. */
+static void continue_by_chain(struct sample_walk *walk, struct unwound_frame last,
+			      struct words returns)
+{
+	struct walker *walker = walk->walker;
+	struct chain_fixer *fixer = walker_chain_fixer_in(walker, walker->user_space);
+	struct words rest = unwinder_rest_of_chain(walker->unwinder, walk->sample, returns);
+
+	if (!rest.count ||
+	    (last.exact ? chain_fixer_find_hidden_caller(fixer, last.address, words_get(rest, 0))
+				  .address
+			: chain_fixer_find_fp_use(fixer, last.address) != FP_IS_OWN))
+		return;
+	for (size_t i = 0; i < rest.count && is_code(walker, words_get(rest, i)); i++) {
+		enum fp_use use = chain_fixer_find_fp_use(fixer, words_get(rest, i));
+
+		add_frame(walker, walker->user_space, words_get(rest, i), false);
+		if (!address_at(rest, i + 1) && use != FP_IS_DATA &&
+		    walker->end != UNWIND_NO_FILE && !chain_is_at_limit(walk))
+			walker->end = UNWIND_COMPLETE;
+		if (use != FP_IS_OWN)
+			break;
+	}
+}
+
+/* `returns` are those of the kernel's frame-pointer chain, if that was recorded too. */
+static void add_unwound(struct sample_walk *walk, struct words returns)
 {
 	struct walker *walker = walk->walker;
 	struct unwinder *unwinder = get_unwinder(walker);
@@ -337,6 +383,9 @@ static void add_unwound(struct sample_walk *walk)
 	     i < count; i++)
 		add_frame(walker, walker->user_space, walker->unwound[i].address,
 			  walker->unwound[i].exact);
+	if (returns.count && (walker->end == UNWIND_STACK_SHORT ||
+			      walker->end == UNWIND_STACK_MISSING || walker->end == UNWIND_NO_FILE))
+		continue_by_chain(walk, walker->unwound[count - 1], returns);
 }
 
 /* The hardware lists the call instructions themselves, from the kernel too if asked to. */
@@ -519,6 +568,33 @@ static void begin_walk(struct walker *walker, uint32_t space, uint64_t moment)
 	walker->locator.moment = moment;
 }
 
+/* Takes the user's part off the chain, and returns what follows its first address. */
+static struct words split_off_user_returns(struct words *chain)
+{
+	struct words whole = *chain;
+
+	for (chain->count = 0; chain->count < whole.count; chain->count++)
+		if (words_get(whole, chain->count) == (uint64_t)PERF_CONTEXT_USER)
+			break;
+
+	size_t first = MIN(chain->count + 2, whole.count);
+
+	return first ? (struct words){ whole.bytes + first * sizeof(uint64_t), whole.count - first,
+				       whole.swapped }
+		     : whole;
+}
+
+static bool add_placeholder(struct walker *walker, uint64_t address)
+{
+	if (walker->traced || (address != NOT_SAMPLED_ADDRESS && address != NO_STACK_ADDRESS))
+		return false;
+	add_location(walker,
+		     location_cache_intern(&walker->locator.cache, UNKNOWN_OBJECT,
+					   address == NO_STACK_ADDRESS ? NO_STACK_OFFSET
+								       : NOT_SAMPLED_OFFSET));
+	return true;
+}
+
 void walker_walk_sample(struct walker *walker, const struct sample *sample, uint16_t misc,
 			uint32_t space, uint64_t moment)
 {
@@ -527,10 +603,18 @@ void walker_walk_sample(struct walker *walker, const struct sample *sample, uint
 				    .sample = sample,
 				    .attr = attr,
 				    .leaf_mode = misc & PERF_RECORD_MISC_CPUMODE_MASK };
-	struct words chain = sample->callchain;
+	struct words chain = sample->callchain, returns = { 0 };
+	bool has_copy = attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi &&
+			walk.leaf_mode < PERF_RECORD_MISC_GUEST_KERNEL;
 
 	begin_walk(walker, space, moment);
+	if (G_UNLIKELY(!chain.count) && add_placeholder(walker, sample->ip))
+		return;
 	walker->pid = sample->origin.pid;
+	/* Our own recorder asks for both a copy and a chain, and states the chain's limit. */
+	if (has_copy && walker->context->plain_chains && !walker->context->unwound_chains &&
+	    attr->sample_max_stack && !attr_has_flag(attr, ATTR_EXCLUDE_CALLCHAIN_USER))
+		returns = split_off_user_returns(&chain);
 	if (attr_is_unwound(attr))
 		walker->end = chain_take_end(&chain);
 	if (walk.leaf_mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
@@ -547,12 +631,8 @@ void walker_walk_sample(struct walker *walker, const struct sample *sample, uint
 		walk.leaf_repeats = true;
 	}
 	add_chain(&walk, chain);
-
-	bool in_guest = walk.leaf_mode >= PERF_RECORD_MISC_GUEST_KERNEL;
-
-	if (!walk.in_user && !in_guest && sample->user_registers.abi &&
-	    (attr->sample_type & PERF_SAMPLE_STACK_USER))
-		add_unwound(&walk);
+	if (!walk.in_user && has_copy)
+		add_unwound(&walk, returns);
 	if (walker->count == 0)
 		add_frame(walker, EMPTY_SPACE, 0, true);
 }

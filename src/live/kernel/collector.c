@@ -1,0 +1,177 @@
+#include "live/kernel/collector.h"
+
+#include "base/placeholders.h"
+#include "base/text.h"
+#include "symbols/held_files.h"
+
+#define WORD sizeof(uint64_t)
+
+void collector_init(struct collector *collector)
+{
+	collector->out = g_string_new(NULL);
+	collector->scratch = g_malloc(UINT16_MAX);
+	collector->switching = g_array_new(false, true, sizeof(uint32_t));
+}
+
+void collector_fini(struct collector *collector)
+{
+	if (!collector->out)
+		return;
+	g_string_free(g_steal_pointer(&collector->out), true);
+	g_free(collector->scratch);
+	g_array_unref(collector->switching);
+}
+
+static struct packer packer_of(const struct collector *collector)
+{
+	return (struct packer){ .out = collector->out };
+}
+
+static bool has_ids(const struct collector *collector)
+{
+	return collector->header->attr_count > 1;
+}
+
+static uint32_t attr_by_id_at(const struct collector *collector, const uint8_t *id)
+{
+	return has_ids(collector) ? event_set_find_attr(collector->set,
+							words_get((struct words){ .bytes = id }, 0))
+				  : 0;
+}
+
+/* One word stays unused, by which readers tell a stack that ended from a copy that was too small.
+ */
+static void append_sample(struct collector *collector, const struct record *record,
+			  const struct sample *sample)
+{
+	GString *out = collector->out;
+	struct bytes copy = sample->user_stack;
+	size_t start = out->len,
+	       kept = MIN(copy.size, (sample->user_stack_valid / WORD + 1) * WORD);
+	size_t before = copy.size ? (size_t)(copy.data - record->bytes) : record->size;
+	size_t after = before + copy.size;
+
+	text_append(out, record->bytes, before + kept);
+	text_append(out, record->bytes + after, record->size - after);
+	if (kept < copy.size) {
+		packer_patch(packer_of(collector), start + before - WORD, kept, WORD);
+		packer_patch(packer_of(collector), start + offsetof(struct perf_event_header, size),
+			     out->len - start, sizeof(uint16_t));
+	}
+	if (has_ids(collector))
+		packer_patch(packer_of(collector), start + sizeof(struct perf_event_header),
+			     sample->origin.attr + 1, WORD);
+}
+
+/* These two return false, and take nothing, if the record is newer than the limit. */
+static bool take_sample(struct collector *collector, const struct record *record, uint64_t limit_ns,
+			uint32_t *switching)
+{
+	size_t header_size = sizeof(struct perf_event_header);
+	uint32_t attr = collector->takes_samples && record->size > header_size
+				? attr_by_id_at(collector, record->bytes + header_size)
+				: NO_ID;
+	struct sample sample;
+
+	if (attr == NO_ID || !sample_decode_as(collector->header, attr, record, &sample))
+		return true;
+	if (sample.origin.time_ns > limit_ns)
+		return false;
+	append_sample(collector, record, &sample);
+	collector->newest_ns = MAX(collector->newest_ns, sample.origin.time_ns);
+	collector->sampled_ns += attr == collector->clock ? sample.period : 0;
+	if (attr == collector->switch_attr)
+		*switching = sample.origin.tid;
+	return true;
+}
+
+/* A wait needs a sample at its start, and the idle task does not wait. */
+static void note_switch_out(struct collector *collector, const struct record_body *body,
+			    uint32_t *switching)
+{
+	struct origin origin = body->origin;
+
+	collector->switch_count++;
+	origin.attr = collector->switch_attr;
+	if (collector->adds_switches && origin.tid && *switching != origin.tid)
+		collector_add_placeholder(collector, origin, NO_STACK_ADDRESS, 1);
+	*switching = 0;
+}
+
+static bool take_side_record(struct collector *collector, const struct record *record,
+			     uint64_t limit_ns, uint32_t *switching)
+{
+	bool is_switch =
+		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	struct record_body body;
+
+	/* An id that the header lacks reads as the first event's, and all have one trailer. */
+	if ((is_switch && !collector->takes_samples) ||
+	    !record_decode(collector->header, record, &body))
+		return true;
+	if (body.origin.time_ns > limit_ns)
+		return false;
+	if (is_switch && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+		note_switch_out(collector, &body, switching);
+	if (record->type == PERF_RECORD_MMAP2 && collector->held_files)
+		held_files_add(collector->held_files, &body.mmap);
+	if (record->type == PERF_RECORD_FORK && collector->forked)
+		g_hash_table_add(collector->forked, GUINT_TO_POINTER(body.task.tid));
+	collector->newest_ns = MAX(collector->newest_ns, body.origin.time_ns);
+	text_append(collector->out, record->bytes, record->size);
+	if (has_ids(collector))
+		packer_patch(packer_of(collector), collector->out->len - WORD, 1, WORD);
+	return true;
+}
+
+static void drain_up_to(struct collector *collector, uint64_t limit_ns)
+{
+	const GArray *rings = collector->set->rings;
+
+	g_array_set_size(collector->switching, MAX(rings->len, collector->switching->len));
+	for (guint i = 0; i < rings->len; i++) {
+		struct ring_reader reader =
+			ring_read(&g_array_index(rings, struct ring, i), collector->scratch);
+		uint32_t *switching = &g_array_index(collector->switching, uint32_t, i);
+
+		collector->was_half_full |= reader.head - reader.tail > reader.ring->size / 2;
+		for (struct record record;
+		     ring_peek(&reader, &record) &&
+		     (record.type == PERF_RECORD_SAMPLE ? take_sample : take_side_record)(
+			     collector, &record, limit_ns, switching);)
+			ring_drop(&reader, record.size);
+	}
+}
+
+void collector_drain(struct collector *collector)
+{
+	drain_up_to(collector, UINT64_MAX);
+}
+
+GBytes *collector_end_round(struct collector *collector)
+{
+	drain_up_to(collector, collector->newest_ns);
+	if (!collector->out->len)
+		return NULL;
+	(void)!record_encode(NULL, &(struct record_body){ .type = RECORD_FINISHED_ROUND },
+			     packer_of(collector));
+
+	/* The next round is likely as large, and growing it would copy it. */
+	GString *round = collector->out;
+
+	collector->out = g_string_sized_new(round->len);
+	return g_string_free_to_bytes(round);
+}
+
+void collector_add_placeholder(struct collector *collector, struct origin origin, uint64_t address,
+			       uint64_t period)
+{
+	origin.id = origin.attr + 1;
+	(void)!record_encode(
+		&collector->header->attrs[origin.attr],
+		&(struct record_body){
+			.type = PERF_RECORD_SAMPLE,
+			.misc = PERF_RECORD_MISC_USER,
+			.sample = { .origin = origin, .ip = address, .period = period } },
+		packer_of(collector));
+}

@@ -1,0 +1,45 @@
+/*
+ * Takes records out of the rings and makes rounds of them. A stack copy loses its unused part, and
+ * all instances of an event get one id, so that a file need not list one for each thread and CPU.
+ */
+#pragma once
+
+#include "format/recording.h"
+#include "live/kernel/event_set.h"
+
+struct collector {
+	const struct recording *header; /* has the attrs */
+	const struct event_set *set;
+	struct held_files *held_files; /* may be NULL */
+	uint32_t clock, switch_attr;   /* either may be NO_ID */
+
+	bool takes_samples; /* before that, only what describes the processes is kept */
+	bool adds_switches; /* a switch that has no sample gets one without a stack */
+	GHashTable *forked; /* if not NULL, it gets the tids that FORK records name */
+
+	GString *out;
+	uint8_t *scratch;
+	GArray *switching;  /* uint32_t by ring: the tid of its last record if that sampled a switch
+			     */
+	uint64_t newest_ns; /* of the records so far */
+
+	uint64_t sampled_ns;   /* by the clock's samples */
+	uint64_t switch_count; /* the caller may reset these two */
+	bool was_half_full;
+};
+
+/* Set the fields of the first paragraph before. */
+void collector_init(struct collector *collector);
+void collector_fini(struct collector *collector);
+
+void collector_drain(struct collector *collector);
+
+/*
+ * Takes what has come meanwhile on other CPUs and is not newer than the rest, so that no later
+ * record is older. Returns the round, or NULL if it is empty.
+ */
+GBytes *collector_end_round(struct collector *collector);
+
+/* Adds a sample whose stack is one of base/placeholders.h. */
+void collector_add_placeholder(struct collector *collector, struct origin origin, uint64_t address,
+			       uint64_t period);

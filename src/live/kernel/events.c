@@ -1,0 +1,249 @@
+#include "live/kernel/events.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "live/kernel/words.h"
+
+#include <inttypes.h>
+#include <time.h>
+#include <unistd.h>
+
+/* All that the unwinder can use, by perf's numbers; and the one that frame pointers need. */
+#if defined(__x86_64__)
+#define UNWIND_REGISTERS UINT64_C(0xff0fff)
+#elif defined(__i386__) || defined(__arm__)
+#define UNWIND_REGISTERS UINT64_C(0xffff)
+#elif defined(__aarch64__)
+#define UNWIND_REGISTERS ((UINT64_C(1) << 33) - 1)
+#define LINK_REGISTER (UINT64_C(1) << 30)
+#elif defined(__riscv) && __riscv_xlen == 64
+#define UNWIND_REGISTERS ((UINT64_C(1) << 32) - 1)
+#else
+#define UNWIND_REGISTERS UINT64_C(0)
+#endif
+#ifndef LINK_REGISTER
+#define LINK_REGISTER UINT64_C(0)
+#endif
+
+enum {
+	MOST_EVENTS = 1024,
+	NS_PER_SECOND = 1000000000,
+};
+
+static bool is_clock(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+static bool add_tracepoints(struct event_list *list, const char *pattern, GError **error)
+{
+	return (list->tracefs || (list->tracefs = tracefs_open(error))) &&
+	       tracefs_find(list->tracefs, pattern, list->attrs, error);
+}
+
+static bool add_event(struct event_list *list, const struct permissions *permissions,
+		      const char *name, GError **error)
+{
+	struct attr attr;
+
+	if (!software_event_parse(name, &attr))
+		return add_tracepoints(list, name, error);
+
+	bool has_side = attr.flags, loses_kernel = !has_side && !permissions->samples_kernel;
+
+	if (is_clock(&attr) && !has_side && list->clock == NO_ID)
+		list->clock = list->attrs->len;
+	attr.flags |= loses_kernel ? ATTR_BIT(ATTR_EXCLUDE_KERNEL) : 0;
+	attr.name = g_strconcat(name, loses_kernel ? ":u" : "", NULL);
+	g_array_append_val(list->attrs, attr);
+	return true;
+}
+
+/* The fields of a tracepoint need more rights than its id. */
+static bool add_wakeups(struct event_list *list, const struct permissions *permissions,
+			GError **error)
+{
+	if (!add_tracepoints(list, "sched:sched_waking", error))
+		return false;
+
+	struct attr attr = *event_list_at(list, list->attrs->len - 1);
+
+	attr.sample_type = PERF_SAMPLE_RAW;
+	attr.flags = ATTR_BIT(ATTR_DISABLED);
+
+	int fd = open_event(&attr, 0, -1);
+
+	if (fd >= 0) {
+		/* Closing a tracepoint's last event takes the kernel tens of milliseconds. */
+		list->trial_event = fd;
+		return true;
+	}
+
+	g_autofree char *reason = explain_refusal(permissions, TARGET_OWN, true, -fd);
+
+	g_array_set_size(list->attrs, list->attrs->len - 1);
+	return error_set(error, ERROR_IO, "%s", reason);
+}
+
+static void add_waits(struct event_list *list, struct sampler *sampler)
+{
+	const struct permissions *permissions = &sampler->request.permissions;
+	g_autoptr(GError) cause = NULL;
+
+	if (add_event(list, permissions, "context-switches", NULL) &&
+	    !add_wakeups(list, permissions, &cause))
+		sampler_add_limitation(sampler, "waits have no wakers: %s", cause->message);
+}
+
+static void note_user_space_only(struct sampler *sampler)
+{
+	g_autofree char *need = describe_need(&sampler->request.permissions, 1);
+
+	sampler_add_limitation(sampler, "kernel frames%s are left out: they need %s",
+			       sampler->request.options->waits ? " and waits" : "", need);
+}
+
+static unsigned choose_frequency(struct sampler *sampler, unsigned cpus)
+{
+	unsigned given = sampler->request.options->frequency;
+	unsigned wanted = given ? given : default_frequency(cpus);
+	int most = kernel_setting("perf_event_max_sample_rate");
+
+	if (most <= 0 || wanted <= (unsigned)most)
+		return wanted;
+	if (given != MAX_FREQUENCY)
+		sampler_add_limitation(sampler,
+				       "kernel.perf_event_max_sample_rate limits the rate");
+	return (unsigned)most;
+}
+
+static void set_period(struct event_list *list, guint index, uint64_t period)
+{
+	struct attr *attr = event_list_at(list, index);
+
+	if (index >= list->first_of_waits || (!period && attr->type == PERF_TYPE_TRACEPOINT))
+		period = 1;
+	attr->sample_period = period ? period : list->load.frequency;
+	attr->flags |= period ? 0 : ATTR_BIT(ATTR_FREQ);
+	list->load.has_bursts |= period && !is_clock(attr);
+}
+
+static void set_fields(struct event_list *list, guint index, const struct permissions *permissions)
+{
+	struct attr *attr = event_list_at(list, index);
+	uint64_t id = index + 1;
+
+	attr->sample_regs_user = list->load.copies_stacks ? UNWIND_REGISTERS : LINK_REGISTER;
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+			    PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+			    (list->attrs->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0) |
+			    (attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0) |
+			    (attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0) |
+			    (list->load.copies_stacks ? PERF_SAMPLE_STACK_USER : 0) |
+			    (permissions->flags & ATTR_BIT(ATTR_CGROUP) ? PERF_SAMPLE_CGROUP : 0);
+	attr->flags |= ATTR_BIT(ATTR_SAMPLE_ID_ALL) | ATTR_BIT(ATTR_USE_CLOCKID);
+	/* Newer kernels refuse an ordinary user without this. */
+	if (attr_has_flag(attr, ATTR_EXCLUDE_KERNEL))
+		attr->flags |= ATTR_BIT(ATTR_EXCLUDE_CALLCHAIN_KERNEL);
+	attr->clockid = CLOCK_MONOTONIC; /* that of jitdumps */
+	attr->sample_max_stack = (uint16_t)MIN(kernel_setting("perf_event_max_stack"), UINT16_MAX);
+	attr->ids = g_array_append_vals(g_array_new(false, false, sizeof id), &id, 1);
+}
+
+/* The first event brings all records that are no samples. */
+static void ask_for_side_records(struct event_list *list, const struct permissions *permissions)
+{
+	event_list_at(list, 0)->flags |=
+		ATTR_BIT(ATTR_MMAP) | ATTR_BIT(ATTR_MMAP2) | ATTR_BIT(ATTR_COMM) |
+		ATTR_BIT(ATTR_COMM_EXEC) | ATTR_BIT(ATTR_TASK) |
+		(list->first_of_waits < list->attrs->len ? ATTR_BIT(ATTR_CONTEXT_SWITCH) : 0) |
+		(permissions->flags &
+		 (ATTR_BIT(ATTR_BUILD_ID) | ATTR_BIT(ATTR_CGROUP) | ATTR_BIT(ATTR_NAMESPACES))) |
+		(permissions->samples_kernel ? permissions->flags & ATTR_BIT(ATTR_KSYMBOL) : 0);
+}
+
+bool event_list_init(struct event_list *list, struct sampler *sampler, unsigned cpus,
+		     GError **error)
+{
+	const struct recorder_options *options = sampler->request.options;
+	const struct permissions *permissions = &sampler->request.permissions;
+	SCOPED(sampling_words) words;
+
+	sampling_words_init(&words, options);
+	*list = (struct event_list){
+		.attrs = g_array_new(false, false, sizeof(struct attr)),
+		.clock = NO_ID,
+		.load = { .cpus = cpus,
+			  .frequency = choose_frequency(sampler, cpus),
+			  .copies_stacks = words.copies_stacks && UNWIND_REGISTERS,
+			  .copy_size = words.copy_size },
+	};
+	g_array_set_clear_func(list->attrs, (GDestroyNotify)attr_fini);
+	if (!words.events->len ||
+	    (options->waits &&
+	     !g_ptr_array_find_with_equal_func(words.events, "cpu-clock", g_str_equal, NULL)))
+		g_ptr_array_insert(words.events, 0, g_strdup("cpu-clock"));
+	for (guint i = 0; i < words.events->len; i++)
+		if (!add_event(list, permissions, words.events->pdata[i], error))
+			return false;
+	if (list->attrs->len > MOST_EVENTS)
+		return error_set(error, ERROR_USAGE, "%u events match; at most %d can be recorded",
+				 list->attrs->len, MOST_EVENTS);
+	list->first_of_waits = list->attrs->len;
+	if (!permissions->samples_kernel)
+		note_user_space_only(sampler);
+	else if (options->waits)
+		add_waits(list, sampler);
+	for (guint i = 0; i < list->attrs->len; i++) {
+		set_period(list, i, words.period);
+		set_fields(list, i, permissions);
+	}
+	ask_for_side_records(list, permissions);
+	if (words.period && list->clock != NO_ID)
+		list->load.frequency =
+			(unsigned)CLAMP(NS_PER_SECOND / words.period, 1, MAX_FREQUENCY);
+	return true;
+}
+
+bool can_record_wakeups(struct sampler *sampler)
+{
+	SCOPED(event_list) list = { .attrs = g_array_new(false, false, sizeof(struct attr)) };
+
+	g_array_set_clear_func(list.attrs, (GDestroyNotify)attr_fini);
+	if (sampler->request.permissions.samples_kernel)
+		add_waits(&list, sampler);
+	else
+		note_user_space_only(sampler);
+	return list.trial_event;
+}
+
+void event_list_fini(struct event_list *list)
+{
+	if (list->trial_event)
+		close(list->trial_event);
+	g_clear_pointer(&list->attrs, g_array_unref);
+	g_clear_pointer(&list->tracefs, tracefs_free);
+}
+
+void event_list_fit(struct event_list *list, struct sampler *sampler, size_t ring_size)
+{
+	const struct attr *first = event_list_at(list, 0);
+	uint32_t size = copy_size_for(list->load, ring_size);
+
+	for (guint i = 0; i < list->attrs->len; i++)
+		event_list_at(list, i)->sample_stack_user = size;
+	sampler->copies_stacks = list->load.copies_stacks;
+	g_string_printf(sampler->description, "recording %s", first->name);
+	if (attr_has_flag(first, ATTR_FREQ))
+		g_string_append_printf(sampler->description, " at %" PRIu64 " Hz",
+				       first->sample_period);
+	if (list->first_of_waits > 1)
+		g_string_append_printf(sampler->description, " and %u more",
+				       list->first_of_waits - 1);
+	if (list->first_of_waits < list->attrs->len)
+		g_string_append(sampler->description, ", with waits");
+	if (size < MIN(USUAL_COPY, copy_size_for(list->load, wanted_ring_size(list->load))) ||
+	    size < list->load.copy_size)
+		sampler_add_limitation(sampler, "stacks are copied only up to %s: see ulimit -l",
+				       text_bytes(size).text);
+}

@@ -1,0 +1,10 @@
+/* The records with which perf's pipe begins: the events, and facts of the machine. */
+#pragma once
+
+#include "live/kernel/events.h"
+
+void header_add_events(const struct event_list *list, GString *out);
+void header_add_features(const struct event_list *list, int64_t clock_offset_ns, GString *out);
+
+/* A recording with just these events, by which their records can be decoded. */
+struct recording *header_open(const struct event_list *list);

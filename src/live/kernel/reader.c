@@ -1,0 +1,197 @@
+/* The thread that empties the rings. It does nothing that can take long. */
+#include "base/lock.h"
+#include "live/kernel/state.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+	PASS_MS = 10, /* a file is opened so soon after it is mapped */
+	ROUND_US = 100000,
+	ROUND_SIZE = 1 << 20,
+	CPU_CHECK_US = 500000,
+
+	/* Reading the counter takes longer with every thread, so it gets this part of the time. */
+	COUNTING_PARTS = 200,
+	LONGEST_COUNTING_GAP_US = 2000000,
+
+	/* Switches a second at which their stacks are no longer taken, and are taken again. */
+	STORM_RATE = 25000,
+	CALM_RATE = 10000,
+	STORM_BACKLOG = 64 << 20,
+
+	SHORTEST_SLICE_NS = 100000,
+};
+
+struct reading {
+	struct kernel_sampler *kernel;
+	int64_t round_us, next_count_us, next_cpu_check_us;
+	int64_t window_us; /* since when switches are counted */
+	bool in_storm;
+};
+
+/*
+ * The command's threads share the CPUs with us, and may be many. Root can come before them. Anyone
+ * can ask for short turns, which from Linux 6.12 on come sooner.
+ */
+static void hurry(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} request = { .size = sizeof request, .runtime_ns = SHORTEST_SLICE_NS };
+
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+	request.nice = getpriority(PRIO_PROCESS, 0);
+	syscall(SYS_sched_setattr, 0, &request, 0);
+}
+
+static uint64_t record_time_ns(const struct kernel_sampler *kernel, int64_t time_us)
+{
+	return (uint64_t)(1000 * time_us - kernel->clock_offset_ns);
+}
+
+static bool comes_faster(const struct reading *reading, int64_t rate, int64_t now_us)
+{
+	return (int64_t)reading->kernel->collector.switch_count >
+	       rate * MAX(now_us - reading->window_us, ROUND_US) / G_USEC_PER_SEC;
+}
+
+/* SWITCH records are small and go on, so every wait keeps its length. */
+static void watch_for_storm(struct reading *reading, int64_t now_us)
+{
+	struct kernel_sampler *kernel = reading->kernel;
+	struct collector *collector = &kernel->collector;
+	bool window_ends = now_us - reading->window_us >= ROUND_US;
+	bool is_behind =
+		collector->was_half_full || arrivals_size(kernel->sampler.arrivals) > STORM_BACKLOG;
+	bool in_storm = reading->in_storm ? !window_ends || comes_faster(reading, CALM_RATE, now_us)
+					  : (is_behind && collector->switch_count) ||
+						    comes_faster(reading, STORM_RATE, now_us);
+
+	if (in_storm != reading->in_storm) {
+		event_set_enable(&kernel->set, kernel->list.first_of_waits, !in_storm);
+		collector->adds_switches = true;
+	}
+	if (window_ends || in_storm != reading->in_storm) {
+		reading->window_us = now_us;
+		collector->switch_count = 0;
+	}
+	reading->in_storm = in_storm;
+	collector->was_half_full = false;
+}
+
+static void count_cpu_time(struct reading *reading, int64_t now_us, bool is_last)
+{
+	struct kernel_sampler *kernel = reading->kernel;
+	uint64_t total_ns = cpu_counter_ns(kernel->counter);
+	uint64_t counted_ns = total_ns - MIN(total_ns, kernel->counted_before_ns);
+
+	reading->next_count_us = now_us + MIN(COUNTING_PARTS * (g_get_monotonic_time() - now_us),
+					      LONGEST_COUNTING_GAP_US);
+	kernel->sampler.cpu_ns = counted_ns;
+	collector_drain(&kernel->collector);
+	if (kernel->unsampled.period_ns)
+		unsampled_catch_up(
+			&kernel->unsampled, &kernel->collector, counted_ns,
+			is_last ? 0 : kernel->list.load.cpus * kernel->unsampled.period_ns,
+			record_time_ns(kernel, MAX(reading->round_us, kernel->sampler.started_us)),
+			record_time_ns(kernel, is_last && kernel->sampler.stopped_us
+						       ? kernel->sampler.stopped_us
+						       : now_us));
+}
+
+static void end_round(struct reading *reading, int64_t now_us, bool is_last)
+{
+	struct kernel_sampler *kernel = reading->kernel;
+
+	if (kernel->sampler.started_us && kernel->counter &&
+	    (is_last || now_us >= reading->next_count_us))
+		count_cpu_time(reading, now_us, is_last);
+	if (kernel->sampler.started_us && !kernel->counter && !reading->in_storm &&
+	    now_us >= reading->next_cpu_check_us) {
+		g_autoptr(GArray) cpus = online_cpus();
+
+		event_set_track_cpus(&kernel->set, kernel->list.attrs, cpus);
+		reading->next_cpu_check_us = now_us + CPU_CHECK_US;
+	}
+
+	g_autoptr(GBytes) round = collector_end_round(&kernel->collector);
+
+	arrivals_add_settled(kernel->sampler.arrivals, round, now_us);
+	kernel->sampler.flushed_us = reading->round_us = now_us;
+}
+
+/* False after the last. While the consumer is far behind, the kernel counts what it drops. */
+static bool run_pass(struct reading *reading)
+{
+	struct kernel_sampler *kernel = reading->kernel;
+	struct sampler *sampler = &kernel->sampler;
+
+	HOLD(&kernel->lock);
+
+	int64_t now_us = g_get_monotonic_time();
+
+	sampler->ran_out = sampler->request.target == TARGET_PROCESS && sampler->started_us &&
+			   !sampler->stopped_us && event_set_has_ended(&kernel->set);
+
+	bool is_last = sampler->stopped_us || sampler->ran_out;
+
+	if (!is_last && arrivals_are_full(sampler->arrivals))
+		return true;
+	collector_drain(&kernel->collector);
+	if (kernel->collector.switch_attr != NO_ID && sampler->started_us)
+		watch_for_storm(reading, now_us);
+	if (is_last || now_us - reading->round_us >= ROUND_US ||
+	    kernel->collector.out->len >= ROUND_SIZE)
+		end_round(reading, now_us, is_last);
+	return !is_last;
+}
+
+static void *read_rings(void *argument)
+{
+	struct kernel_sampler *kernel = argument;
+	struct reading reading = { .kernel = kernel, .round_us = g_get_monotonic_time() };
+	struct epoll_event ready[64];
+	sigset_t slow;
+
+	/* Their handlers can wait for another process. */
+	sigemptyset(&slow);
+	for (const int *number = (const int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }; *number;
+	     number++)
+		sigaddset(&slow, *number);
+	pthread_sigmask(SIG_BLOCK, &slow, NULL);
+	hurry();
+	while (run_pass(&reading))
+		epoll_wait(kernel->set.waiter, ready, G_N_ELEMENTS(ready), PASS_MS);
+	sampler_end(&kernel->sampler);
+
+	/* Processes that live on are no longer slowed. */
+	HOLD(&kernel->lock);
+
+	event_set_fini(&kernel->set);
+	g_clear_pointer(&kernel->counter, cpu_counter_free);
+	return NULL;
+}
+
+int reader_start(struct kernel_sampler *kernel)
+{
+	kernel->stop_event = eventfd(0, EFD_CLOEXEC);
+	if (kernel->stop_event < 0 ||
+	    epoll_ctl(kernel->set.waiter, EPOLL_CTL_ADD, kernel->stop_event,
+		      &(struct epoll_event){ .events = EPOLLIN }) != 0)
+		return errno;
+
+	int failure = pthread_create(&kernel->reader, NULL, read_rings, kernel);
+
+	kernel->has_reader = !failure;
+	return failure;
+}

@@ -1,0 +1,42 @@
+#include "live/kernel/unsampled.h"
+
+#include "base/placeholders.h"
+
+enum {
+	/* Every run misses a sample or two at its ends. So few are within any noise. */
+	FEWEST_SAMPLES = 5
+};
+
+static void name_thread(struct collector *collector, struct origin origin)
+{
+	(void)!record_encode(collector->header->attrs,
+			     &(struct record_body){ .type = PERF_RECORD_COMM,
+						    .origin = origin,
+						    .comm = { .pid = origin.pid,
+							      .tid = origin.tid,
+							      .name = NOT_SAMPLED_NAME } },
+			     (struct packer){ .out = collector->out });
+}
+
+void unsampled_catch_up(struct unsampled *unsampled, struct collector *collector,
+			uint64_t counted_ns, uint64_t pending_ns, uint64_t from_ns, uint64_t to_ns)
+{
+	uint64_t known_ns = collector->sampled_ns + unsampled->added_ns + pending_ns;
+	uint64_t count = (counted_ns - MIN(counted_ns, known_ns)) / unsampled->period_ns;
+	struct origin origin = { .attr = collector->clock,
+				 .pid = RECORD_UNKNOWN,
+				 .tid = RECORD_UNKNOWN,
+				 .cpu = RECORD_UNKNOWN,
+				 .time_ns = from_ns };
+
+	if (count < (unsampled->added_ns ? 1 : FEWEST_SAMPLES))
+		return;
+	if (!unsampled->added_ns)
+		name_thread(collector, origin);
+	unsampled->added_ns += count * unsampled->period_ns;
+	for (uint64_t i = 0; i < count; i++) {
+		origin.time_ns = from_ns + (to_ns - MIN(from_ns, to_ns)) / count * i;
+		collector_add_placeholder(collector, origin, NOT_SAMPLED_ADDRESS,
+					  unsampled->period_ns);
+	}
+}

@@ -1,0 +1,37 @@
+/* What /proc says of processes and threads. `proc` is where that file system lies. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define PROC "/proc"
+
+struct task_state {
+	pid_t pid, tid, parent;
+	char name[16];
+	char state; /* 'R', 'S', 'Z' and so on */
+	bool is_exiting;
+	uint32_t thread_count; /* of its process */
+	uint64_t cpu_ticks;
+};
+
+/* False if the thread is gone. */
+bool proc_read_task(const char *proc, pid_t pid, pid_t tid, struct task_state *task);
+
+/* A zombie has ended too: in some containers nobody reaps it. */
+bool proc_has_ended(const char *proc, pid_t pid);
+
+/* These list pid_t, in rising order. */
+GArray *proc_list_processes(const char *proc);
+GArray *proc_list_threads(const char *proc, pid_t pid);
+
+/* The roots, and then their descendants. `spared` and its own descendants are left out. */
+GArray *proc_list_tree(const char *proc, const GArray *roots, pid_t spared);
+
+/* The process groups that run in a session, beside its leader. */
+GArray *session_groups(pid_t leader);
+
+/* NULL if it cannot be read. The caller frees it. */
+char *read_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
