@@ -28,6 +28,7 @@ struct traced_sample {
 	uint64_t position;
 	uint16_t misc;
 	struct trace trace; /* its frames lack their locations */
+	struct unwind_reach reach;
 };
 
 /* Runs on the import's workers, in any order, and may be given a sample twice. */

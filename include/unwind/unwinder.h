@@ -46,6 +46,15 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 		    uint64_t moment, struct unwound_frame *frames, size_t capacity,
 		    enum unwind_end *end);
 
+/* How far the last unwinder_run came in the stack. */
+struct unwind_reach {
+	uint64_t top;      /* the sp of a frame whose rules say that it is outermost; else 0 */
+	uint64_t copy_end; /* the address after the copy */
+	bool left_copy;    /* it needed more */
+};
+
+struct unwind_reach unwinder_reach(const struct unwinder *unwinder);
+
 /*
  * After unwinder_run has ended early: the part of the kernel's frame-pointer chain that lies beyond
  * the last frame. Empty unless that chain leads to the frame. `returns` are its return addresses.

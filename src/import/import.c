@@ -173,7 +173,7 @@ static bool seal(const struct import *import, const struct perf_import *perf,
 	return profile_seal(profile, error);
 }
 
-static void name_locations(struct import *import, bool inlines)
+void import_name_locations(struct import *import, bool inlines)
 {
 	if (import->context.perf)
 		perf_import_commit_locations(import->context.perf);
@@ -182,10 +182,7 @@ static void name_locations(struct import *import, bool inlines)
 
 struct profile *import_peek(struct import *import)
 {
-	if (!import->context.profile->event_count)
-		return NULL;
-	perf_import_commit_locations(import->context.perf);
-	return import->context.profile;
+	return import->context.profile->event_count ? import->context.profile : NULL;
 }
 
 struct profile *import_snapshot(struct import *import, bool inlines)
@@ -199,7 +196,7 @@ struct profile *import_snapshot_from(struct import *import, uint64_t position, b
 
 	if (!import->context.profile->event_count)
 		return NULL;
-	name_locations(import, inlines);
+	import_name_locations(import, inlines);
 
 	OWNED(profile) *copy = profile_copy(
 		import->context.profile,
@@ -220,9 +217,9 @@ struct profile *import_finish(struct import *import, GError **error)
 	bool unwound = import->context.perf && perf_import_unwinds(import->context.perf);
 
 	sequences_forget_index(profile->stacks);
-	name_locations(import, import->options.inlines ||
-				       (import->options.inlines_if_unwound && unwound) ||
-				       (profile->names && profile->names->inlines));
+	import_name_locations(import, import->options.inlines ||
+					      (import->options.inlines_if_unwound && unwound) ||
+					      (profile->names && profile->names->inlines));
 	if (!check_inputs(import, error) || !seal(import, import->context.perf, profile, error))
 		return NULL;
 	import->context.perf = NULL;

@@ -1,6 +1,7 @@
 #include "live/copier.h"
 
 #include "format/writer.h"
+#include "live/stack_tops.h"
 #include "profile/builder.h"
 #include "rewrite/callchains.h"
 #include "rewrite/symbol_tables.h"
@@ -44,7 +45,8 @@ struct copier {
 
 static void take_trace(void *context, unsigned index, const struct traced_sample *traced)
 {
-	struct unwinding_worker *worker = &((struct copier *)context)->workers[index];
+	const struct copier *copier = context;
+	struct unwinding_worker *worker = &copier->workers[index];
 	struct attr attr =
 		attr_with_callchain(&traced->recording->attrs[traced->sample->origin.attr]);
 	struct record_body body = { .type = PERF_RECORD_SAMPLE,
@@ -55,6 +57,9 @@ static void take_trace(void *context, unsigned index, const struct traced_sample
 					  .offset = worker->records->len,
 					  .is_cut = unwind_end_is_cut(traced->trace.end) };
 
+	if (copier->options.stack_tops)
+		stack_tops_learn(copier->options.stack_tops, traced->sample->origin.tid,
+				 traced->reach);
 	callchain_replace(traced->recording, traced->trace, &body, worker->callchain);
 	while (!record_encode(&attr, &body, (struct packer){ .out = worker->records }))
 		if (!callchain_shorten(&body.sample, worker->callchain))
@@ -271,8 +276,6 @@ void copier_add(struct copier *copier, struct profile *profile, uint64_t positio
 		writer_flush(copier->writer);
 		if (copier->totals.samples)
 			output_publish(copier->options.file);
-		/* This opens the files, and reads the maps of JITs, while their processes live. */
-		profile_name_locations(profile, false, NULL);
 	}
 }
 

@@ -13,6 +13,7 @@ enum {
 	MAX_BACKLOG_SIZE = 8 << 20,
 	RESTART_SIZE = 16 << 20,
 	BYTES_PER_RECORD = 64, /* roughly, of what an import keeps */
+	NAMING_INTERVAL_US = 250000,
 	STATUS_INTERVAL_NS = 500000000,
 };
 
@@ -31,7 +32,7 @@ struct live {
 
 	struct rolling window;
 	uint64_t processed_end; /* of the window */
-	int64_t first_us, arrival_us, restarted_us;
+	int64_t first_us, arrival_us, restarted_us, named_us;
 	uint64_t origin_ns;
 };
 
@@ -179,7 +180,15 @@ static bool copy_records(struct live *live, GError **error)
 	rolling_drop_before(source, INT64_MAX);
 	if (stream)
 		pass_rounds(live, bytes_of_buffer(stream));
-	if (source_is_full(live)) {
+
+	bool is_full = source_is_full(live);
+
+	/* This opens the files, and reads the maps of JITs, while their processes live. */
+	if (file && (is_full || live->arrival_us - live->named_us >= NAMING_INTERVAL_US)) {
+		import_name_locations(source->import, false);
+		live->named_us = live->arrival_us;
+	}
+	if (is_full) {
 		copier_leave_profile(live->copier, profile);
 		if (!live->window.import)
 			binary_store_drop_unused(live->binaries);
@@ -218,11 +227,8 @@ bool live_advance(struct live *live, int64_t now_us, bool inlines, GError **erro
 		if (!process_window(live, error))
 			return false;
 	}
-
-	struct profile *profile = import_peek(window->import);
-
-	if (profile)
-		profile_name_locations(profile, inlines, NULL);
+	if (import_peek(window->import))
+		import_name_locations(window->import, inlines);
 	return true;
 }
 
@@ -261,6 +267,8 @@ bool live_finish(struct live *live, GError **error)
 		return error_set(error, ERROR_IO,
 				 "the sampler ended before it described any event");
 	write_status(live, RUN_FINISHED);
+	if (live->options.out.file)
+		import_name_locations(live->source.import, false);
 	return copier_finish(live->copier, profile, error) &&
 	       (!live->options.out.file || output_finish(live->options.out.file, error));
 }

@@ -7,6 +7,7 @@
 #include "live/group_signals.h"
 #include "live/proc/processes.h"
 #include "live/sampler.h"
+#include "live/stack_tops.h"
 #include "symbols/held_files.h"
 
 #include <errno.h>
@@ -28,6 +29,7 @@ struct recorder {
 	struct recorder_options options;
 	GArray *pids;
 	struct held_files *held_files;
+	struct stack_tops *stack_tops;
 	struct sampler *sampler;
 	int64_t released_us;               /* when the command was started */
 	_Atomic uint64_t expected_signals; /* a bit for each */
@@ -116,6 +118,7 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 	recorder->options = *options;
 	recorder->pids = g_array_new(false, false, sizeof(pid_t));
 	recorder->held_files = held_files_new();
+	recorder->stack_tops = g_new0(struct stack_tops, 1);
 	pthread_mutex_init(&recorder->lock, NULL);
 	/* An ignored SIGCHLD is inherited, and would throw the command's status away. */
 	(void)signal(SIGCHLD, SIG_DFL);
@@ -132,7 +135,8 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 									    : TARGET_OWN,
 					   .pids = recorder->pids,
 					   .permissions = permissions_probe(),
-					   .held_files = recorder->held_files };
+					   .held_files = recorder->held_files,
+					   .stack_tops = recorder->stack_tops };
 
 	if (request.target == TARGET_OWN && recorder->command)
 		g_array_append_val(recorder->pids, recorder->command->pid);
@@ -160,12 +164,14 @@ static void *watch_command(void *argument)
 		  .events = POLLIN },
 		{ .fd = process, .events = POLLIN },
 	};
+	bool has_ended = false;
 
-	while (recorder->watching) {
+	while (recorder->watching && (!has_ended || watched[0].fd >= 0)) {
 		if (poll(watched, G_N_ELEMENTS(watched), WATCH_MS) > 0 && watched[0].revents &&
 		    !(watched[0].revents & POLLIN))
 			watched[0].fd = -1;
-		if (poll_command(recorder)) {
+		has_ended = poll_command(recorder);
+		if (has_ended) {
 			watched[1].fd = -1;
 			recorder_stop(recorder);
 		}
@@ -203,6 +209,7 @@ void recorder_free(struct recorder *recorder)
 	console_fini(&recorder->console);
 	pthread_mutex_destroy(&recorder->lock);
 	held_files_free(recorder->held_files);
+	g_free(recorder->stack_tops);
 	g_array_unref(recorder->pids);
 	g_free(recorder);
 }
@@ -223,6 +230,7 @@ void recorder_prepare_live(const struct recorder *recorder, struct live_options 
 	options->command_pid =
 		recorder->sampler->begins_at_exec ? (uint32_t)recorder->command->pid : 0;
 	options->held_files = recorder->held_files;
+	options->out.stack_tops = recorder->stack_tops;
 }
 
 static uint64_t signal_bit(int number)

@@ -21,6 +21,7 @@ struct sampler_request {
 	const GArray *pids; /* pid_t. TARGET_OWN has one, which waits before its exec */
 	struct permissions permissions;
 	struct held_files *held_files;
+	struct stack_tops *stack_tops;
 };
 
 struct sampler {

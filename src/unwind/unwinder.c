@@ -71,6 +71,7 @@ static enum step_result step_to_caller(struct stack_walk *walk, struct site site
 		if (row->kind == ROW_OUTERMOST || row->kind == ROW_NO_FILE) {
 			frame->failure =
 				row->kind == ROW_NO_FILE ? UNWIND_NO_FILE : UNWIND_COMPLETE;
+			walk->unwinder->reach.top = row->kind == ROW_NO_FILE ? 0 : walk->lowest_sp;
 			return STEP_FAILED;
 		}
 		if (model_object(sites->model, site.object)->kind == OBJECT_VDSO &&
@@ -153,9 +154,12 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 	struct stack_walk walk;
 
 	unwinder->last_fp = 0;
+	unwinder->reach = (struct unwind_reach){ 0 };
 	*end = capacity ? UNWIND_NO_RULES : UNWIND_TOO_DEEP;
 	if (!capacity || !walk_begin(&walk, unwinder, sample, space, moment) || !walk.frame.pc)
 		return 0;
+
+	unwinder->reach.copy_end = walk.frame.stack.start + walk.frame.stack.size;
 
 	size_t count = walk_run(&walk, frames, capacity);
 
@@ -165,12 +169,18 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 		count = walk_run(&walk, frames, capacity);
 	}
 	*end = walk.frame.failure;
+	unwinder->reach.left_copy = *end == UNWIND_STACK_SHORT || *end == UNWIND_STACK_MISSING;
 
 	uint64_t fp;
 
 	if (frame_get(&walk.frame, walk.frame.machine->fp, &fp) && fp >= walk.lowest_sp)
 		unwinder->last_fp = fp;
 	return count;
+}
+
+struct unwind_reach unwinder_reach(const struct unwinder *unwinder)
+{
+	return unwinder->reach;
 }
 
 /* Addresses cannot align the two in a recursion, so the kernel's walk is repeated in the copy. */

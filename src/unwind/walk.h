@@ -11,6 +11,7 @@ struct unwinder {
 	struct sites *sites; /* for the last sample, or NULL; its registers were these: */
 	uint64_t abi, register_mask;
 	struct region_cache regions;
+	struct unwind_reach reach;
 	uint64_t last_fp; /* of the frame at which the last walk ended; 0 if it has none */
 };
 

@@ -132,14 +132,18 @@ static void trace_row(const struct trace_consumer *consumer, struct resolver_wor
 		walker->locations[i] =
 			walker_locate(walker, worker->traced[i].space,
 				      worker->traced[i].address - !worker->traced[i].exact);
-	consumer->take(consumer->context, worker->index,
-		       &(struct traced_sample){ .recording = worker->file->records.recording,
-						.sample = &open->sample,
-						.position = open->position,
-						.misc = open->misc,
-						.trace = { .frames = worker->traced,
-							   .count = walker->count,
-							   .end = walker->end } });
+	consumer->take(
+		consumer->context, worker->index,
+		&(struct traced_sample){ .recording = worker->file->records.recording,
+					 .sample = &open->sample,
+					 .position = open->position,
+					 .misc = open->misc,
+					 .trace = { .frames = worker->traced,
+						    .count = walker->count,
+						    .end = walker->end },
+					 .reach = walker->end == UNWIND_NOT_TRIED
+							  ? (struct unwind_reach){ 0 }
+							  : unwinder_reach(walker->unwinder) });
 }
 
 static void walk_row(struct resolver *resolver, struct resolver_worker *worker,

@@ -2,6 +2,8 @@
 
 #include "base/placeholders.h"
 #include "base/text.h"
+#include "live/kernel/registers.h"
+#include "live/stack_tops.h"
 #include "symbols/held_files.h"
 
 #define WORD sizeof(uint64_t)
@@ -39,6 +41,17 @@ static uint32_t attr_by_id_at(const struct collector *collector, const uint8_t *
 				  : 0;
 }
 
+static uint64_t needed_part(const struct collector *collector, const struct sample *sample)
+{
+	struct words registers = sample->user_registers.values;
+
+	return registers.count > STACK_REGISTER_INDEX
+		       ? MIN(sample->user_stack_valid,
+			     stack_tops_needed(collector->stack_tops, sample->origin.tid,
+					       words_get(registers, STACK_REGISTER_INDEX)))
+		       : sample->user_stack_valid;
+}
+
 /* One word stays unused, by which readers tell a stack that ended from a copy that was too small.
  */
 static void append_sample(struct collector *collector, const struct record *record,
@@ -46,14 +59,15 @@ static void append_sample(struct collector *collector, const struct record *reco
 {
 	GString *out = collector->out;
 	struct bytes copy = sample->user_stack;
-	size_t start = out->len,
-	       kept = MIN(copy.size, (sample->user_stack_valid / WORD + 1) * WORD);
+	uint64_t valid = needed_part(collector, sample);
+	size_t start = out->len, kept = MIN(copy.size, (valid / WORD + 1) * WORD);
 	size_t before = copy.size ? (size_t)(copy.data - record->bytes) : record->size;
 	size_t after = before + copy.size;
 
 	text_append(out, record->bytes, before + kept);
 	text_append(out, record->bytes + after, record->size - after);
-	if (kept < copy.size) {
+	if (valid < copy.size) {
+		packer_patch(packer_of(collector), start + before + kept, valid, WORD);
 		packer_patch(packer_of(collector), start + before - WORD, kept, WORD);
 		packer_patch(packer_of(collector), start + offsetof(struct perf_event_header, size),
 			     out->len - start, sizeof(uint16_t));
@@ -115,6 +129,10 @@ static bool take_side_record(struct collector *collector, const struct record *r
 		note_switch_out(collector, &body, switching);
 	if (record->type == PERF_RECORD_MMAP2 && collector->held_files)
 		held_files_add(collector->held_files, &body.mmap);
+	if (record->type == PERF_RECORD_FORK)
+		stack_tops_forget(collector->stack_tops, body.task.tid);
+	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		stack_tops_forget(collector->stack_tops, body.comm.tid);
 	if (record->type == PERF_RECORD_FORK && collector->forked)
 		g_hash_table_add(collector->forked, GUINT_TO_POINTER(body.task.tid));
 	collector->newest_ns = MAX(collector->newest_ns, body.origin.time_ns);

@@ -11,7 +11,8 @@ struct collector {
 	const struct recording *header; /* has the attrs */
 	const struct event_set *set;
 	struct held_files *held_files; /* may be NULL */
-	uint32_t clock, switch_attr;   /* either may be NO_ID */
+	struct stack_tops *stack_tops;
+	uint32_t clock, switch_attr; /* either may be NO_ID */
 
 	bool takes_samples; /* before that, only what describes the processes is kept */
 	bool adds_switches; /* a switch that has no sample gets one without a stack */

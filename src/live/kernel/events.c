@@ -2,28 +2,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "live/kernel/registers.h"
 #include "live/kernel/words.h"
 
 #include <inttypes.h>
 #include <time.h>
 #include <unistd.h>
-
-/* All that the unwinder can use, by perf's numbers; and the one that frame pointers need. */
-#if defined(__x86_64__)
-#define UNWIND_REGISTERS UINT64_C(0xff0fff)
-#elif defined(__i386__) || defined(__arm__)
-#define UNWIND_REGISTERS UINT64_C(0xffff)
-#elif defined(__aarch64__)
-#define UNWIND_REGISTERS ((UINT64_C(1) << 33) - 1)
-#define LINK_REGISTER (UINT64_C(1) << 30)
-#elif defined(__riscv) && __riscv_xlen == 64
-#define UNWIND_REGISTERS ((UINT64_C(1) << 32) - 1)
-#else
-#define UNWIND_REGISTERS UINT64_C(0)
-#endif
-#ifndef LINK_REGISTER
-#define LINK_REGISTER UINT64_C(0)
-#endif
 
 enum {
 	MOST_EVENTS = 1024,

@@ -69,6 +69,7 @@ static void prepare_collector(struct kernel_sampler *kernel)
 		.header = kernel->header,
 		.set = &kernel->set,
 		.held_files = kernel->sampler.request.held_files,
+		.stack_tops = kernel->sampler.request.stack_tops,
 		.clock = list->clock,
 		.switch_attr =
 			list->first_of_waits < list->attrs->len ? list->first_of_waits : NO_ID,
