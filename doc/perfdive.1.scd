@@ -12,8 +12,8 @@ perfdive - record, browse, compare and convert Linux perf profiles
 
 # DESCRIPTION
 
-perfdive reads the files of *perf record*, and can run perf to record a program
-or to show it live. Without a command it opens the browser,
+perfdive reads the files of *perf record*, and records a program or shows it
+live by itself. Without a command it opens the browser,
 where *?* lists the keys; if standard output is not a terminal, it runs *report*
 instead.
 
@@ -31,7 +31,7 @@ it on their stack, where a recursive function counts once.
 # COMMANDS
 
 *record* [_PERF FLAGS_] (*--* _COMMAND_ | *-p* _PID_ | *-a*)
-	Record with *perf record*, whose flags it chooses and prints. Stacks are unwound
+	Record from the kernel's perf events. Stacks are unwound
 	and names are stored at once, so the file is small and has names on any machine.
 	An earlier file gets the suffix *.old*. The browser opens afterwards if standard
 	output is a terminal. The exit status is that of _COMMAND_. After Ctrl-C it
@@ -191,21 +191,29 @@ An option that only some commands take names them in parentheses.
 
 ## Recording
 
-These are for *record* and *top*. Other flags before _COMMAND_ go to *perf record*, as do
-*-e*, *--tid* and *--cpu*; *--pid* is the same as *-p*.
+These are for *record* and *top*. *-e* _EVENT_ and *-c* _PERIOD_ are as in *perf record*, and
+*--pid* is the same as *-p*. For a hardware event or any other flag, such as *--tid* or *--cpu*, perfdive
+runs *perf record*.
 
 *-p*, *--process* _PID_
-	Record running processes, separated by commas. They never get a signal.
+	Record running processes, separated by commas, and their descendants. They never get a signal.
+
+*--no-inherit*
+	Leave out child processes.
 
 *-a*, *--all-cpus*
 	Record the whole machine; with a _COMMAND_, until that ends.
 
 *-F*, *--freq* _HZ_
-	Samples per second on each CPU. The default is 999.
+	Samples per second on each CPU. The default is 999, and less with more than 64 CPUs.
 
 *--call-graph* _METHOD_
-	*fp* follows frame pointers, and is the default of *top*. *dwarf* copies the stack and
-	needs none, and is the default of *record*; *dwarf,*_BYTES_ sets the size of the copy.
+	*dwarf*, the default, copies the stack and needs no frame pointers; *dwarf,*_BYTES_ sets
+	the size of the copy. *fp* follows only frame pointers.
+
+*--sampler* _NAME_
+	*kernel* opens the events itself, and *perf* runs *perf record*. The default is *kernel* unless a flag
+	or an event needs perf.
 
 *--waits*
 	Record context switches and wake-ups too.

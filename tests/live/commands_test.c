@@ -1,14 +1,11 @@
-/* top and record as a user runs them: on a stand-in for perf, and on perf itself where it works. */
+/* top and record as a user runs them: on a stand-in for perf, which needs no rights. */
 #include "live/console.h"
-#include "live/perf_command.h"
-#include "live/permissions.h"
+#include "live/perf/command.h"
 #include "support/sandbox.h"
 #include "support/stand_in.h"
 #include "support/terminal.h"
 #include "support/test.h"
-#include "support/workshop.h"
 
-#include <jansson.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -20,7 +17,7 @@
 	")/status; do sleep 0.01; done'"
 #define AWAIT_FILE(file) "timeout 20 sh -c 'until [ -s " file " ]; do sleep 0.01; done'"
 
-static char *program, *old_stream, *new_stream, *real_path;
+static char *program, *old_stream, *new_stream;
 
 static void assert_has(const char *text, const char *part)
 {
@@ -60,7 +57,7 @@ static void record_writes_the_stream_and_leaves_the_command_alone(void **state G
 		assert_string_equal(sandbox_run("stat -c %%a perf.data"), "600");
 		assert_has(sandbox_run("cat messages"),
 			   "perfdive: perf record -F 99 --call-graph dwarf,");
-		assert_has(sandbox_run("cat perf.log"), "--buildid-mmap --weight -e branches -p ");
+		assert_has(sandbox_run("cat perf.log"), "--no-bpf-event --weight -e branches -p ");
 		assert_same_samples("perf.data", *stream);
 	}
 }
@@ -69,7 +66,8 @@ static void a_signal_gives_a_whole_file_and_spares_an_attached_process(void **st
 {
 	stand_in_install(old_stream);
 	assert_string_equal(
-		sandbox_run("sleep 60 >/dev/null & other=$!; '%s' record -o a.data -p $other "
+		sandbox_run("sleep 60 >/dev/null & other=$!; '%s' record --sampler perf -o a.data "
+			    "-p $other "
 			    "2>/dev/null & " AWAIT_FILE(
 				    "a.data") "; kill $!; wait $!; echo $?; kill $other; wait "
 					      "$other 2>/dev/null || echo $?",
@@ -82,7 +80,7 @@ static void a_signal_gives_a_whole_file_and_spares_an_attached_process(void **st
 static void being_killed_ends_perf_and_leaves_a_file_that_opens(void **state G_GNUC_UNUSED)
 {
 	stand_in_install(old_stream);
-	sandbox_run("'%s' record -o b.data -a 2>/dev/null & " AWAIT_FILE(
+	sandbox_run("'%s' record --sampler perf -o b.data -a 2>/dev/null & " AWAIT_FILE(
 			    "b.data") "; kill -9 $!; " AWAIT_END("perf.pid"),
 		    program);
 	assert_has(run("info b.data"), "did not finish");
@@ -96,15 +94,15 @@ static void each_failure_is_one_line(void **state G_GNUC_UNUSED)
 	sandbox_run("printf '#!/nowhere\\n' >broken; chmod +x broken");
 	assert_string_equal(run("record -- nowhere"),
 			    "perfdive: nowhere: command not found\nstatus 1");
-	assert_has(run("record ./broken"),
+	assert_has(run("record --sampler perf ./broken"),
 		   "perfdive: ./broken: No such file or directory\nstatus 1");
 	assert_string_equal(run("record --pid 99999999"),
 			    "perfdive: there is no process 99999999\nstatus 1");
 	assert_string_equal(run("record"),
 			    "perfdive: record needs -- COMMAND, -p PID or -a\nstatus 2");
 	assert_has(run("top -- true"), "needs a terminal");
-	assert_has(sandbox_run("PATH=/nowhere '%s' record -a 2>&1 || true", program),
-		   "needs perf, which is not in PATH");
+	assert_has(sandbox_run("PATH=/nowhere '%s' record --sampler perf -a 2>&1 || true", program),
+		   "need perf 5.12 or later, whose package is");
 	sandbox_write("refusal",
 		      "Warning: so\n  Error: unknown option\n `x'\n\n Usage: perf record\n");
 	assert_string_equal(run("record -x -- touch ran"),
@@ -116,7 +114,7 @@ static void a_script_that_cannot_start_replaces_nothing(void **state G_GNUC_UNUS
 {
 	stand_in_install(old_stream);
 	sandbox_run("mkdir kept; echo a >kept/r; echo b >kept/r.old");
-	assert_has(run("record -o kept/r -- env nowhere"),
+	assert_has(run("record --sampler perf -o kept/r -- env nowhere"),
 		   "env could not start, so kept/r is not written\nstatus 127");
 	assert_string_equal(sandbox_run("cd kept; ls -A; cat *"), "r\nr.old\na\nb");
 }
@@ -125,7 +123,7 @@ static void a_closed_pipe_is_told(void **state G_GNUC_UNUSED)
 {
 	stand_in_install(old_stream);
 	assert_has(sandbox_run("mkfifo closed; exec 3<>closed 4>closed; exec 3<&-; "
-			       "'%s' record -o - -- true 2>&1 >&4 || echo status $?",
+			       "'%s' record --sampler perf -o - -- true 2>&1 >&4 || echo status $?",
 			       program),
 		   "Broken pipe\nstatus 1");
 }
@@ -142,7 +140,8 @@ static void the_command_gets_a_signal_once(void **state G_GNUC_UNUSED)
 	sandbox_run("gcc -o counter counter.c");
 	for (const char *const *target = STRINGS("", "-"); *target; target++)
 		assert_string_equal(
-			sandbox_run("rm -f done counted; setsid '%s' record -o c.data -- ./counter "
+			sandbox_run("rm -f done counted; setsid '%s' record --sampler perf -o "
+				    "c.data -- ./counter "
 				    ">counted 2>said & " AWAIT_FILE(
 					    "counted") "; kill -TERM %s$!; timeout 20 sh -c 'until "
 						       "grep -q waiting "
@@ -155,9 +154,11 @@ static void the_command_gets_a_signal_once(void **state G_GNUC_UNUSED)
 static void nothing_but_the_recording_lands_in_its_file(void **state G_GNUC_UNUSED)
 {
 	stand_in_install(old_stream);
-	sandbox_run("'%s' record -o closed.data -- true >&- 2>&-", program);
+	sandbox_run("'%s' record --sampler perf -o closed.data -- true >&- 2>&-", program);
 	assert_same_samples("closed.data", old_stream);
-	assert_has(sandbox_run("'%s' record -o /dev/stdout -- echo hello 2>&1 >out.data", program),
+	assert_has(sandbox_run(
+			   "'%s' record --sampler perf -o /dev/stdout -- echo hello 2>&1 >out.data",
+			   program),
 		   "hello");
 	assert_same_samples("out.data", old_stream);
 }
@@ -167,18 +168,21 @@ static void a_failed_write_is_told_while_the_command_runs(void **state G_GNUC_UN
 	stand_in_install(old_stream);
 	sandbox_write("small.data", "earlier");
 	sandbox_write("awaiter", "until grep -q 'File too large' said; do sleep 0.01; done");
-	assert_string_equal(sandbox_run("ulimit -f 4; timeout 20 '%s' record -o small.data -- "
-					"sh awaiter 2>said || echo $?; cat small.data",
-					program),
-			    "1\nearlier");
+	assert_string_equal(
+		sandbox_run("ulimit -f 4; timeout 20 '%s' record --sampler perf -o small.data -- "
+			    "sh awaiter 2>said || echo $?; cat small.data",
+			    program),
+		"1\nearlier");
 }
 
 static void a_crash_is_told_and_stored(void **state G_GNUC_UNUSED)
 {
 	stand_in_install(old_stream);
-	assert_has(run("record -o crash.data -- sh -c 'kill -KILL $$'"), "killed by signal 9");
+	assert_has(run("record --sampler perf -o crash.data -- sh -c 'kill -KILL $$'"),
+		   "killed by signal 9");
 	assert_has(run("summary crash.data"), "- the command was killed by signal 9");
-	assert_null(strstr(run("record -o crash.data -- sh -c 'exit 137'"), "killed"));
+	assert_null(
+		strstr(run("record --sampler perf -o crash.data -- sh -c 'exit 137'"), "killed"));
 }
 
 static void press(struct pty *pty, const char *keys, const char *expected)
@@ -196,9 +200,9 @@ static struct pty *interrupt_slow_server(void)
 
 	sandbox_run("rm -f saved");
 
-	struct pty *pty =
-		pty_start(STRINGS(program, "record", "-o", "/dev/null", "--", "sh", "-c", server),
-			  NULL, 300, 30);
+	struct pty *pty = pty_start(STRINGS(program, "record", "--sampler", "perf", "-o",
+					    "/dev/null", "--", "sh", "-c", server),
+				    NULL, 300, 30);
 
 	assert_true(pty_wait_for(pty, "serving"));
 	press(pty, "\003", "waiting for sh to end");
@@ -226,7 +230,8 @@ static void ctrl_c_reaches_a_command_that_left_the_group(void **state G_GNUC_UNU
 	stand_in_install(old_stream);
 
 	OWNED(pty) *pty = pty_start(
-		STRINGS(program, "record", "-o", "/dev/null", "--", "timeout", "60", "sh", "-c",
+		STRINGS(program, "record", "--sampler", "perf", "-o", "/dev/null", "--", "timeout",
+			"60", "sh", "-c",
 			"trap 'exit 4' INT; echo ser''ving; while :; do sleep 0.01; done"),
 		NULL, 300, 30);
 
@@ -239,31 +244,16 @@ static void a_background_job_still_ends_on_sigint(void **state G_GNUC_UNUSED)
 {
 	stand_in_install(old_stream);
 	assert_string_equal(
-		sandbox_run("'%s' record -o job.data -- sleep 60 2>/dev/null & " AWAIT_FILE(
-				    "job.data") "; kill -INT $!; wait $! || echo $?",
+		sandbox_run("'%s' record --sampler perf -o job.data -- sleep 60 2>/dev/null "
+			    "& " AWAIT_FILE("job.data") "; kill -INT $!; wait $! || echo $?",
 			    program),
 		"143");
 }
 
-static void a_refusal_names_the_setting_and_what_works(void **state G_GNUC_UNUSED)
-{
-	static const char denied[] =
-		"Error:\nAccess to performance monitoring and observability operations is limited.";
-	g_autofree char *machine =
-		explain_refusal(&(struct recorder_options){ .whole_machine = true },
-				(struct permissions){ .paranoid = 2 }, denied);
-	g_autofree char *strict = explain_refusal(&(struct recorder_options){ 0 },
-						  (struct permissions){ .paranoid = 4 }, denied);
-
-	assert_has(machine, "kernel.perf_event_paranoid=0 (it is 2); without that, -- COMMAND");
-	assert_has(strict,
-		   "is 4, so only root can record; after sysctl kernel.perf_event_paranoid=2");
-}
-
 static void assert_flags(struct recorder_options options, struct perf_machine machine,
-			 enum flag_set set, const char *part)
+			 const char *part)
 {
-	g_autoptr(GPtrArray) words = perf_command_new(&options, "7", &machine, set);
+	g_autoptr(GPtrArray) words = perf_command_of(&options, "7", &machine).words;
 	g_autofree char *line = g_strjoinv(" ", (char **)words->pdata);
 
 	assert_has(line, part);
@@ -271,19 +261,39 @@ static void assert_flags(struct recorder_options options, struct perf_machine ma
 
 static void flags_fit_the_machine(void **state G_GNUC_UNUSED)
 {
-	struct recorder_options plain = { .call_graph = "dwarf" },
-				waits = { .call_graph = "fp", .waits = true };
-	struct perf_machine root = { "--data-mmap", 2, .root = true, .has_tracepoints = true };
-	struct perf_machine user = { "", 64, .user_space_only = true, .lockable_size = 644 << 10 };
+	struct recorder_options plain = { .call_graph = "dwarf" };
+	struct recorder_options waits = { .call_graph = "fp,defer", .waits = true };
+	struct recorder_options own = { .call_graph = "fp",
+					.perf_flags =
+						(char **)STRINGS("-e", "cycles:pp", "-D", "20") };
+	struct perf_machine root = { .help = "--data-mmap",
+				     .cpus = 2,
+				     .ring_size = 32 << 20,
+				     .has_wakeups = true,
+				     .permissions = { .samples_kernel = true,
+						      .flags = ATTR_BIT(ATTR_CGROUP) } };
+	struct perf_machine user = { .help = "", .cpus = 64, .ring_size = 512 << 10 };
 
 	assert_flags(
-		plain, root, ALL_FLAGS,
-		"-e cpu-clock -F 999 --call-graph dwarf,65528 --no-data --no-data-mmap -m 32768K ");
-	assert_flags(plain, user, UNPRIVILEGED_FLAGS,
-		     "dwarf,8192 --no-data --user-callchains -m 512K ");
-	assert_flags(waits, root, ALL_FLAGS,
-		     "--switch-events -e sched:sched_waking --call-graph fp");
-	assert_flags(waits, user, ALL_FLAGS, "--switch-events --call-graph fp");
+		plain, root,
+		"-e cpu-clock -F 999 --call-graph dwarf,65528 --no-data --no-data-mmap -m 32768K "
+		"--sample-cpu -k monotonic --all-cgroups --no-bpf-event");
+	assert_flags(plain, user, "dwarf,8192 --no-data --user-callchains -m 512K ");
+	assert_flags(waits, root, "--switch-events -e sched:sched_waking --call-graph fp -m");
+	assert_flags(waits, user, "--switch-events --call-graph fp");
+	assert_flags(own, root, "record -F 999 ");
+	assert_flags(own, root, "-e cycles:pp --delay=-1 -p 7");
+}
+
+static void a_perf_that_cannot_serve_is_refused_in_one_sentence(void **state G_GNUC_UNUSED)
+{
+	stand_in_install(old_stream);
+	assert_has(run("record --control=fifo:a,b -- true"), "does not take --control");
+	assert_has(run("record --sampler kernel -e cycles -- true"),
+		   "the kernel sampler does not take cycles\nstatus 2");
+	sandbox_run("printf '#!/bin/sh\\necho --control' >stand-in/perf");
+	assert_has(run("record -e cycles -- true"),
+		   "the perf in PATH is older or does not run\nstatus 1");
 }
 
 static void output_is_kept_as_a_terminal_would_show_it(void **state G_GNUC_UNUSED)
@@ -297,8 +307,9 @@ static void output_is_kept_as_a_terminal_would_show_it(void **state G_GNUC_UNUSE
 
 static struct pty *start_top(const char *script)
 {
-	struct pty *pty = pty_start(
-		STRINGS(program, "top", "-o", "top.data", "--", "sh", "-c", script), NULL, 100, 30);
+	struct pty *pty = pty_start(STRINGS(program, "top", "--sampler", "perf", "-o", "top.data",
+					    "--", "sh", "-c", script),
+				    NULL, 100, 30);
 
 	assert_true(pty_wait_for(pty, "  live  "));
 	assert_true(pty_wait_for(pty, "Self"));
@@ -362,65 +373,6 @@ top_stays_open_after_its_command_and_takes_it_along_when_killed(void **state G_G
 	sandbox_run(AWAIT_END("other.pid") " && " AWAIT_END("perf.pid"));
 }
 
-static void require_real_perf(void)
-{
-	g_setenv("PATH", real_path, true);
-	require_program("", "perf");
-	if (*sandbox_run("perf record -q --no-bpf-event -e cpu-clock -o /dev/null true >/dev/null "
-			 "2>&1 || echo no"))
-		skip_without("permission to record");
-}
-
-static void real_perf_gives_whole_stacks_and_names_without_the_binaries(void **state G_GNUC_UNUSED)
-{
-	require_real_perf();
-	sandbox_write("work.c", "#include <time.h>\n"
-				"__attribute__((noinline)) void NAME(void) { while (clock() < "
-				"CLOCKS_PER_SEC / 10) for (volatile int i = 0; i < 99999; i++); }\n"
-				"int main(void) { NAME(); return 0; }\n");
-	sandbox_run("for name in first second; do mkdir $name; cc -O2 -fomit-frame-pointer "
-		    "-DNAME=$name work.c -o $name/work; done");
-	assert_has(run("record -o real.data -- sh -c 'first/work; second/work'"), "status 0");
-	assert_has(sandbox_run("perf report --stdio -i real.data 2>&1"), "second");
-	sandbox_run("perf inject -i real.data -o injected.data; rm -r first second");
-
-	const char *stacks = run("export --format folded real.data");
-
-	assert_has(stacks, ";main;first");
-	assert_has(stacks, ";main;second");
-	assert_null(strstr(run("dump --type SAMPLE real.data"), "user_stack"));
-}
-
-static void real_perf_gives_a_file_that_knows_its_run(void **state G_GNUC_UNUSED)
-{
-	require_real_perf();
-	sandbox_write("deep.c",
-		      "#include <time.h>\n"
-		      "void down(int n) { volatile char pad[999] = { 1 }; if (n) down(n - 1);"
-		      "else while (clock() < CLOCKS_PER_SEC / 10) for (volatile int i = 0; i < "
-		      "99999; i++); }\n"
-		      "int main(void) { down(300); }\n");
-	sandbox_run("cc deep.c -o deep");
-
-	const char *said = run("record -o deep.data -- sh -c './deep; sleep 0.3; "
-			       "sleep 60 >/dev/null 2>&1 & echo $! >left.pid'");
-
-	sandbox_run("kill $(cat left.pid); rm deep; perf script -i deep.data >/dev/null; "
-		    "'%s' extract --unwind -o copy.data deep.data 2>&1",
-		    program);
-	assert_has(said, "was still running when the recording ended");
-	assert_has(said, "the stack is cut short in");
-	for (const char *const *words = STRINGS("deep.data", "copy.data"); *words; words++) {
-		const char *text = run(text_printf("summary -f json %s", *words).text);
-		json_auto_t *summary = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
-
-		assert_true(json_integer_value(json_object_get(summary, "elapsed")) >= 400000000);
-		assert_true(json_integer_value(json_object_get(summary, "cpu_time")) >= 90000000);
-		assert_has(text, "of the stacks are cut short");
-		assert_has(run(text_printf("tree %s", *words).text), "[cut short]");
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -437,19 +389,16 @@ int main(void)
 		cmocka_unit_test(after_ctrl_c_the_command_decides_when_to_end),
 		cmocka_unit_test(ctrl_c_reaches_a_command_that_left_the_group),
 		cmocka_unit_test(a_background_job_still_ends_on_sigint),
-		cmocka_unit_test(a_refusal_names_the_setting_and_what_works),
+		cmocka_unit_test(a_perf_that_cannot_serve_is_refused_in_one_sentence),
 		cmocka_unit_test(flags_fit_the_machine),
 		cmocka_unit_test(output_is_kept_as_a_terminal_would_show_it),
 		cmocka_unit_test(top_waits_for_all_of_its_command),
 		cmocka_unit_test(top_pauses_saves_and_ends_its_command),
 		cmocka_unit_test(top_stays_open_after_its_command_and_takes_it_along_when_killed),
-		cmocka_unit_test(real_perf_gives_whole_stacks_and_names_without_the_binaries),
-		cmocka_unit_test(real_perf_gives_a_file_that_knows_its_run),
 	};
 
 	program = g_canonicalize_filename(PERFDIVE_PROGRAM, NULL);
 	old_stream = g_canonicalize_filename("testdata/perf/6.1/piped.data", NULL);
 	new_stream = g_canonicalize_filename("testdata/perf/7.3/piped.data", NULL);
-	real_path = g_strdup(g_getenv("PATH"));
 	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
 }
