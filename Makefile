@@ -147,6 +147,7 @@ demo: $(BUILD)/perfdive $(BUILD)/$(DEMO)/anonymize
 
 $(SUITES): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
 $(BUILD)/tests/tui/stop_test: private OUR_CFLAGS += -Wl,--wrap=parallel_cancelled
+$(BUILD)/tests/live/cpus_test: private OUR_CFLAGS += -Wl,--wrap=open_event
 $(BENCH): $(BENCH_OBJECTS) $(SUPPORT_ARCHIVE) $(ARCHIVE)
 $(SUITES) $(BENCH):
 	$(call quiet,LINK) $(CC) $(CFLAGS) $(OUR_CFLAGS) $(LDFLAGS) $^ $(OUR_LIBS) \

@@ -148,6 +148,12 @@ static inline const struct object *profile_object(const struct profile *profile,
 	return profile->objects[id].object;
 }
 
+/* The task of [not sampled] stands for no thread. */
+static inline bool profile_task_is_real(const struct profile *profile, uint32_t task)
+{
+	return !profile->faults.by_perfdive || profile->tasks[task].tid != UINT32_MAX;
+}
+
 static inline uint32_t profile_row_task_id(const struct profile *profile, uint32_t row)
 {
 	return profile->threads[profile->samples.thread[row]].task;

@@ -42,8 +42,8 @@ struct sampler {
 	_Atomic uint64_t cpu_ns;    /* that the kernel has counted; 0 if that is not known */
 
 	atomic_bool ended;
-	bool ran_out;  /* it ended by itself, since nothing was left to record */
-	char *failure; /* why it ended early; or NULL. These two are valid once it has ended */
+	atomic_bool ran_out; /* it ended by itself, since nothing was left to record */
+	char *failure;       /* why it ended early; or NULL. Valid once it has ended */
 };
 
 struct sampler_kind {

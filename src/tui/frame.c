@@ -110,10 +110,10 @@ static void draw_header(struct app *app, struct brush *brush)
 	draw_fact(brush, event_size_text(view_event(view), view->whole).text, "", false);
 	draw_length(brush, &app->session);
 
-	uint32_t thread_count = profile->task_count;
+	uint32_t thread_count = 0;
 
-	for (uint32_t i = 0; profile->faults.by_perfdive && i < profile->task_count; i++)
-		thread_count -= profile->tasks[i].tid == RECORD_UNKNOWN;
+	for (uint32_t i = 0; i < profile->task_count; i++)
+		thread_count += profile_task_is_real(profile, i);
 	if (view_event(view)->traits & EVENT_HAS_THREADS)
 		draw_fact(brush, text_count(thread_count).text, " thread", thread_count != 1);
 }

@@ -28,6 +28,12 @@ const char *command_name_at(size_t index);
 void time_browser(struct bench *bench, const struct input *input, const char *path,
 		  const char *tenth);
 
+/* Times recording beside each perf. Its workload is this program, run with RECORDED_WORD. */
+void time_recorders(struct bench *bench);
+int run_recorded_workload(void);
+
+#define RECORDED_WORD "--recorded-workload"
+
 static inline bool bench_wants(const struct bench *bench, const struct input *input,
 			       const char *command)
 {

@@ -153,8 +153,9 @@ static struct pty *start_top(const struct supplier *supplier, const char *path, 
 	g_autofree char *search = g_strconcat("PATH=", folder, "/replay:", g_getenv("PATH"), NULL);
 	g_autofree char *stream = g_strconcat("REPLAYED=", path, NULL);
 	g_autofree char *pid = g_strdup_printf("%d", getpid());
-	OWNED(pty) *pty = pty_start((const char *[]){ supplier->program, "top", "-p", pid, NULL },
-				    (const char *[]){ search, stream, NULL }, WIDTH, HEIGHT);
+	OWNED(pty) *pty = pty_start(
+		(const char *[]){ supplier->program, "top", "--sampler", "perf", "-p", pid, NULL },
+		(const char *[]){ search, stream, NULL }, WIDTH, HEIGHT);
 
 	if (!pty_wait_for(pty, END_TEXT))
 		return NULL;

@@ -16,7 +16,7 @@ static char *describe_choices(void)
 	g_string_append(text, "\nor `shapes`, or one of them:\n ");
 	for (size_t i = 0; shape_at(i); i++)
 		g_string_append_printf(text, " %s", shape_at(i)->name);
-	g_string_append(text, "\nThe commands are\n  browser");
+	g_string_append(text, "\nor `recorders`.\nThe commands are\n  browser");
 	for (size_t i = 0; command_name_at(i); i++)
 		g_string_append_printf(text, " %s", command_name_at(i));
 	g_string_append(text, "\n$BENCH_PERFS lists the perf programs to compare with, as in "
@@ -35,7 +35,7 @@ static bool is_wanted(char **sections, const char *group, const struct input *in
 static bool is_section(const char *name)
 {
 	char *sections[] = { (char *)name, NULL };
-	bool known = false;
+	bool known = strcmp(name, "recorders") == 0;
 
 	for (size_t i = 0; recording_at(i); i++)
 		known |= is_wanted(sections, "recordings", recording_at(i));
@@ -164,10 +164,14 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 		{ script, program, 1 }, .perfs = perfs, .peer_seconds = 15, .shortfalls = shortfalls
 	};
 
+	if (g_strcmp0(argv[1], RECORDED_WORD) == 0)
+		return run_recorded_workload();
 	fatal_install();
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	parse_options(&bench, &words);
 	find_hotspot();
+	if (is_wanted(words + 1, "recorders", &(struct input){ .name = "recorders" }))
+		time_recorders(&bench);
 	for (size_t i = 0; recording_at(i); i++)
 		if (is_wanted(words + 1, "recordings", recording_at(i)))
 			time_recording(&bench, recording_at(i));

@@ -118,7 +118,6 @@ static void send_header(struct kernel_sampler *kernel)
 	for (guint i = 0; i < processes->len; i++)
 		(request->target == TARGET_OWN ? list_command : listing_add_process)(
 			&listing, g_array_index(processes, pid_t, i));
-	listing_add(&listing, (struct record_body){ .type = RECORD_FINISHED_INIT });
 
 	g_autoptr(GBytes) records = g_string_free_to_bytes(out);
 

@@ -44,8 +44,13 @@ static void draw_whole_label(struct timeline_pane *self, size_t row, struct brus
 		cpus_of(self, peak_of(timeline_lane(self, row).periods, self->lanes.axis.buckets),
 			timeline_range(self, 0, 0));
 	g_autofree char *scale = g_strdup_printf(cpus < 9.95 ? "█ %.1f CPUs" : "█ %.0f CPUs", cpus);
+	uint32_t count = 0;
 
-	brush_printf(brush, STYLE_STRONG, "%s %s", text_count(self->tasks->len).text,
+	for (guint i = 0; i < self->tasks->len; i++)
+		count += self->lanes.groups ||
+			 profile_task_is_real(self->pane.session->profile,
+					      g_array_index(self->tasks, uint32_t, i));
+	brush_printf(brush, STYLE_STRONG, "%s %s", text_count(count).text,
 		     self->lanes.kind->plural);
 	if (cpus >= 0 && cells_of(scale) + 1 < brush_room(brush))
 		brush_right(brush, STYLE_DIM, scale, brush_room(brush) - 1);
