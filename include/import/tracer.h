@@ -35,6 +35,7 @@ struct traced_sample {
 struct trace_consumer {
 	void (*take)(void *context, unsigned worker, const struct traced_sample *traced);
 	void *context;
+	bool replaces_stacks; /* nobody reads the rows' stacks, so these keep only their leaf */
 };
 
 struct tracer *tracer_new(const struct profile *profile);

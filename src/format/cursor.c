@@ -1,5 +1,7 @@
 #include "format/cursor.h"
 
+#include "base/text.h"
+
 static uint64_t in_file_order(struct packer packer, uint64_t value, size_t size)
 {
 	if (order_is_big_endian(packer.swapped))
@@ -11,7 +13,7 @@ void packer_number(struct packer packer, uint64_t value, size_t size)
 {
 	uint64_t image = in_file_order(packer, value, size);
 
-	g_string_append_len(packer.out, (const char *)&image, (gssize)size);
+	text_append(packer.out, &image, size);
 }
 
 void packer_patch(struct packer packer, size_t offset, uint64_t value, size_t size)

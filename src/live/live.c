@@ -8,8 +8,8 @@
 #include "symbols/binary_store.h"
 
 enum {
-	/* Memory then holds 4/3 of a window, and each record is read four times. */
-	RESTARTS_PER_WINDOW = 3,
+	/* Memory then holds 3/2 of a window, and each record is read three times. */
+	RESTARTS_PER_WINDOW = 2,
 	MAX_BACKLOG_SIZE = 8 << 20,
 	RESTART_SIZE = 16 << 20,
 	BYTES_PER_RECORD = 64, /* roughly, of what an import keeps */

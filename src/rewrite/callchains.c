@@ -18,8 +18,9 @@ void callchain_from_trace(const struct recording *recording, uint16_t misc, stru
 {
 	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	uint64_t context = 0;
+	guint count = 0;
+	uint64_t *chain = (void *)g_array_set_size(words, 2 * (guint)trace.count)->data;
 
-	g_array_set_size(words, 0);
 	for (size_t i = 0; i < trace.count; i++) {
 		const struct traced_frame *frame = &trace.frames[i];
 		bool in_kernel = i == 0 && mode != PERF_RECORD_MISC_CPUMODE_UNKNOWN
@@ -34,15 +35,14 @@ void callchain_from_trace(const struct recording *recording, uint16_t misc, stru
 		 * address by the entry frame before it.
 		 */
 		if (marker != context)
-			g_array_append_val(words, marker);
+			chain[count++] = marker;
 		else if (!recording->simpleperf && !(in_kernel && frame->exact))
 			address++;
 		context = marker;
 		/* A damaged stack must not pass for a marker. */
-		address = MIN(address, (uint64_t)PERF_CONTEXT_MAX - 1);
-		g_array_append_val(words, address);
+		chain[count++] = MIN(address, (uint64_t)PERF_CONTEXT_MAX - 1);
 	}
-	chain_add_end(words, trace.end);
+	chain_add_end(g_array_set_size(words, count), trace.end);
 }
 
 void callchain_replace(const struct recording *recording, struct trace trace,

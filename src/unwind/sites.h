@@ -38,11 +38,17 @@ void sites_free(struct sites *sites);
 
 uint32_t sites_find_row_id(struct sites *sites, struct site site);
 
+static inline struct recent_site *sites_recent_slot(struct sites *sites, struct site site)
+{
+	uint64_t hash = (site.offset + (site.object << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &sites->recent[hash >> (64 - RECENT_SITE_BITS)];
+}
+
 /* The row lasts until the next call. */
 static inline const struct cfi_row *sites_find_row(struct sites *sites, struct site site)
 {
-	uint64_t hash = (site.offset + (site.object << 32)) * UINT64_C(0x9e3779b97f4a7c15);
-	struct recent_site *recent = &sites->recent[hash >> (64 - RECENT_SITE_BITS)];
+	struct recent_site *recent = sites_recent_slot(sites, site);
 
 	if (G_UNLIKELY(recent->offset != site.offset || recent->object != site.object ||
 		       !recent->row_id))

@@ -147,6 +147,21 @@ static size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, si
 	return count;
 }
 
+/* Each step waits for its row, and a frame-pointer chain tells in advance which those will be. */
+static inline __attribute__((always_inline)) void prefetch_rows(struct stack_walk *walk,
+								struct words chain)
+{
+	struct site leaf;
+
+	if (!chain.count || !walk_locate(walk, walk->frame.pc, &leaf))
+		return;
+	for (size_t i = 0; i < chain.count; i++)
+		__builtin_prefetch(sites_recent_slot(
+			walk->unwinder->sites,
+			(struct site){ leaf.offset + words_get(chain, i) - 1 - walk->frame.pc,
+				       leaf.object }));
+}
+
 size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint32_t space,
 		    uint64_t moment, struct unwound_frame *frames, size_t capacity,
 		    enum unwind_end *end)
@@ -160,6 +175,7 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 		return 0;
 
 	unwinder->reach.copy_end = walk.frame.stack.start + walk.frame.stack.size;
+	prefetch_rows(&walk, sample->callchain);
 
 	size_t count = walk_run(&walk, frames, capacity);
 

@@ -128,10 +128,6 @@ static void trace_row(const struct trace_consumer *consumer, struct resolver_wor
 	walker->traced = worker->traced;
 	walker_walk_sample(walker, &open->sample, open->misc, open->space, open->moment);
 	walker->traced = NULL;
-	for (size_t i = 0; i < walker->count; i++)
-		walker->locations[i] =
-			walker_locate(walker, worker->traced[i].space,
-				      worker->traced[i].address - !worker->traced[i].exact);
 	consumer->take(
 		consumer->context, worker->index,
 		&(struct traced_sample){ .recording = worker->file->records.recording,
@@ -144,6 +140,12 @@ static void trace_row(const struct trace_consumer *consumer, struct resolver_wor
 					 .reach = walker->end == UNWIND_NOT_TRIED
 							  ? (struct unwind_reach){ 0 }
 							  : unwinder_reach(walker->unwinder) });
+	if (consumer->replaces_stacks)
+		walker->count = 1;
+	for (size_t i = 0; i < walker->count; i++)
+		walker->locations[i] =
+			walker_locate(walker, worker->traced[i].space,
+				      worker->traced[i].address - !worker->traced[i].exact);
 }
 
 static void walk_row(struct resolver *resolver, struct resolver_worker *worker,

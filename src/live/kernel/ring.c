@@ -36,6 +36,17 @@ struct ring_reader ring_read(const struct ring *ring, uint8_t *scratch)
 	};
 }
 
+/* Stack copies lie far apart. The next is likely as large, with what counts at both its ends. */
+static inline __attribute__((always_inline)) void prefetch_next(const struct ring *ring,
+								size_t offset, size_t size)
+{
+	const size_t cache_line = 64, wanted = 1536;
+
+	for (size_t at = 0; size > 2 * wanted && at < wanted; at += cache_line)
+		__builtin_prefetch(ring->data + ((offset + size + at) & (ring->size - 1)));
+	__builtin_prefetch(ring->data + ((offset + 2 * size - 1) & (ring->size - 1)));
+}
+
 /* Records are aligned to eight bytes, so a header never wraps. */
 bool ring_peek(struct ring_reader *reader, struct record *record)
 {
@@ -52,6 +63,8 @@ bool ring_peek(struct ring_reader *reader, struct record *record)
 		ring_drop(reader, left);
 		return false;
 	}
+	if (left > header.size)
+		prefetch_next(ring, offset, header.size);
 	*record = (struct record){ .bytes = ring->data + offset,
 				   .size = header.size,
 				   .type = header.type,
