@@ -10,9 +10,9 @@
 
 #define TIMES_FILE "workload.times"
 #define RECORDING_FILE "recorded.data"
+#define STEPS UINT64_C(5000000000)
 
 enum {
-	STEPS = 1000000000,
 	MOST_THREADS = 8,
 	RUNS = 3,
 };
@@ -115,7 +115,7 @@ static uint64_t count_lost(void)
 /* `start` lacks only the frequency and the command. */
 static void time_recorder(const char *name, const char *start, const char *workload, double alone)
 {
-	static const unsigned rates[] = { 4000, 10000, 20000, 50000 };
+	static const unsigned rates[] = { 999, 4000, 10000, 20000, 50000, 100000 };
 	g_autofree char *usual = g_strconcat(start, " -F 999 --", NULL);
 	struct recording_cost empty = run_best(usual, "true");
 	struct recording_cost cost = empty.failed ? empty : run_best(usual, workload);

@@ -248,7 +248,7 @@ static void what_was_not_sampled_gets_placeholders(void **state G_GNUC_UNUSED)
 	collector_drain(&machine->collector);
 	unsampled_catch_up(&unsampled, &machine->collector, 5UL * PERIOD, 0, 10, 20);
 	assert_round(machine, "SAMPLE 0 at 1: 0 of 8\nSAMPLE 1 at 2: 0 of 8\nSWITCH\n"
-			      "SAMPLE 1 at 4: 0 of 0 [no stack]\nSWITCH\n");
+			      "SAMPLE 1 at 3: 0 of 0 [no stack]\nSWITCH\n");
 	unsampled_catch_up(&unsampled, &machine->collector, 8UL * PERIOD, 2UL * PERIOD, 10, 20);
 	assert_int_equal(unsampled.added_ns, 5 * PERIOD);
 	g_string_truncate(machine->collector.out, 0);

@@ -145,6 +145,15 @@ attaching_takes_children_and_new_threads_with_few_descriptors(void **state G_GNU
 	}
 }
 
+static json_int_t count_samples(const char *event, const char *file)
+{
+	const char *text =
+		sandbox_run("'%s' report -f json -e %s %s 2>/dev/null", program, event, file);
+	json_auto_t *report = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
+
+	return json_integer_value(json_object_get(report, "samples"));
+}
+
 static void a_storm_of_switches_keeps_its_waits(void **state G_GNUC_UNUSED)
 {
 	compile("storm", "",
@@ -155,10 +164,10 @@ static void a_storm_of_switches_keeps_its_waits(void **state G_GNUC_UNUSED)
 		skip_without("permission to sample the kernel");
 	assert_text_has(run("record --waits -o storm.data -- ./storm"), "with waits");
 
-	const char *text = run("report -f json -e off-cpu storm.data");
-	json_auto_t *report = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
+	json_int_t switches = count_samples("context-switches", "storm.data");
 
-	assert_true(json_integer_value(json_object_get(report, "samples")) > 1000);
+	assert_true(switches > 0);
+	assert_true(count_samples("off-cpu", "storm.data") > switches / 2);
 }
 
 int main(void)

@@ -99,7 +99,7 @@ static bool take_sample(struct collector *collector, const struct record *record
 	return true;
 }
 
-/* A wait needs a sample at its start, and the idle task does not wait. */
+/* A wait needs a sample just before its start, and the idle task does not wait. */
 static void note_switch_out(struct collector *collector, const struct record_body *body,
 			    uint32_t *switching)
 {
@@ -107,6 +107,7 @@ static void note_switch_out(struct collector *collector, const struct record_bod
 
 	collector->switch_count++;
 	origin.attr = collector->switch_attr;
+	origin.time_ns--;
 	if (collector->adds_switches && origin.tid && *switching != origin.tid)
 		collector_add_placeholder(collector, origin, NO_STACK_ADDRESS, 1);
 	*switching = 0;
