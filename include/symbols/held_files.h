@@ -1,6 +1,7 @@
 /*
  * Files that a recorder opens as soon as they are mapped, so that a program has names although it
- * is deleted a moment later. Only the newest stay open. Any thread may use it.
+ * is deleted a moment later. Only the newest stay open, and those on new mounts as copies in
+ * memory. Any thread may use it.
  */
 #pragma once
 

@@ -9,6 +9,7 @@
 #include "live/sampler.h"
 #include "live/stack_tops.h"
 #include "symbols/held_files.h"
+#include "symbols/mounts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -111,6 +112,15 @@ static bool parse_pids(struct recorder *recorder, GError **error)
 	return *words || add_process(recorder->pids, "", error);
 }
 
+static void note_mounts(const struct sampler_request *request)
+{
+	g_autoptr(GArray) processes = sampler_list_processes(request);
+
+	mounts_note(getpid());
+	for (guint i = 0; i < processes->len; i++)
+		mounts_note(g_array_index(processes, pid_t, i));
+}
+
 struct recorder *recorder_start(const struct recorder_options *options, GError **error)
 {
 	OWNED(recorder) *recorder = g_new0(struct recorder, 1);
@@ -140,6 +150,7 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 
 	if (request.target == TARGET_OWN && recorder->command)
 		g_array_append_val(recorder->pids, recorder->command->pid);
+	note_mounts(&request);
 	recorder->sampler = sampler_new(kind, &request, error);
 	return recorder->sampler ? g_steal_pointer(&recorder) : NULL;
 }

@@ -418,6 +418,34 @@ static void advice_goes_by_what_was_refused(void **state G_GNUC_UNUSED)
 	assert_advice((struct permissions){ 0 }, TARGET_PROCESS, false, "another user's");
 }
 
+static void a_loss_that_no_record_follows_is_added(void **state G_GNUC_UNUSED)
+{
+	OWNED(made_up) *machine = made_up_new();
+	g_autoptr(GArray) losses = g_array_append_vals(g_array_new(false, false, sizeof(uint64_t)),
+						       (uint64_t[]){ 5, 9 }, RINGS);
+	uint64_t total = 0, records = 0;
+
+	for (size_t ring = 0; ring < RINGS; ring++)
+		put(machine, ring,
+		    (struct record_body){ .type = PERF_RECORD_LOST,
+					  .origin = origin_on(ring, 0, 10),
+					  .lost.count = 5 });
+	collector_drain(&machine->collector);
+	collector_add_losses(&machine->collector, losses, 20);
+
+	const GString *out = machine->collector.out;
+	struct block block = { .bytes = (const uint8_t *)out->str, .size = out->len };
+	struct record_body body;
+
+	for (struct record record = { 0 }; block_next_record(machine->header, &block, &record);
+	     records++) {
+		assert_true(record_decode(machine->header, &record, &body));
+		total += body.lost.count;
+	}
+	assert_int_equal(records, 3);
+	assert_int_equal(total, 14);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -431,6 +459,7 @@ int main(void)
 		cmocka_unit_test(rings_are_bounded_and_hold_several_samples),
 		cmocka_unit_test(only_what_the_kernel_sampler_cannot_do_goes_to_perf),
 		cmocka_unit_test(advice_goes_by_what_was_refused),
+		cmocka_unit_test(a_loss_that_no_record_follows_is_added),
 	};
 
 	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);

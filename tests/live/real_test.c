@@ -115,6 +115,7 @@ short_threads_are_a_row_that_an_older_baseline_does_not_count(void **state G_GNU
 		"pthread_create(&thread, 0, job, 0); pthread_join(thread, 0); } }\n");
 	run("record -o brief.data -- ./brief");
 	assert_text_has(stacks_of("brief.data"), "[not sampled];[not sampled] ");
+	assert_lacks(stacks_of("--cpu 0 brief.data"), "[not sampled]");
 	assert_text_has(run("summary brief.data"), "of the time is [not sampled]");
 	assert_text_has(run("diff --format csv brief.data brief.data"), "[not sampled],");
 	run("record -e cpu-clock:u -o user.data -- ./brief");
@@ -143,6 +144,10 @@ attaching_takes_children_and_new_threads_with_few_descriptors(void **state G_GNU
 			program, *flag);
 		assert_int_equal(strstr(stacks_of("attached.data"), ";serve") != NULL, !**flag);
 	}
+	assert_text_has(
+		sandbox_run("(ulimit -n 200; '%s' record -o none.data -p $$ -- true 2>&1) || true",
+			    program),
+		"ulimit -Hn");
 }
 
 static json_int_t count_samples(const char *event, const char *file)
@@ -170,6 +175,34 @@ static void a_storm_of_switches_keeps_its_waits(void **state G_GNUC_UNUSED)
 	assert_true(count_samples("off-cpu", "storm.data") > switches / 2);
 }
 
+static void a_period_thins_out_the_events_that_it_was_given_for(void **state G_GNUC_UNUSED)
+{
+	compile("faults", "",
+		"#include <sys/mman.h>\nint main(void) { char *page = mmap(0, 1, 3, 0x22, -1, 0);\n"
+		"for (int i = 0; i < 20000; i++) { *page = 1; madvise(page, 1, MADV_DONTNEED); } "
+		"}\n");
+	run("record -e page-faults -c 1000 -o thin.data -- ./faults");
+	assert_in_range(count_samples("page-faults", "thin.data"), 1, 25);
+	assert_text_has(run("record --waits -e page-faults -c 1000 -o both.data -- ./faults"),
+			"at 999 Hz");
+	assert_text_has(run("record -F 99 -c 1000 -o none.data -- ./faults"), "either -F or -c");
+}
+
+static void the_command_can_unmount_what_it_mounted(void **state G_GNUC_UNUSED)
+{
+	compile("mounted", "-g3",
+		"const char pad[99999] = { 1 };\nKEEP void inner(void) { SPIN(400000); } int "
+		"main(void) { inner(); }");
+	if (strstr(sandbox_run(
+			   "mkdir disk; unshare -rm mount -t tmpfs none disk 2>&1 || echo refused"),
+		   "refused"))
+		skip_without("permission to mount");
+	assert_lacks(run("record -o mounted.data -- unshare -rm sh -ec 'mount -t tmpfs none disk; "
+			 "mv mounted disk; disk/mounted; umount disk'"),
+		     "status");
+	assert_text_has(stacks_of("mounted.data"), ";main;inner");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -179,6 +212,8 @@ int main(void)
 		cmocka_unit_test(short_threads_are_a_row_that_an_older_baseline_does_not_count),
 		cmocka_unit_test(attaching_takes_children_and_new_threads_with_few_descriptors),
 		cmocka_unit_test(a_storm_of_switches_keeps_its_waits),
+		cmocka_unit_test(a_period_thins_out_the_events_that_it_was_given_for),
+		cmocka_unit_test(the_command_can_unmount_what_it_mounted),
 	};
 
 	program = g_canonicalize_filename(PERFDIVE_PROGRAM, NULL);

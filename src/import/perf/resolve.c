@@ -2,6 +2,7 @@
 #include "import/perf/state.h"
 
 #include "base/parallel.h"
+#include "base/placeholders.h"
 #include "import/perf/stacks/chain_cache.h"
 #include "import/perf/stacks/hidden_locations.h"
 #include "import/perf/tasks.h"
@@ -219,7 +220,9 @@ static void open_row(struct resolver *resolver, struct resolver_worker *worker,
 	samples->position[row] = record->position;
 	samples->thread[row] = thread->id;
 	samples->event[row] = file->event_of_attr[origin->attr];
-	samples->cpu[row] = (uint16_t)MIN(origin->cpu, UNKNOWN_CPU);
+	samples->cpu[row] = sample->ip == NOT_SAMPLED_ADDRESS
+				    ? UNKNOWN_CPU
+				    : (uint16_t)MIN(origin->cpu, UNKNOWN_CPU);
 	if (G_UNLIKELY(origin->tid == 0) && sample_ran_user_code(sample, record->misc))
 		file->run->has_outsiders = true;
 	if (G_UNLIKELY(sample->addr | sample->data_src))

@@ -10,13 +10,17 @@
 enum {
 	OTHER_FILES = MOST_HELD_FILES + 128,
 	MOST_PASSES = 20,
-	FORK_RECORD_US = 1000, /* a thread is in /proc a moment before its FORK record is written */
+	BIRTH_US =
+		1000, /* a new thread inherits, is in /proc, and has a FORK record, in this time */
+	FEWEST_TRIES = 3,
+	TRYING_US = 150000,
 };
 
 struct attachment {
 	struct kernel_sampler *kernel;
 	uint64_t flags;
-	GHashTable *known; /* tids that were tried, or that a FORK record names */
+	GHashTable *tried;  /* tids */
+	GHashTable *forked; /* those that a FORK record names: they have inherited the events */
 	int64_t spare_files;
 	int failure; /* for the first process that was asked for and refused */
 	const struct attr *failed;
@@ -93,21 +97,25 @@ static bool was_asked_for(const struct sampler_request *request, pid_t pid)
 	return false;
 }
 
-/* A thread gets inherited events if that leaves enough descriptors for those that wait their turn.
+/*
+ * A thread gets inherited events if that leaves enough descriptors for those that wait their turn.
+ * One that is likely to start others need only leave enough for as many as can run at once.
  */
 static void follow_thread(struct attachment *attachment, const struct task_state *task,
 			  guint waiting)
 {
 	struct kernel_sampler *kernel = attachment->kernel;
 	int64_t whole = files_to_follow(kernel, false), least = files_to_follow(kernel, true);
-	bool alone = whole > least && task->state != 'R' && task->tid != task->pid &&
-		     attachment->spare_files < whole + waiting * least;
+	bool is_active = task->state == 'R' || task->tid == task->pid;
+	guint reserved = is_active ? MIN(waiting, kernel->list.load.cpus) : waiting;
+	bool alone = whole > least && attachment->spare_files < whole + reserved * least;
 	const struct attr *failed = NULL;
 	int failure = EMFILE;
 
 	HOLD(&kernel->lock);
 
-	if (!g_hash_table_add(attachment->known, GINT_TO_POINTER(task->tid)))
+	g_hash_table_add(attachment->tried, GINT_TO_POINTER(task->tid));
+	if (g_hash_table_contains(attachment->forked, GINT_TO_POINTER(task->tid)))
 		return;
 	if (attachment->spare_files >= (alone ? least : whole))
 		failure =
@@ -127,56 +135,111 @@ static void follow_thread(struct attachment *attachment, const struct task_state
 	}
 }
 
-static GArray *find_unattached(struct attachment *attachment, bool is_first)
+static GArray *list_unknown_threads(const struct attachment *attachment)
 {
-	struct kernel_sampler *kernel = attachment->kernel;
-	GArray *tasks = list_threads(&kernel->sampler.request);
+	GArray *tasks = list_threads(&attachment->kernel->sampler.request);
 	guint kept = 0;
 
-	if (!is_first)
-		g_usleep(FORK_RECORD_US);
-
-	HOLD(&kernel->lock);
-
-	collector_drain(&kernel->collector);
 	for (guint i = 0; i < tasks->len; i++) {
 		struct task_state task = g_array_index(tasks, struct task_state, i);
 
-		if (!g_hash_table_contains(attachment->known, GINT_TO_POINTER(task.tid)))
+		if (!g_hash_table_contains(attachment->tried, GINT_TO_POINTER(task.tid)))
 			g_array_index(tasks, struct task_state, kept++) = task;
 	}
 	return g_array_set_size(tasks, kept);
 }
 
-static void watch_forks(struct kernel_sampler *kernel, GHashTable *tids)
+static void follow_threads(struct attachment *attachment, GArray *tasks)
 {
-	HOLD(&kernel->lock);
-
-	kernel->collector.forked = tids;
+	if (tasks->len * files_to_follow(attachment->kernel, false) > attachment->spare_files)
+		sort_by_activity(tasks);
+	for (guint i = 0; i < tasks->len && !attachment->failure; i++)
+		follow_thread(attachment, &g_array_index(tasks, struct task_state, i),
+			      tasks->len - i - 1);
 }
 
-/* A thread that a FORK record names has inherited the events, and must not get them twice. */
+static void start_afresh(struct attachment *attachment)
+{
+	struct kernel_sampler *kernel = attachment->kernel;
+
+	HOLD(&kernel->lock);
+
+	event_set_clear(&kernel->set);
+	collector_drain(&kernel->collector);
+	cpu_counter_free(kernel->counter);
+	kernel->counter = cpu_counter_new(attachment->flags);
+	kernel->sampler.left_out_threads = 0;
+	kernel->collector.forked = attachment->forked;
+	g_hash_table_remove_all(attachment->forked);
+	g_hash_table_remove_all(attachment->tried);
+	attachment->spare_files =
+		(int64_t)MIN(raise_file_limit(), INT_MAX) - OTHER_FILES - kernel->list.load.cpus;
+}
+
+/*
+ * A thread that is born while its parent's events are opened inherits only some, and nothing tells
+ * which. So all is done again, for a short while, until none was born meanwhile.
+ */
+static void follow_at_a_quiet_moment(struct attachment *attachment)
+{
+	int64_t end_us = g_get_monotonic_time() + TRYING_US;
+
+	for (int tries = 0;
+	     !attachment->failure && (tries < FEWEST_TRIES || g_get_monotonic_time() < end_us);
+	     tries++) {
+		start_afresh(attachment);
+
+		g_autoptr(GArray) tasks = list_unknown_threads(attachment);
+
+		follow_threads(attachment, tasks);
+		g_usleep(BIRTH_US);
+
+		g_autoptr(GArray) born = list_unknown_threads(attachment);
+
+		if (!born->len)
+			return;
+	}
+}
+
+static void follow_newcomers(struct attachment *attachment)
+{
+	struct kernel_sampler *kernel = attachment->kernel;
+
+	for (int pass = 0; pass < MOST_PASSES && !attachment->failure; pass++) {
+		g_autoptr(GArray) tasks = list_unknown_threads(attachment);
+		guint events = kernel->set.events->len;
+
+		if (!tasks->len)
+			return;
+		g_usleep(BIRTH_US);
+		pthread_mutex_lock(&kernel->lock);
+		collector_drain(&kernel->collector);
+		pthread_mutex_unlock(&kernel->lock);
+		follow_threads(attachment, tasks);
+		if (kernel->set.events->len == events)
+			return;
+	}
+}
+
 static void follow_processes(struct attachment *attachment)
 {
 	struct kernel_sampler *kernel = attachment->kernel;
-	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) forked = g_hash_table_new(NULL, NULL);
 
-	attachment->known = known;
-	attachment->spare_files =
-		(int64_t)MIN(raise_file_limit(), INT_MAX) - OTHER_FILES - kernel->list.load.cpus;
-	watch_forks(kernel, known);
-	for (int pass = 0; pass < MOST_PASSES && !attachment->failure; pass++) {
-		g_autoptr(GArray) tasks = find_unattached(attachment, pass == 0);
+	attachment->tried = tried;
+	attachment->forked = forked;
+	follow_at_a_quiet_moment(attachment);
+	follow_newcomers(attachment);
 
-		if (!tasks->len)
-			break;
-		if (tasks->len * files_to_follow(kernel, false) > attachment->spare_files)
-			sort_by_activity(tasks);
-		for (guint i = 0; i < tasks->len && !attachment->failure; i++)
-			follow_thread(attachment, &g_array_index(tasks, struct task_state, i),
-				      tasks->len - i - 1);
+	HOLD(&kernel->lock);
+
+	kernel->collector.forked = NULL;
+	if (!attachment->failure && !kernel->set.events->len &&
+	    attachment->spare_files < files_to_follow(kernel, true)) {
+		attachment->failure = EMFILE;
+		attachment->failed = event_list_at(&kernel->list, 0);
 	}
-	watch_forks(kernel, NULL);
 }
 
 static void follow_one(struct attachment *attachment, pid_t tid)

@@ -12,7 +12,7 @@ void collector_init(struct collector *collector)
 {
 	collector->out = g_string_new(NULL);
 	collector->scratch = g_malloc(UINT16_MAX);
-	collector->switching = g_array_new(false, true, sizeof(uint32_t));
+	collector->ring_states = g_array_new(false, true, sizeof(struct ring_state));
 }
 
 void collector_fini(struct collector *collector)
@@ -21,7 +21,7 @@ void collector_fini(struct collector *collector)
 		return;
 	g_string_free(g_steal_pointer(&collector->out), true);
 	g_free(collector->scratch);
-	g_array_unref(collector->switching);
+	g_array_unref(collector->ring_states);
 }
 
 static struct packer packer_of(const struct collector *collector)
@@ -79,7 +79,7 @@ static void append_sample(struct collector *collector, const struct record *reco
 
 /* These two return false, and take nothing, if the record is newer than the limit. */
 static bool take_sample(struct collector *collector, const struct record *record, uint64_t limit_ns,
-			uint32_t *switching)
+			struct ring_state *state)
 {
 	size_t header_size = sizeof(struct perf_event_header);
 	uint32_t attr = collector->takes_samples && record->size > header_size
@@ -95,26 +95,26 @@ static bool take_sample(struct collector *collector, const struct record *record
 	collector->newest_ns = MAX(collector->newest_ns, sample.origin.time_ns);
 	collector->sampled_ns += attr == collector->clock ? sample.period : 0;
 	if (attr == collector->switch_attr)
-		*switching = sample.origin.tid;
+		state->switching = sample.origin.tid;
 	return true;
 }
 
 /* A wait needs a sample just before its start, and the idle task does not wait. */
 static void note_switch_out(struct collector *collector, const struct record_body *body,
-			    uint32_t *switching)
+			    struct ring_state *state)
 {
 	struct origin origin = body->origin;
 
 	collector->switch_count++;
 	origin.attr = collector->switch_attr;
 	origin.time_ns--;
-	if (collector->adds_switches && origin.tid && *switching != origin.tid)
+	if (collector->adds_switches && origin.tid && state->switching != origin.tid)
 		collector_add_placeholder(collector, origin, NO_STACK_ADDRESS, 1);
-	*switching = 0;
+	state->switching = 0;
 }
 
 static bool take_side_record(struct collector *collector, const struct record *record,
-			     uint64_t limit_ns, uint32_t *switching)
+			     uint64_t limit_ns, struct ring_state *state)
 {
 	bool is_switch =
 		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
@@ -127,7 +127,9 @@ static bool take_side_record(struct collector *collector, const struct record *r
 	if (body.origin.time_ns > limit_ns)
 		return false;
 	if (is_switch && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
-		note_switch_out(collector, &body, switching);
+		note_switch_out(collector, &body, state);
+	if (record->type == PERF_RECORD_LOST)
+		state->lost += body.lost.count;
 	if (record->type == PERF_RECORD_MMAP2 && collector->held_files)
 		held_files_add(collector->held_files, &body.mmap);
 	if (record->type == PERF_RECORD_FORK)
@@ -147,17 +149,18 @@ static void drain_up_to(struct collector *collector, uint64_t limit_ns)
 {
 	const GArray *rings = collector->set->rings;
 
-	g_array_set_size(collector->switching, MAX(rings->len, collector->switching->len));
+	g_array_set_size(collector->ring_states, MAX(rings->len, collector->ring_states->len));
 	for (guint i = 0; i < rings->len; i++) {
 		struct ring_reader reader =
 			ring_read(&g_array_index(rings, struct ring, i), collector->scratch);
-		uint32_t *switching = &g_array_index(collector->switching, uint32_t, i);
+		struct ring_state *state =
+			&g_array_index(collector->ring_states, struct ring_state, i);
 
 		collector->was_half_full |= reader.head - reader.tail > reader.ring->size / 2;
 		for (struct record record;
 		     ring_peek(&reader, &record) &&
 		     (record.type == PERF_RECORD_SAMPLE ? take_sample : take_side_record)(
-			     collector, &record, limit_ns, switching);)
+			     collector, &record, limit_ns, state);)
 			ring_drop(&reader, record.size);
 	}
 }
@@ -165,6 +168,30 @@ static void drain_up_to(struct collector *collector, uint64_t limit_ns)
 void collector_drain(struct collector *collector)
 {
 	drain_up_to(collector, UINT64_MAX);
+}
+
+void collector_add_losses(struct collector *collector, const GArray *losses, uint64_t time_ns)
+{
+	for (guint i = 0; i < losses->len; i++) {
+		uint64_t counted = g_array_index(losses, uint64_t, i);
+		uint64_t told = g_array_index(collector->ring_states, struct ring_state, i).lost;
+		struct origin origin = {
+			.id = 1,
+			.pid = RECORD_UNKNOWN,
+			.tid = RECORD_UNKNOWN,
+			.cpu = (uint32_t)g_array_index(collector->set->rings, struct ring, i).cpu,
+			.time_ns = time_ns,
+		};
+
+		if (counted > told)
+			(void)!record_encode(
+				collector->header->attrs,
+				&(struct record_body){
+					.type = PERF_RECORD_LOST,
+					.origin = origin,
+					.lost = { .id = origin.id, .count = counted - told } },
+				packer_of(collector));
+	}
 }
 
 GBytes *collector_end_round(struct collector *collector)

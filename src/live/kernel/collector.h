@@ -7,6 +7,11 @@
 #include "format/recording.h"
 #include "live/kernel/event_set.h"
 
+struct ring_state {
+	uint32_t switching; /* the tid of its last record, if that sampled a switch */
+	uint64_t lost;      /* by its LOST records */
+};
+
 struct collector {
 	const struct recording *header; /* has the attrs */
 	const struct event_set *set;
@@ -20,9 +25,8 @@ struct collector {
 
 	GString *out;
 	uint8_t *scratch;
-	GArray *switching;  /* uint32_t by ring: the tid of its last record if that sampled a switch
-			     */
-	uint64_t newest_ns; /* of the records so far */
+	GArray *ring_states; /* struct ring_state */
+	uint64_t newest_ns;  /* of the records so far */
 
 	uint64_t sampled_ns;   /* by the clock's samples */
 	uint64_t switch_count; /* the caller may reset these two */
@@ -34,6 +38,12 @@ void collector_init(struct collector *collector);
 void collector_fini(struct collector *collector);
 
 void collector_drain(struct collector *collector);
+
+/*
+ * The kernel reports a loss only before the next record of that ring, and none may come. Adds LOST
+ * records for what `losses` (uint64_t by ring), read before the rings were drained, has more.
+ */
+void collector_add_losses(struct collector *collector, const GArray *losses, uint64_t time_ns);
 
 /*
  * Takes what has come meanwhile on other CPUs and is not newer than the rest, so that no later

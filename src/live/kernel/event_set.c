@@ -15,6 +15,7 @@ enum {
 	WAKEUP_FRACTION = 4, /* of a ring */
 	THREAD_RING = 32 << 10,
 	THREAD_COPY = 4096,
+	FORMAT_LOST = 1 << 4, /* older headers lack PERF_FORMAT_LOST */
 };
 
 GArray *parse_cpu_list(const char *text)
@@ -76,6 +77,17 @@ static void close_event(void *event)
 	close(((struct opened_event *)event)->fd);
 }
 
+static bool can_count_losses(void)
+{
+	struct attr attr = idle_event();
+
+	attr.read_format = FORMAT_LOST;
+
+	int fd = open_event(&attr, 0, -1);
+
+	return fd >= 0 && close(fd) == 0;
+}
+
 /* What a user may lock is shared by all their recordings, so only trying tells what is left. */
 int event_set_init(struct event_set *set, const GArray *cpus, size_t wanted_ring_size)
 {
@@ -85,7 +97,8 @@ int event_set_init(struct event_set *set, const GArray *cpus, size_t wanted_ring
 				   .ring_size = MAX(wanted_ring_size, smallest),
 				   .events = g_array_new(false, false, sizeof(struct opened_event)),
 				   .attr_of_id = g_array_new(false, false, sizeof(uint32_t)),
-				   .waiter = epoll_create1(EPOLL_CLOEXEC) };
+				   .waiter = epoll_create1(EPOLL_CLOEXEC),
+				   .counts_losses = can_count_losses() };
 	g_array_set_clear_func(set->rings, (GDestroyNotify)ring_close);
 	g_array_set_clear_func(set->events, close_event);
 	index_init(&set->ids, sizeof(uint64_t));
@@ -122,7 +135,8 @@ static int add_event(struct event_set *set, const struct attr *attr, uint32_t in
 {
 	struct opened_event event = { .fd = open_event(attr, tid, ring->cpu),
 				      .cpu = ring->cpu,
-				      .attr = index };
+				      .attr = index,
+				      .ring = (uint32_t)(ring - ring_at(set, 0)) };
 	uint64_t id;
 
 	if (event.fd < 0)
@@ -142,6 +156,7 @@ static int add_events(struct event_set *set, const GArray *attrs, uint64_t flags
 		struct attr attr = *(*failed = &g_array_index(attrs, struct attr, i));
 
 		attr.flags |= flags;
+		attr.read_format = set->counts_losses ? FORMAT_LOST : 0;
 		if (ring->cpu < 0)
 			attr.sample_stack_user = MIN(attr.sample_stack_user, THREAD_COPY);
 
@@ -182,6 +197,13 @@ int event_set_follow_alone(struct event_set *set, const GArray *attrs, pid_t tid
 		g_array_set_size(set->rings, set->rings->len - 1);
 	}
 	return failure;
+}
+
+void event_set_clear(struct event_set *set)
+{
+	g_array_set_size(set->events, 0);
+	while (set->rings->len && ring_at(set, set->rings->len - 1)->cpu < 0)
+		g_array_set_size(set->rings, set->rings->len - 1);
 }
 
 static const struct ring *ring_of_cpu(struct event_set *set, int cpu)
@@ -240,6 +262,22 @@ bool event_set_has_ended(struct event_set *set)
 			return false;
 	}
 	return true;
+}
+
+GArray *event_set_count_losses(const struct event_set *set)
+{
+	GArray *losses =
+		g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), set->rings->len);
+
+	for (guint i = 0; set->counts_losses && i < set->events->len; i++) {
+		struct {
+			uint64_t value, lost;
+		} counts;
+
+		if (read(event_at(set, i)->fd, &counts, sizeof counts) == sizeof counts)
+			g_array_index(losses, uint64_t, event_at(set, i)->ring) += counts.lost;
+	}
+	return losses;
 }
 
 uint32_t event_set_find_attr(const struct event_set *set, uint64_t id)

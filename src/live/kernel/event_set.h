@@ -8,7 +8,7 @@
 
 struct opened_event {
 	int fd, cpu;
-	uint32_t attr;
+	uint32_t attr, ring;
 };
 
 struct event_set {
@@ -19,6 +19,7 @@ struct event_set {
 	GArray *attr_of_id; /* uint32_t, by those */
 	int waiter;         /* an epoll descriptor that is readable when a ring fills */
 	guint ended_events;
+	bool counts_losses; /* Linux 6.0 and later */
 };
 
 /* "0-3,8" as rising numbers (int). */
@@ -39,6 +40,9 @@ int event_set_follow(struct event_set *set, const GArray *attrs, uint64_t flags,
 /* The same with one descriptor for each attr, and a small ring. New threads do not inherit them. */
 int event_set_follow_alone(struct event_set *set, const GArray *attrs, pid_t tid);
 
+/* Closes the events, also where they were inherited, and the rings of single threads. */
+void event_set_clear(struct event_set *set);
+
 /* For a whole machine: the events of a CPU end when it goes offline, and a new CPU has none. */
 void event_set_track_cpus(struct event_set *set, const GArray *attrs, const GArray *online);
 
@@ -47,6 +51,9 @@ void event_set_enable(const struct event_set *set, uint32_t first_attr, bool ena
 
 /* Whether all threads that it follows have ended, with all that they started. */
 bool event_set_has_ended(struct event_set *set);
+
+/* The records (uint64_t) that each ring had no room for; zeros if the kernel does not count. */
+GArray *event_set_count_losses(const struct event_set *set);
 
 /* NO_ID for an id that is not of this set. */
 uint32_t event_set_find_attr(const struct event_set *set, uint64_t id);

@@ -12,6 +12,7 @@
 enum {
 	MOST_EVENTS = 1024,
 	NS_PER_SECOND = 1000000000,
+	SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel's */
 };
 
 static bool is_clock(const struct attr *attr)
@@ -91,7 +92,8 @@ static unsigned choose_frequency(struct sampler *sampler, unsigned cpus)
 {
 	unsigned given = sampler->request.options->frequency;
 	unsigned wanted = given ? given : default_frequency(cpus);
-	int most = kernel_setting("perf_event_max_sample_rate");
+	int most = MIN(kernel_setting("perf_event_max_sample_rate"),
+		       NS_PER_SECOND / SHORTEST_CLOCK_PERIOD_NS);
 
 	if (most <= 0 || wanted <= (unsigned)most)
 		return wanted;
@@ -101,15 +103,30 @@ static unsigned choose_frequency(struct sampler *sampler, unsigned cpus)
 	return (unsigned)most;
 }
 
+/* 0 for an event that is sampled at the frequency. As with perf, -F thins out a tracepoint. */
+static uint64_t choose_period(const struct attr *attr, const struct recorder_options *options,
+			      uint64_t given)
+{
+	if (given)
+		return is_clock(attr) ? MAX(given, SHORTEST_CLOCK_PERIOD_NS) : given;
+	return attr->type == PERF_TYPE_TRACEPOINT && (options->waits || !options->frequency);
+}
+
 static void set_period(struct event_list *list, guint index, uint64_t period)
 {
 	struct attr *attr = event_list_at(list, index);
 
-	if (index >= list->first_of_waits || (!period && attr->type == PERF_TYPE_TRACEPOINT))
-		period = 1;
 	attr->sample_period = period ? period : list->load.frequency;
 	attr->flags |= period ? 0 : ATTR_BIT(ATTR_FREQ);
 	list->load.has_bursts |= period && !is_clock(attr);
+	if (period && index == list->clock)
+		list->load.frequency = (unsigned)CLAMP(NS_PER_SECOND / period, 1, MAX_FREQUENCY);
+}
+
+/* With PERF_SAMPLE_PERIOD the kernel samples each occurrence, whatever the fixed period. */
+static bool stores_period(const struct attr *attr)
+{
+	return attr_has_flag(attr, ATTR_FREQ) || is_clock(attr) || attr->sample_period == 1;
 }
 
 static void set_fields(struct event_list *list, guint index, const struct permissions *permissions)
@@ -119,7 +136,7 @@ static void set_fields(struct event_list *list, guint index, const struct permis
 
 	attr->sample_regs_user = list->load.copies_stacks ? UNWIND_REGISTERS : LINK_REGISTER;
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-			    PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+			    PERF_SAMPLE_CALLCHAIN | (stores_period(attr) ? PERF_SAMPLE_PERIOD : 0) |
 			    (list->attrs->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0) |
 			    (attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0) |
 			    (attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0) |
@@ -163,9 +180,15 @@ bool event_list_init(struct event_list *list, struct sampler *sampler, unsigned 
 			  .copy_size = words.copy_size },
 	};
 	g_array_set_clear_func(list->attrs, (GDestroyNotify)attr_fini);
-	if (!words.events->len ||
-	    (options->waits &&
-	     !g_ptr_array_find_with_equal_func(words.events, "cpu-clock", g_str_equal, NULL)))
+
+	/* -c is not meant for the clock that --waits adds to the user's events. */
+	bool adds_clock =
+		options->waits && words.events->len &&
+		!g_ptr_array_find_with_equal_func(words.events, "cpu-clock", g_str_equal, NULL);
+
+	if (words.period && options->frequency && !adds_clock)
+		return error_set(error, ERROR_USAGE, "give either -F or -c");
+	if (adds_clock || !words.events->len)
 		g_ptr_array_insert(words.events, 0, g_strdup("cpu-clock"));
 	for (guint i = 0; i < words.events->len; i++)
 		if (!add_event(list, permissions, words.events->pdata[i], error))
@@ -179,13 +202,14 @@ bool event_list_init(struct event_list *list, struct sampler *sampler, unsigned 
 	else if (options->waits)
 		add_waits(list, sampler);
 	for (guint i = 0; i < list->attrs->len; i++) {
-		set_period(list, i, words.period);
+		uint64_t given = i >= list->first_of_waits ? 1
+				 : adds_clock && !i        ? 0
+							   : words.period;
+
+		set_period(list, i, choose_period(event_list_at(list, i), options, given));
 		set_fields(list, i, permissions);
 	}
 	ask_for_side_records(list, permissions);
-	if (words.period && list->clock != NO_ID)
-		list->load.frequency =
-			(unsigned)CLAMP(NS_PER_SECOND / words.period, 1, MAX_FREQUENCY);
 	return true;
 }
 

@@ -1,4 +1,5 @@
-/* The thread that empties the rings. It does nothing that can take long. */
+/* The thread that empties the rings. It leaves all slow work to others, but for opening files
+ * that were just mapped. */
 #include "base/lock.h"
 #include "live/kernel/state.h"
 
@@ -109,10 +110,20 @@ static void count_cpu_time(struct reading *reading, int64_t now_us, bool is_last
 						       : now_us));
 }
 
+static void count_losses(struct kernel_sampler *kernel, int64_t now_us)
+{
+	g_autoptr(GArray) losses = event_set_count_losses(&kernel->set);
+
+	collector_drain(&kernel->collector);
+	collector_add_losses(&kernel->collector, losses, record_time_ns(kernel, now_us));
+}
+
 static void end_round(struct reading *reading, int64_t now_us, bool is_last)
 {
 	struct kernel_sampler *kernel = reading->kernel;
 
+	if (is_last)
+		count_losses(kernel, now_us);
 	if (kernel->sampler.started_us && kernel->counter &&
 	    (is_last || now_us >= reading->next_count_us))
 		count_cpu_time(reading, now_us, is_last);

@@ -12,7 +12,6 @@
 
 enum {
 	NS_PER_SECOND = 1000000000,
-	SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel's */
 	CROWDED_RING = 512 << 10, /* leaves lockable memory for the rings of single threads */
 };
 
@@ -80,10 +79,9 @@ static void prepare_collector(struct kernel_sampler *kernel)
 
 	const struct attr *clock = event_list_at(list, list->clock);
 
-	kernel->unsampled.period_ns =
-		MAX(attr_has_flag(clock, ATTR_FREQ) ? NS_PER_SECOND / clock->sample_period
-						    : clock->sample_period,
-		    SHORTEST_CLOCK_PERIOD_NS);
+	kernel->unsampled.period_ns = attr_has_flag(clock, ATTR_FREQ)
+					      ? NS_PER_SECOND / clock->sample_period
+					      : clock->sample_period;
 	kernel->sampler.run_flags = RUN_COUNTS_UNSAMPLED;
 }
 
@@ -136,6 +134,10 @@ static bool start(struct sampler *sampler, GError **error)
 
 		return error_set(error, ERROR_IO, "%s", reason);
 	}
+	if (sampler->request.options->no_inherit &&
+	    !(permissions->flags & ATTR_BIT(ATTR_INHERIT_THREAD)))
+		sampler_add_limitation(
+			sampler, "before Linux 5.13, --no-inherit leaves out new threads too");
 	raise_file_limit();
 	kernel->clock_offset_ns = find_clock_offset_ns();
 	if (!event_list_init(&kernel->list, sampler, MAX(cpus->len, 1), error) ||

@@ -23,11 +23,13 @@ void unsampled_catch_up(struct unsampled *unsampled, struct collector *collector
 {
 	uint64_t known_ns = collector->sampled_ns + unsampled->added_ns + pending_ns;
 	uint64_t count = (counted_ns - MIN(counted_ns, known_ns)) / unsampled->period_ns;
-	struct origin origin = { .attr = collector->clock,
-				 .pid = RECORD_UNKNOWN,
-				 .tid = RECORD_UNKNOWN,
-				 .cpu = RECORD_UNKNOWN,
-				 .time_ns = from_ns };
+	struct origin origin = {
+		.attr = collector->clock,
+		.pid = RECORD_UNKNOWN,
+		.tid = RECORD_UNKNOWN,
+		.cpu = 0, /* perf -C crashes on an unknown one; our import ignores it */
+		.time_ns = from_ns
+	};
 
 	if (count < (unsampled->added_ns ? 1 : FEWEST_SAMPLES))
 		return;

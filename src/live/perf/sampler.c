@@ -335,6 +335,9 @@ static bool start(struct sampler *sampler, GError **error)
 	g_autofree char *line = shell_command(perf->command.words);
 
 	g_string_assign(sampler->description, line);
+	if (sampler->request.options->no_inherit)
+		sampler_add_limitation(sampler,
+				       "with perf, --no-inherit leaves out new threads too");
 	sampler->copies_stacks = perf->command.copies_stacks;
 	sampler->begins_at_exec =
 		sampler->request.target == TARGET_OWN && !perf->command.is_delayed;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "symbols/files/guarded_map.h"
+#include "symbols/mounts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -73,7 +74,8 @@ static GBytes *read_open_file(int fd, struct file_facts *facts, GError **error)
 		error_set(error, ERROR_IO, "%s", g_strerror(errno));
 		return NULL;
 	}
-	if (facts->size > LARGEST_COPIED_FILE)
+	if (facts->size > LARGEST_COPIED_FILE &&
+	    (facts->size > LARGEST_COPY_FROM_MOUNT || !is_on_new_mount(fd)))
 		return guarded_map(fd, facts->size, error);
 
 	/* Files in /proc claim to be empty, and reading some of them has effects. */

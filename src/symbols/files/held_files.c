@@ -2,19 +2,28 @@
 
 #include "base/file.h"
 #include "base/lock.h"
+#include "symbols/mounts.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+/* Counted by g_atomic_rc_box. */
 struct held_file {
 	char *path;
 	struct build_id build_id;
 	uint64_t inode, inode_generation;
 	int fd;
+	size_t copy_size; /* 0 unless it is on a new mount */
 };
 
 struct held_files {
 	pthread_mutex_t lock;
 	GQueue files; /* the one that was mapped last comes first */
+	size_t copies_size;
+	GThreadPool *copier; /* NULL until it is needed */
 };
 
 struct held_files *held_files_new(void)
@@ -25,18 +34,24 @@ struct held_files *held_files_new(void)
 	return held;
 }
 
-static void held_file_free(void *pointer)
+static void held_file_fini(void *pointer)
 {
 	struct held_file *file = pointer;
 
 	close(file->fd);
 	g_free(file->path);
-	g_free(file);
+}
+
+static void held_file_unref(void *file)
+{
+	g_atomic_rc_box_release_full(file, held_file_fini);
 }
 
 void held_files_free(struct held_files *held)
 {
-	g_queue_clear_full(&held->files, held_file_free);
+	if (held->copier)
+		g_thread_pool_free(held->copier, false, true);
+	g_queue_clear_full(&held->files, held_file_unref);
 	pthread_mutex_destroy(&held->lock);
 	g_free(held);
 }
@@ -59,6 +74,52 @@ static bool move_to_front(struct held_files *held, const struct mmap_record *map
 	return false;
 }
 
+/* The copy takes the descriptor's number, so that paths which lead to it stay valid. */
+static void replace_by_copy(void *pointer, void *context)
+{
+	struct held_files *held = context;
+	struct held_file *file = pointer;
+
+	pthread_mutex_lock(&held->lock);
+
+	int fd = file->fd, copy = memfd_create("held file", MFD_CLOEXEC);
+	size_t size = file->copy_size;
+
+	pthread_mutex_unlock(&held->lock);
+	if (sendfile(copy, fd, NULL, size) != (ssize_t)size)
+		(void)!ftruncate(copy, 0);
+	dup3(copy, fd, O_CLOEXEC);
+	close(copy);
+
+	HOLD(&held->lock);
+
+	held_file_unref(file);
+}
+
+/* Only a file that a running process uses is taken from a new mount: that is busy anyway. */
+static bool open_file(struct held_file *file, const char *path, bool is_in_use)
+{
+	struct stat status;
+
+	if ((file->fd = file_open_regular(path, NULL)) < 0)
+		return false;
+	if (!is_on_new_mount(file->fd))
+		return true;
+	if (is_in_use && fstat(file->fd, &status) == 0 && status.st_size <= LARGEST_COPY_FROM_MOUNT)
+		file->copy_size = (size_t)status.st_size;
+	if (!file->copy_size)
+		close(file->fd);
+	return file->copy_size;
+}
+
+static void drop_oldest(struct held_files *held)
+{
+	struct held_file *file = g_queue_pop_tail(&held->files);
+
+	held->copies_size -= file->copy_size;
+	held_file_unref(file);
+}
+
 /* The search for an object's file checks these like any other, so a wrong one does no harm. */
 void held_files_add(struct held_files *held, const struct mmap_record *map)
 {
@@ -68,18 +129,23 @@ void held_files_add(struct held_files *held, const struct mmap_record *map)
 	g_autofree char *in_process = g_strdup_printf("/proc/%u/root%s", map->pid, map->path);
 	struct held_file file = { .build_id = map->build_id,
 				  .inode = map->inode,
-				  .inode_generation = map->inode_generation,
-				  .fd = file_open_regular(in_process, NULL) };
+				  .inode_generation = map->inode_generation };
 
-	if (file.fd < 0 && (file.fd = file_open_regular(map->path, NULL)) < 0)
+	if (!open_file(&file, in_process, true) && !open_file(&file, map->path, false))
 		return;
 	file.path = g_strdup(map->path);
 
 	HOLD(&held->lock);
 
-	g_queue_push_head(&held->files, g_memdup2(&file, sizeof file));
-	if (held->files.length > MOST_HELD_FILES)
-		held_file_free(g_queue_pop_tail(&held->files));
+	g_queue_push_head(&held->files, g_atomic_rc_box_dup(sizeof file, &file));
+	held->copies_size += file.copy_size;
+	if (file.copy_size && !held->copier)
+		held->copier = g_thread_pool_new(replace_by_copy, held, 1, true, NULL);
+	if (file.copy_size)
+		g_thread_pool_push(held->copier, g_atomic_rc_box_acquire(held->files.head->data),
+				   NULL);
+	while (held->files.length > MOST_HELD_FILES || held->copies_size > LARGEST_COPY_FROM_MOUNT)
+		drop_oldest(held);
 }
 
 GPtrArray *held_files_find(struct held_files *held, const char *path)

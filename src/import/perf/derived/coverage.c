@@ -140,7 +140,10 @@ static void search_block(struct loss_search *search, const struct recording *rec
 				    UNKNOWN_CPU);
 		struct buffer_state *state = &search->states[buffer];
 
-		if (!origin.time_ns || origin.time_ns >= FIRST_FAKE_TIME)
+		/* What stands for time that was not sampled has no thread, and was in no buffer. */
+		if (!origin.time_ns || origin.time_ns >= FIRST_FAKE_TIME ||
+		    (origin.tid == RECORD_UNKNOWN && origin.cpu == 0 &&
+		     record.type != PERF_RECORD_LOST))
 			continue;
 		if (!state->last_ns)
 			g_array_append_val(search->touched, buffer);
