@@ -89,9 +89,9 @@ static void notice_result(const struct output *file, const struct live_result *r
 			text_count(totals->samples).text, totals->samples == 1 ? "" : "s",
 			file->path, text_count(file->flushed).text);
 	if (totals->lost)
-		g_string_append_printf(line, "; %s %s lost, and a lower -F would lose fewer",
-				       text_count(totals->lost).text,
-				       totals->lost == 1 ? "was" : "were");
+		g_string_append_printf(
+			line, "; %s %s lost, and a lower rate (-F, -c) would lose fewer",
+			text_count(totals->lost).text, totals->lost == 1 ? "was" : "were");
 	if (totals->cut_stacks)
 		g_string_append_printf(line, "; the stack is cut short in %s of them",
 				       text_count(totals->cut_stacks).text);
