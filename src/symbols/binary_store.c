@@ -66,7 +66,8 @@ static struct binary *binary_new(struct binary_store *store)
 	binary->layout = layout_new();
 	binary->log.attempts = g_array_new(false, false, sizeof(struct attempt));
 	binary->log.notes = g_ptr_array_new();
-	pthread_mutex_init(&binary->lock, NULL);
+	/* Most lookups end sooner than a waiter could sleep and wake. */
+	binary->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	pthread_mutex_init(&binary->strings_lock, NULL);
 	return binary;
 }

@@ -2,6 +2,7 @@
 
 #include "profile/code.h"
 
+#include <malloc.h>
 #include <sys/eventfd.h>
 #include <time.h>
 
@@ -22,14 +23,24 @@ struct refresh {
 	int64_t at_us, cost_us;
 };
 
-static bool is_time_to_refresh(const struct import *import, const struct refresh *last)
+/* A copy would then be nearly as large as the whole, which soon replaces it. */
+static bool is_past_half(const struct progress *progress)
+{
+	uint64_t total = progress->total;
+
+	return total && progress->done > total / 2;
+}
+
+static bool is_time_to_refresh(const struct import *import, const struct progress *progress,
+			       const struct refresh *last)
 {
 	uint32_t rows = import_row_count(import);
 	int64_t since_us = g_get_monotonic_time() - last->at_us;
 
 	if (rows == last->rows || import_is_done(import))
 		return false;
-	if (!import_is_live(import) && rows / GROWTH_TO_REFRESH >= last->rows)
+	if (!import_is_live(import) && rows / GROWTH_TO_REFRESH >= last->rows &&
+	    !(last->rows && is_past_half(progress)))
 		return !last->rows || since_us >= LIVE_REFRESH_US / 2;
 	return since_us >= MAX(import_is_live(import) ? LIVE_REFRESH_US : FILE_REFRESH_US,
 			       WORK_PER_REFRESH * last->cost_us);
@@ -152,7 +163,7 @@ static void load(void *context)
 
 		while (!import_is_done(import) && import_step(import, &loader->error))
 			if (shows_partial && !loader->top && !loader->paused &&
-			    is_time_to_refresh(import, &last))
+			    is_time_to_refresh(import, &loader->progress, &last))
 				offer_partial(loader, import, &last);
 		if (!loader->error)
 			loader->profiles[i] = import_finish(import, &loader->error);
@@ -171,6 +182,8 @@ static void find_names(void *context)
 {
 	struct loader *loader = context;
 
+	/* What the load and its partial profiles freed would otherwise stay with the process. */
+	malloc_trim(0);
 	for (size_t i = 0; i < FILE_COUNT && loader->named[i]; i++)
 		loader->names[i] = names_new(loader->named[i], true, &loader->progress);
 
