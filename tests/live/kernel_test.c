@@ -433,6 +433,11 @@ static void a_loss_that_no_record_follows_is_added(void **state G_GNUC_UNUSED)
 	collector_drain(&machine->collector);
 	collector_add_losses(&machine->collector, losses, 20);
 
+	/* As if the rings had had room since. */
+	for (size_t ring = 0; ring < RINGS; ring++)
+		g_array_index(machine->collector.ring_states, struct ring_state, ring).full_at = 0;
+	collector_add_losses(&machine->collector, losses, 30);
+
 	const GString *out = machine->collector.out;
 	struct block block = { .bytes = (const uint8_t *)out->str, .size = out->len };
 	struct record_body body;

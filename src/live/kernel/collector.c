@@ -156,6 +156,8 @@ static void drain_up_to(struct collector *collector, uint64_t limit_ns)
 		struct ring_state *state =
 			&g_array_index(collector->ring_states, struct ring_state, i);
 
+		if (reader.head - reader.tail + UINT16_MAX > reader.ring->size)
+			state->full_at = reader.head;
 		collector->was_half_full |= reader.head - reader.tail > reader.ring->size / 2;
 		for (struct record record;
 		     ring_peek(&reader, &record) &&
@@ -174,22 +176,24 @@ void collector_add_losses(struct collector *collector, const GArray *losses, uin
 {
 	for (guint i = 0; i < losses->len; i++) {
 		uint64_t counted = g_array_index(losses, uint64_t, i);
-		uint64_t told = g_array_index(collector->ring_states, struct ring_state, i).lost;
+		const struct ring *ring = &g_array_index(collector->set->rings, struct ring, i);
+		struct ring_state state =
+			g_array_index(collector->ring_states, struct ring_state, i);
 		struct origin origin = {
 			.id = 1,
 			.pid = RECORD_UNKNOWN,
 			.tid = RECORD_UNKNOWN,
-			.cpu = (uint32_t)g_array_index(collector->set->rings, struct ring, i).cpu,
+			.cpu = (uint32_t)ring->cpu,
 			.time_ns = time_ns,
 		};
 
-		if (counted > told)
+		if (counted > state.lost && state.full_at == ring->control->data_tail)
 			(void)!record_encode(
 				collector->header->attrs,
-				&(struct record_body){
-					.type = PERF_RECORD_LOST,
-					.origin = origin,
-					.lost = { .id = origin.id, .count = counted - told } },
+				&(struct record_body){ .type = PERF_RECORD_LOST,
+						       .origin = origin,
+						       .lost = { .id = origin.id,
+								 .count = counted - state.lost } },
 				packer_of(collector));
 	}
 }

@@ -9,6 +9,7 @@
 
 struct ring_state {
 	uint32_t switching; /* the tid of its last record, if that sampled a switch */
+	uint64_t full_at;   /* its head when it last had no room for a large record */
 	uint64_t lost;      /* by its LOST records */
 };
 
@@ -42,6 +43,7 @@ void collector_drain(struct collector *collector);
 /*
  * The kernel reports a loss only before the next record of that ring, and none may come. Adds LOST
  * records for what `losses` (uint64_t by ring), read before the rings were drained, has more.
+ * Only a ring that was left full counts, since Linux 7.3 also calls a timer's late ticks lost.
  */
 void collector_add_losses(struct collector *collector, const GArray *losses, uint64_t time_ns);
 
