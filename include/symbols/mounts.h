@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 enum {
-	LARGEST_COPY_FROM_MOUNT = 256 << 20
+	MOST_COPIED_BYTES = 256 << 20 /* of held files, and again of files that are in use */
 };
 
 /* Notes those that a process sees. Call it only while no other thread reads files. */

@@ -451,6 +451,23 @@ static void a_loss_that_no_record_follows_is_added(void **state G_GNUC_UNUSED)
 	assert_int_equal(total, 14);
 }
 
+static void an_abandoned_attachment_leaves_no_records(void **state G_GNUC_UNUSED)
+{
+	OWNED(made_up) *machine = made_up_new();
+	struct record_body exec = { .type = PERF_RECORD_COMM,
+				    .misc = PERF_RECORD_MISC_COMM_EXEC,
+				    .origin = origin_on(0, 0, 10),
+				    .comm = { .pid = 7, .tid = 7, .name = "cc1" } };
+
+	put(machine, 0, exec);
+	collector_drain(&machine->collector);
+	assert_int_not_equal(machine->collector.out->len, 0);
+	put(machine, 0, exec);
+	collector_discard(&machine->collector);
+	collector_drain(&machine->collector);
+	assert_null(collector_end_round(&machine->collector));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -465,6 +482,7 @@ int main(void)
 		cmocka_unit_test(only_what_the_kernel_sampler_cannot_do_goes_to_perf),
 		cmocka_unit_test(advice_goes_by_what_was_refused),
 		cmocka_unit_test(a_loss_that_no_record_follows_is_added),
+		cmocka_unit_test(an_abandoned_attachment_leaves_no_records),
 	};
 
 	return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);

@@ -190,17 +190,21 @@ static void a_period_thins_out_the_events_that_it_was_given_for(void **state G_G
 
 static void the_command_can_unmount_what_it_mounted(void **state G_GNUC_UNUSED)
 {
-	compile("mounted", "-g3",
-		"const char pad[99999] = { 1 };\nKEEP void inner(void) { SPIN(400000); } int "
-		"main(void) { inner(); }");
 	if (strstr(sandbox_run(
 			   "mkdir disk; unshare -rm mount -t tmpfs none disk 2>&1 || echo refused"),
 		   "refused"))
 		skip_without("permission to mount");
-	assert_lacks(run("record -o mounted.data -- unshare -rm sh -ec 'mount -t tmpfs none disk; "
-			 "mv mounted disk; disk/mounted; umount disk'"),
-		     "status");
-	assert_text_has(stacks_of("mounted.data"), ";main;inner");
+	for (const char *const *flags = (const char *[]){ "", "-Wl,--build-id=none", NULL }; *flags;
+	     flags++) {
+		compile("mounted", *flags,
+			"const char pad[99999] = { 1 };\nKEEP void inner(void) { SPIN(400000); } "
+			"int main(void) { inner(); }");
+		assert_lacks(
+			run("record -o mounted.data -- unshare -rm sh -ec 'mount -t tmpfs none "
+			    "disk; mv mounted disk; disk/mounted; umount disk'"),
+			"status");
+		assert_text_has(stacks_of("mounted.data"), ";main;inner");
+	}
 }
 
 int main(void)

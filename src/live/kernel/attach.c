@@ -10,9 +10,7 @@
 enum {
 	OTHER_FILES = MOST_HELD_FILES + 128,
 	MOST_PASSES = 20,
-	BIRTH_US =
-		1000, /* a new thread inherits, is in /proc, and has a FORK record, in this time */
-	FEWEST_TRIES = 3,
+	BIRTH_US = 1000, /* after it, a new thread is in /proc and has a FORK record */
 	TRYING_US = 150000,
 };
 
@@ -158,6 +156,7 @@ static void follow_threads(struct attachment *attachment, GArray *tasks)
 			      tasks->len - i - 1);
 }
 
+/* Records of an earlier try would be followed by a gap, and would undo what /proc lists. */
 static void start_afresh(struct attachment *attachment)
 {
 	struct kernel_sampler *kernel = attachment->kernel;
@@ -165,7 +164,7 @@ static void start_afresh(struct attachment *attachment)
 	HOLD(&kernel->lock);
 
 	event_set_clear(&kernel->set);
-	collector_drain(&kernel->collector);
+	collector_discard(&kernel->collector);
 	cpu_counter_free(kernel->counter);
 	kernel->counter = cpu_counter_new(attachment->flags);
 	kernel->sampler.left_out_threads = 0;
@@ -184,9 +183,7 @@ static void follow_at_a_quiet_moment(struct attachment *attachment)
 {
 	int64_t end_us = g_get_monotonic_time() + TRYING_US;
 
-	for (int tries = 0;
-	     !attachment->failure && (tries < FEWEST_TRIES || g_get_monotonic_time() < end_us);
-	     tries++) {
+	do {
 		start_afresh(attachment);
 
 		g_autoptr(GArray) tasks = list_unknown_threads(attachment);
@@ -198,7 +195,7 @@ static void follow_at_a_quiet_moment(struct attachment *attachment)
 
 		if (!born->len)
 			return;
-	}
+	} while (!attachment->failure && g_get_monotonic_time() < end_us);
 }
 
 static void follow_newcomers(struct attachment *attachment)

@@ -155,21 +155,33 @@ static void drain_up_to(struct collector *collector, uint64_t limit_ns)
 			ring_read(&g_array_index(rings, struct ring, i), collector->scratch);
 		struct ring_state *state =
 			&g_array_index(collector->ring_states, struct ring_state, i);
+		uint64_t first = reader.tail;
 
-		if (reader.head - reader.tail + UINT16_MAX > reader.ring->size)
-			state->full_at = reader.head;
 		collector->was_half_full |= reader.head - reader.tail > reader.ring->size / 2;
 		for (struct record record;
 		     ring_peek(&reader, &record) &&
 		     (record.type == PERF_RECORD_SAMPLE ? take_sample : take_side_record)(
 			     collector, &record, limit_ns, state);)
 			ring_drop(&reader, record.size);
+
+		/* It can also have filled while it was read. */
+		uint64_t head = ring_read(reader.ring, NULL).head;
+
+		if (head - first + UINT16_MAX > reader.ring->size)
+			state->full_at = head;
 	}
 }
 
 void collector_drain(struct collector *collector)
 {
 	drain_up_to(collector, UINT64_MAX);
+}
+
+void collector_discard(struct collector *collector)
+{
+	collector_drain(collector);
+	g_string_truncate(collector->out, 0);
+	g_array_set_size(collector->ring_states, 0);
 }
 
 void collector_add_losses(struct collector *collector, const GArray *losses, uint64_t time_ns)

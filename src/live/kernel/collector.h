@@ -22,7 +22,8 @@ struct collector {
 
 	bool takes_samples; /* before that, only what describes the processes is kept */
 	bool adds_switches; /* a switch that has no sample gets one without a stack */
-	GHashTable *forked; /* if not NULL, it gets the tids that FORK records name */
+	GHashTable
+		*forked; /* while threads are attached, it gets the tids that FORK records name */
 
 	GString *out;
 	uint8_t *scratch;
@@ -39,6 +40,9 @@ void collector_init(struct collector *collector);
 void collector_fini(struct collector *collector);
 
 void collector_drain(struct collector *collector);
+
+/* Empties the rings, and forgets all since the last round. */
+void collector_discard(struct collector *collector);
 
 /*
  * The kernel reports a loss only before the next record of that ring, and none may come. Adds LOST

@@ -118,7 +118,7 @@ static void set_period(struct event_list *list, guint index, uint64_t period)
 
 	attr->sample_period = period ? period : list->load.frequency;
 	attr->flags |= period ? 0 : ATTR_BIT(ATTR_FREQ);
-	list->load.has_bursts |= period && !is_clock(attr);
+	list->load.has_bursts |= attr->type == PERF_TYPE_TRACEPOINT || (period && !is_clock(attr));
 	if (period && index == list->clock)
 		list->load.frequency = (unsigned)CLAMP(NS_PER_SECOND / period, 1, MAX_FREQUENCY);
 }

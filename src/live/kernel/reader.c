@@ -141,6 +141,15 @@ static void end_round(struct reading *reading, int64_t now_us, bool is_last)
 	kernel->sampler.flushed_us = reading->round_us = now_us;
 }
 
+/* Not while threads are attached, since that can begin again. */
+static bool is_round_due(const struct reading *reading, int64_t now_us)
+{
+	const struct collector *collector = &reading->kernel->collector;
+
+	return !collector->forked &&
+	       (now_us - reading->round_us >= ROUND_US || collector->out->len >= ROUND_SIZE);
+}
+
 /* False after the last. While the consumer is far behind, the kernel counts what it drops. */
 static bool run_pass(struct reading *reading)
 {
@@ -161,8 +170,7 @@ static bool run_pass(struct reading *reading)
 	collector_drain(&kernel->collector);
 	if (kernel->collector.switch_attr != NO_ID && sampler->started_us)
 		watch_for_storm(reading, now_us);
-	if (is_last || now_us - reading->round_us >= ROUND_US ||
-	    kernel->collector.out->len >= ROUND_SIZE)
+	if (is_last || is_round_due(reading, now_us))
 		end_round(reading, now_us, is_last);
 	return !is_last;
 }

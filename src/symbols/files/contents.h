@@ -26,8 +26,13 @@ struct file_facts {
  */
 MUST_CHECK GBytes *contents_read(const char *path, struct file_facts *facts, GError **error);
 
+/* For bytes that are dropped at once: these keep no mount busy, so a large file is never copied. */
+MUST_CHECK GBytes *contents_read_briefly(const char *path, struct file_facts *facts,
+					 GError **error);
+
 /* The facts alone. False unless it is a regular file that can be read. */
 MUST_CHECK bool contents_facts(const char *path, struct file_facts *facts);
+MUST_CHECK bool open_file_facts(int fd, struct file_facts *facts);
 
 static inline bool is_same_inode(const struct file_facts *a, const struct file_facts *b)
 {

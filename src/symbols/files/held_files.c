@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/lock.h"
+#include "symbols/files/contents.h"
 #include "symbols/mounts.h"
 
 #include <fcntl.h>
@@ -17,6 +18,8 @@ struct held_file {
 	uint64_t inode, inode_generation;
 	int fd;
 	size_t copy_size; /* 0 unless it is on a new mount */
+	bool is_dropped, is_copied;
+	struct file_facts original, copy;
 };
 
 struct held_files {
@@ -74,6 +77,13 @@ static bool move_to_front(struct held_files *held, const struct mmap_record *map
 	return false;
 }
 
+/* The original's facts are read last, so that they show a change before or during the copying. */
+static bool copy_to(int copy, struct held_file *file)
+{
+	return sendfile(copy, file->fd, NULL, file->copy_size) == (ssize_t)file->copy_size &&
+	       open_file_facts(copy, &file->copy) && open_file_facts(file->fd, &file->original);
+}
+
 /* The copy takes the descriptor's number, so that paths which lead to it stay valid. */
 static void replace_by_copy(void *pointer, void *context)
 {
@@ -82,22 +92,25 @@ static void replace_by_copy(void *pointer, void *context)
 
 	pthread_mutex_lock(&held->lock);
 
-	int fd = file->fd, copy = memfd_create("held file", MFD_CLOEXEC);
-	size_t size = file->copy_size;
+	bool is_wanted = !file->is_dropped;
 
 	pthread_mutex_unlock(&held->lock);
-	if (sendfile(copy, fd, NULL, size) != (ssize_t)size)
+
+	int copy = memfd_create("held file", MFD_CLOEXEC);
+	bool is_copied = is_wanted && copy_to(copy, file);
+
+	if (!is_copied)
 		(void)!ftruncate(copy, 0);
-	dup3(copy, fd, O_CLOEXEC);
-	close(copy);
 
 	HOLD(&held->lock);
 
+	file->is_copied = is_copied;
+	dup3(copy, file->fd, O_CLOEXEC);
+	close(copy);
 	held_file_unref(file);
 }
 
-/* Only a file that a running process uses is taken from a new mount: that is busy anyway. */
-static bool open_file(struct held_file *file, const char *path, bool is_in_use)
+static bool open_file(struct held_file *file, const char *path, size_t largest_copy)
 {
 	struct stat status;
 
@@ -105,7 +118,7 @@ static bool open_file(struct held_file *file, const char *path, bool is_in_use)
 		return false;
 	if (!is_on_new_mount(file->fd))
 		return true;
-	if (is_in_use && fstat(file->fd, &status) == 0 && status.st_size <= LARGEST_COPY_FROM_MOUNT)
+	if (fstat(file->fd, &status) == 0 && (size_t)status.st_size <= largest_copy)
 		file->copy_size = (size_t)status.st_size;
 	if (!file->copy_size)
 		close(file->fd);
@@ -117,6 +130,7 @@ static void drop_oldest(struct held_files *held)
 	struct held_file *file = g_queue_pop_tail(&held->files);
 
 	held->copies_size -= file->copy_size;
+	file->is_dropped = true;
 	held_file_unref(file);
 }
 
@@ -131,7 +145,10 @@ void held_files_add(struct held_files *held, const struct mmap_record *map)
 				  .inode = map->inode,
 				  .inode_generation = map->inode_generation };
 
-	if (!open_file(&file, in_process, true) && !open_file(&file, map->path, false))
+	/* Only a file that a running process uses is taken from a new mount: that is busy anyway.
+	 */
+	if (!open_file(&file, in_process, MOST_COPIED_BYTES - held->copies_size) &&
+	    !open_file(&file, map->path, 0))
 		return;
 	file.path = g_strdup(map->path);
 
@@ -144,7 +161,7 @@ void held_files_add(struct held_files *held, const struct mmap_record *map)
 	if (file.copy_size)
 		g_thread_pool_push(held->copier, g_atomic_rc_box_acquire(held->files.head->data),
 				   NULL);
-	while (held->files.length > MOST_HELD_FILES || held->copies_size > LARGEST_COPY_FROM_MOUNT)
+	if (held->files.length > MOST_HELD_FILES)
 		drop_oldest(held);
 }
 
@@ -161,4 +178,16 @@ GPtrArray *held_files_find(struct held_files *held, const char *path)
 			g_ptr_array_add(paths, g_strdup_printf("/proc/self/fd/%d", file->fd));
 	}
 	return paths;
+}
+
+void held_files_restore_facts(struct held_files *held, struct file_facts *facts)
+{
+	HOLD(&held->lock);
+
+	for (const GList *item = held->files.head; item; item = item->next) {
+		const struct held_file *file = item->data;
+
+		if (file->is_copied && is_same_inode(facts, &file->copy))
+			*facts = file->original;
+	}
 }

@@ -181,7 +181,7 @@ void jit_file_read_more(struct jit_file *file)
 	    facts.size <= reader->facts.size)
 		return;
 
-	g_autoptr(GBytes) contents = contents_read(reader->path, &reader->facts, NULL);
+	g_autoptr(GBytes) contents = contents_read_briefly(reader->path, &reader->facts, NULL);
 
 	if (!contents)
 		return;

@@ -67,7 +67,7 @@ static bool read_map(struct binary *binary, const struct jit_search *search, con
 	if (refusal)
 		return error_set(error, ERROR_IO, "%s", refusal);
 
-	g_autoptr(GBytes) contents = contents_read(path, &facts, error);
+	g_autoptr(GBytes) contents = contents_read_briefly(path, &facts, error);
 
 	if (!contents)
 		return false;

@@ -152,6 +152,8 @@ static bool try_path(struct binary *binary, const char *path, enum image_origin 
 		log_failure(binary, outer, error);
 		return false;
 	}
+	if (binary->store->options.held_files)
+		held_files_restore_facts(binary->store->options.held_files, &image.facts);
 	if (!use_image(binary, &image))
 		return false;
 	if (binary->object->kind == OBJECT_FILE && binary->watched &&
