@@ -143,6 +143,10 @@ bool block_next_record(const struct recording *recording, const struct block *bl
 /* `position` must be a record's. */
 struct record recording_record_at(const struct recording *recording, uint64_t position);
 
+/* The same where its block is known. */
+struct record block_record_at(const struct recording *recording, const struct block *block,
+			      uint64_t position);
+
 /* The index of the attr that owns an id; NO_ID if none does. */
 uint32_t recording_find_attr(const struct recording *recording, uint64_t id);
 

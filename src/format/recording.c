@@ -140,13 +140,9 @@ bool block_next_record(const struct recording *recording, const struct block *bl
 	return true;
 }
 
-struct record recording_record_at(const struct recording *recording, uint64_t position)
+struct record block_record_at(const struct recording *recording, const struct block *block,
+			      uint64_t position)
 {
-	const struct block *block = recording->blocks;
-
-	for (size_t count = recording->block_count; count > 1; count -= count / 2)
-		if (block[count / 2].position <= position)
-			block += count / 2;
 	if (G_UNLIKELY(block->droppable)) {
 		static const uint8_t no_record[RECORD_HEADER_SIZE];
 		struct block copy = { recording_side_copy(recording, position), SIZE_MAX,
@@ -158,6 +154,16 @@ struct record recording_record_at(const struct recording *recording, uint64_t po
 			return (struct record){ no_record, sizeof no_record, .position = position };
 	}
 	return record_in(recording, block, (size_t)(position - block->position));
+}
+
+struct record recording_record_at(const struct recording *recording, uint64_t position)
+{
+	const struct block *block = recording->blocks;
+
+	for (size_t count = recording->block_count; count > 1; count -= count / 2)
+		if (block[count / 2].position <= position)
+			block += count / 2;
+	return block_record_at(recording, block, position);
 }
 
 uint64_t recording_type_count(const struct recording *recording, uint32_t type)

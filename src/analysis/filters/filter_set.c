@@ -263,18 +263,18 @@ static bool paths_tell_matches(const struct names *names, const bool *matches)
 static void filter_paths(const struct filter_request *request, const bool *matches)
 {
 	const struct path_tree *paths = request->paths;
-	g_autofree uint32_t *bits = big_new(uint32_t, paths->function_count);
+	const struct profile *profile = request->filter_set->profile;
+	g_autofree bool *wanted = big_new(bool, paths->function_count);
 	bool *drops = stack_drops(request->filter_set);
-	uint32_t dropped = request->filter->kind == FILTER_IGNORE;
+	bool dropped = request->filter->kind == FILTER_IGNORE;
 
 	for (uint32_t id = 0; id + 1 < paths->function_count; id++)
-		bits[id] = matches[id];
+		wanted[id] = matches[id] && profile->names->functions[id]->shown_as == id;
 
-	g_autofree uint32_t *marks =
-		path_tree_mark_stacks(paths, bits, request->filter_set->profile->options.jobs);
+	g_autofree bool *found = path_search_stacks(paths, wanted, profile->options.jobs);
 
 	for (uint32_t id = 0, count = paths->stack_count; id < count; id++)
-		drops[id] |= marks[id] == dropped;
+		drops[id] |= found[id] == dropped;
 }
 
 static bool add_function_filter(const struct filter_request *request, GError **error)

@@ -9,12 +9,6 @@ struct path_costs {
 	unsigned left_out;   /* the paths with any of this `enum path_recursion` cost nothing */
 };
 
-/* A node with all paths through it: those from its owner up to `end`. */
-struct path_span {
-	struct path_node at;
-	uint32_t end;
-};
-
 void path_costs_init(struct path_costs *costs, const struct view *view,
 		     const struct path_tree *tree, unsigned left_out);
 void path_costs_fini(struct path_costs *costs);
@@ -35,17 +29,4 @@ static inline uint32_t path_costs_find_stack(const struct path_costs *costs, uin
 
 /* Sets the stacks of some paths in `marks`. */
 void path_costs_mark_stacks(const struct path_costs *costs, uint32_t first, uint32_t end,
-			    uint32_t *marks);
-
-/* Which node of a path is looked for, where it has several wanted ones. */
-enum path_search {
-	SEARCH_OUTERMOST,
-	SEARCH_INNERMOST, /* nodes further out may be listed too */
-};
-
-/*
- * The nodes that have a cost and a function that `wanted` is true for, in the tree's order. The
- * caller frees them.
- */
-struct path_span *path_costs_find(const struct path_costs *costs, const bool *wanted,
-				  enum path_search kind, unsigned jobs, size_t *count);
+			    bool *marks);

@@ -126,6 +126,17 @@ static void link_part(void *context, size_t part, unsigned worker G_GNUC_UNUSED)
 		link_stacks(filling->tree, filling->place_of_path);
 }
 
+static struct found_nodes *found_nodes_new(uint32_t path_count)
+{
+	size_t count = path_count / STACKS_PER_JOB + 1;
+	struct found_nodes *found = g_malloc0(sizeof *found + (count + 1) * sizeof(GArray *));
+
+	found->function = NO_ID;
+	for (size_t i = 0; i < count; i++)
+		found->pieces[i] = g_array_new(false, false, sizeof(struct path_span));
+	return found;
+}
+
 struct path_tree *path_tree_new(struct path_list *list, unsigned jobs)
 {
 	uint32_t count = list->sequences->count;
@@ -147,6 +158,7 @@ struct path_tree *path_tree_new(struct path_list *list, unsigned jobs)
 		.first_node = big_realloc(NULL, count + (size_t)1, sizeof *tree->first_node),
 		.branch_depth = big_realloc(NULL, count, sizeof *tree->branch_depth),
 		.of_stack = g_steal_pointer(&list->of_stack),
+		.last_found = found_nodes_new(count),
 	};
 	number_nodes(tree, sorted);
 	big_renew(tree->functions, tree->first_node[count]);
@@ -161,6 +173,9 @@ struct path_tree *path_tree_new(struct path_list *list, unsigned jobs)
 
 void path_tree_free(struct path_tree *tree)
 {
+	for (GArray **piece = tree->last_found->pieces; *piece; piece++)
+		g_array_unref(*piece);
+	g_free(tree->last_found);
 	g_free(tree->first_node);
 	g_free(tree->branch);
 	g_free(tree->branch_depth);

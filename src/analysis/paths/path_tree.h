@@ -14,6 +14,18 @@ struct path_node {
 	uint32_t path;
 };
 
+/* A node with all paths through it: those from its owner up to `end`. */
+struct path_span {
+	struct path_node at;
+	uint32_t end;
+};
+
+/* The result of the last search in a tree: see path_search.c. */
+struct found_nodes {
+	uint32_t function; /* NO_ID unless it was for just one */
+	GArray *pieces[];  /* struct path_span, for each STACKS_PER_JOB paths; then NULL */
+};
+
 enum path_recursion {
 	PATH_REPEATS = 1 << 0,   /* it has some function twice */
 	PATH_HAS_CYCLE = 1 << 1, /* and folding would change it */
@@ -38,6 +50,8 @@ struct path_tree {
 	uint32_t *of_stack;    /* NO_ID for a stack that is left out */
 	uint32_t *stacks;      /* in the order of their paths */
 	uint32_t *first_stack; /* by path, into those */
+
+	struct found_nodes *last_found; /* the only part that changes */
 };
 
 /* Takes the list over. NULL if it was cancelled. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/paths/path_costs.h"
+#include "analysis/paths/path_search.h"
 
 enum {
 	MAX_PATH_PARTS = 2

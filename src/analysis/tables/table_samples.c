@@ -7,7 +7,7 @@
 struct part_search {
 	const struct table_input *input;
 	uint32_t part;
-	uint32_t *found; /* by stack */
+	bool *found; /* by stack */
 };
 
 static void find_part(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
@@ -21,21 +21,21 @@ static void find_part(void *context, size_t begin, size_t end, unsigned worker G
 					   table_input_list_parts(search.input, id, parts));
 }
 
-/* By stack: 1 or 0. */
-static uint32_t *stacks_with_part(const struct table_input *input, uint32_t part)
+/* By stack. The tree of paths does not tell which stacks show no function. */
+static bool *stacks_with_part(const struct table_input *input, uint32_t part)
 {
 	const struct view *view = input->view;
 	const struct path_tree *tree = table_input_paths(input);
 
-	if (tree) {
-		g_autofree uint32_t *bits = big_new(uint32_t, tree->function_count);
+	if (tree && part != input->expansion.hidden) {
+		g_autofree bool *wanted = big_new(bool, tree->function_count);
 
 		for (uint32_t id = 0; id + 1 < tree->function_count; id++)
-			bits[id] = input->part_of_function[id] == part + 1;
-		return view_mark_stacks(view, tree, bits);
+			wanted[id] = input->part_of_function[id] == part + 1;
+		return path_search_stacks(tree, wanted, view->profile->options.jobs);
 	}
 
-	uint32_t *found = big_realloc(NULL, view->stack_count, sizeof *found);
+	bool *found = big_realloc(NULL, view->stack_count, sizeof *found);
 
 	parallel_ranges(view->profile->options.jobs, view->stack_count, STACKS_PER_JOB, find_part,
 			&(struct part_search){ input, part, found });
@@ -50,7 +50,7 @@ GArray *table_sample_rows(const struct table *table, const struct table_row *row
 
 	table_input_init(&input, table, 0);
 
-	g_autofree uint32_t *has_part =
+	g_autofree bool *has_part =
 		table->has_totals ? stacks_with_part(&input, identity.part) : NULL;
 
 	return view_find_rows(input.view, has_part, input.groups, identity.group);

@@ -176,6 +176,22 @@ static inline struct batch batch_at(const struct row_pass *pass, size_t begin, s
 	return batch;
 }
 
+/* By runs of one thread's rows, so that no sum waits for the one before. */
+static void sum_even_batch(const struct row_pass *pass, struct batch batch, uint64_t *lanes)
+{
+	const uint32_t *thread_of = pass->view->profile->samples.thread;
+
+	for (size_t first = 0, end = 0; first < batch.count; first = end) {
+		uint32_t thread = thread_of[batch.rows[first]];
+
+		while (end < batch.count && thread_of[batch.rows[end]] == thread)
+			end++;
+		lanes[MIN(pass->lane_of_owner[thread], pass->lane_count - 1) *
+			      pass->bounds.buckets +
+		      batch.bucket] += (end - first) * batch.period;
+	}
+}
+
 static void sum_by_owner(void *context, size_t begin, size_t end, unsigned worker)
 {
 	const struct row_pass pass = *(const struct row_pass *)context;
@@ -187,6 +203,10 @@ static void sum_by_owner(void *context, size_t begin, size_t end, unsigned worke
 	for (; begin < end; begin += ROWS_PER_BATCH) {
 		struct batch batch = batch_at(&pass, begin, end);
 
+		if (batch.bucket != NO_ID && batch.period && !pass.owner_of_place) {
+			sum_even_batch(&pass, batch, lanes);
+			continue;
+		}
 		for (size_t i = 0; i < batch.count; i++) {
 			uint32_t row = batch.rows[i], bucket = batch.bucket;
 			uint32_t owner = pass.owner_of_place ? pass.owner_of_place[begin + i]
@@ -312,16 +332,22 @@ static void sum_by_function(void *context, size_t begin, size_t end, unsigned wo
 	}
 }
 
+/* Takes the values of a byte apart from the top bit down, which halves them each time. */
 static void gather_bytes(const struct row_pass *pass, uint64_t *lanes)
 {
 	size_t buckets = pass->bounds.buckets;
 
-	for (size_t i = 0; i < pass->view->profile->options.jobs * buckets; i++)
-		for (size_t lane = 0; lane < pass->lane_count; lane++)
-			for (size_t value = 0; value < BYTE_VALUES; value++)
-				lanes[lane * buckets + i % buckets] +=
-					(value >> lane % 8 & 1) *
-					pass->byte_sums[i].of[lane / 8][value];
+	for (size_t i = 0; i < pass->view->profile->options.jobs * buckets; i++) {
+		for (size_t lane = pass->lane_count; lane-- > 0;) {
+			uint64_t *sums = pass->byte_sums[i].of[lane / 8], with_bit = 0;
+
+			for (size_t value = 0, bit = (size_t)1 << lane % 8; value < bit; value++) {
+				with_bit += sums[bit + value];
+				sums[value] += sums[bit + value];
+			}
+			lanes[lane * buckets + i % buckets] += with_bit;
+		}
+	}
 }
 
 /* For each stack, a mask of the functions that it has. */

@@ -115,7 +115,7 @@ static void add_calls(struct tree *tree, uint32_t index, GArray *cursors)
 	for (uint32_t id = 0; id < layer->paths.function_count; id++)
 		wanted[id] = layer->ids[id] == tree->root.function;
 
-	g_autofree struct path_span *spans = path_costs_find(
+	g_autofree struct path_span *spans = path_search_nodes(
 		&layer->costs, wanted,
 		tree->direction == TREE_CALLEES ? SEARCH_INNERMOST : SEARCH_OUTERMOST, tree->jobs,
 		&count);
@@ -240,7 +240,7 @@ size_t tree_path_count(const struct tree *tree)
 GArray *tree_sample_rows(const struct tree *tree, const struct tree_node *node)
 {
 	const struct tree_cursor *cursors = node_cursors(node);
-	g_autofree uint32_t *passes = big_new(uint32_t, tree->view->stack_count);
+	g_autofree bool *passes = big_new(bool, tree->view->stack_count);
 
 	for (size_t i = 0; i < node_state_of(node)->cursor_count; i++) {
 		const struct tree_layer *layer = &tree->layers[cursors[i].layer];

@@ -80,8 +80,8 @@ static GArray *find_ways(const struct tree *tree, const bool *wanted, bool by_le
 		for (uint32_t id = 0; id + 1 < layer->paths.function_count; id++)
 			shown[id] = wanted[id] && layer->ids[id] != NO_ID;
 
-		g_autofree struct path_span *spans =
-			path_costs_find(&layer->costs, shown, SEARCH_OUTERMOST, tree->jobs, &count);
+		g_autofree struct path_span *spans = path_search_nodes(
+			&layer->costs, shown, SEARCH_OUTERMOST, tree->jobs, &count);
 
 		for (size_t i = 0; i < count; i++)
 			add_ways(ways, layer, spans[i], by_leaf);

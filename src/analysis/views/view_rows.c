@@ -40,8 +40,9 @@ static bool has_kept_length(const struct filter_set *filter_set, uint32_t row)
 /* The rows to choose from, and where the chosen ones go. */
 struct choice {
 	const struct view *view;
-	const struct view *among;             /* NULL for all rows of the profile */
-	const uint32_t *stack_marks, *groups; /* see view_find_rows */
+	const struct view *among; /* NULL for all rows of the profile */
+	const bool *stack_marks;  /* see view_find_rows, like the next two */
+	const uint32_t *groups;
 	uint32_t group;
 	size_t (*filter)(const struct choice *choice, const uint32_t *from, size_t count,
 			 uint32_t *rows);
@@ -286,7 +287,8 @@ void view_choose_rows(struct view *view, const struct view *parent)
 static size_t filter_marked(const struct choice *choice, const uint32_t *from, size_t count,
 			    uint32_t *rows)
 {
-	const uint32_t *stacks = choice->view->profile->samples.stack, *marks = choice->stack_marks;
+	const uint32_t *stacks = choice->view->profile->samples.stack;
+	const bool *marks = choice->stack_marks;
 	const uint32_t *groups =
 		choice->groups ? choice->groups + (from - choice->view->rows) : NULL;
 
@@ -296,7 +298,7 @@ static size_t filter_marked(const struct choice *choice, const uint32_t *from, s
 	return count;
 }
 
-GArray *view_find_rows(const struct view *view, const uint32_t *stack_marks, const uint32_t *groups,
+GArray *view_find_rows(const struct view *view, const bool *stack_marks, const uint32_t *groups,
 		       uint32_t group)
 {
 	GArray *found = g_array_sized_new(false, false, sizeof(uint32_t), view->row_count + 1);

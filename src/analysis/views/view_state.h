@@ -35,7 +35,7 @@ void view_release_rows(struct view *view);
  * The chosen rows (uint32_t, rising) whose stack is marked and whose group is this one. `groups` is
  * by place in the view's rows. Either array may be NULL. Some are missing if it is cancelled.
  */
-GArray *view_find_rows(const struct view *view, const uint32_t *stack_marks, const uint32_t *groups,
+GArray *view_find_rows(const struct view *view, const bool *stack_marks, const uint32_t *groups,
 		       uint32_t group);
 
 /* Whether the time filters leave anything of a row. */

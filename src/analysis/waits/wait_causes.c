@@ -2,6 +2,7 @@
 
 #include "analysis/keys/contexts.h"
 #include "base/index.h"
+#include "base/sort.h"
 #include "profile/spans.h"
 
 enum {
@@ -163,7 +164,6 @@ static void clear_wait_cause(void *wait_cause)
 			       ((const struct type *)left)->period); \
 	}
 
-HEAVIER_FIRST(share)
 HEAVIER_FIRST(wait_cause)
 HEAVIER_FIRST(wait_cause_stack)
 
@@ -182,6 +182,15 @@ static struct wait_cause wait_cause_of(const struct profile *profile, const stru
 	return wait_cause;
 }
 
+static uint32_t *order_heaviest_first(const GArray *shares)
+{
+	g_autofree uint64_t *keys = big_new(uint64_t, shares->len);
+
+	for (guint i = 0; i < shares->len; i++)
+		keys[i] = ~g_array_index(shares, struct share, i).period;
+	return sort_order(keys, shares->len);
+}
+
 GArray *wait_causes_new(const struct view *view)
 {
 	GArray *wait_causes = g_array_new(false, false, sizeof(struct wait_cause));
@@ -193,10 +202,13 @@ GArray *wait_causes_new(const struct view *view)
 	index_init(&gathering.keys, sizeof(struct share_key));
 	gather(&gathering);
 	index_fini(&gathering.keys);
-	g_array_sort(shares, heavier_share_first);
+
+	g_autofree uint32_t *order = order_heaviest_first(shares);
+
 	index_init(&known, 2 * sizeof(uint32_t));
-	for (guint i = 0; i < shares->len && g_array_index(shares, struct share, i).period; i++) {
-		const struct share *share = &g_array_index(shares, struct share, i);
+	for (guint i = 0; i < shares->len && g_array_index(shares, struct share, order[i]).period;
+	     i++) {
+		const struct share *share = &g_array_index(shares, struct share, order[i]);
 		const uint32_t key[] = { share->key.part, share->key.label };
 		uint32_t id = index_intern(&known, key, sizeof key);
 

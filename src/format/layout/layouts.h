@@ -8,6 +8,8 @@ layout_fn layout_sample;
 void layout_trailer(struct codec *codec, struct origin *origin);
 void layout_counters(struct codec *codec, struct words *words);
 size_t trailer_size(const struct attr *attr);
+struct origin trailer_decode(const struct recording *recording, uint32_t attr,
+			     const struct record *record);
 
 /* NO_ID where a record's id belongs to no attr. */
 uint32_t record_find_attr(const struct recording *recording, const struct record *record);

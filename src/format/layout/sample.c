@@ -303,6 +303,26 @@ uint32_t record_find_attr(const struct recording *recording, const struct record
 	return id ? recording_find_attr(recording, id) : 0;
 }
 
+__attribute__((flatten)) struct origin trailer_decode(const struct recording *recording,
+						      uint32_t attr, const struct record *record)
+{
+	size_t size = trailer_size(&recording->attrs[attr]);
+	struct origin origin = origin_unknown(attr);
+
+	if (!size || size + RECORD_HEADER_SIZE > record->size)
+		return origin;
+
+	struct codec codec = {
+		.mode = CODEC_DECODE,
+		.in = cursor_over((struct bytes){ record->bytes + record->size - size, size },
+				  recording->swapped),
+		.attr = &recording->attrs[attr],
+	};
+
+	layout_trailer(&codec, &origin);
+	return origin;
+}
+
 /* One large memset becomes a string instruction, which takes longer than all the decoding. */
 static void clear_sample(struct sample *sample)
 {

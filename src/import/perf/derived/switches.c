@@ -5,7 +5,7 @@
 #include "import/perf/derived/task_states.h"
 
 enum {
-	EVENTS_PER_JOB = 1 << 15,
+	BLOCKS_PER_JOB = 16,
 	RECORDS_AHEAD = 16,
 
 	/* Bits of common_flags: a hard interrupt, a soft one and an NMI. */
@@ -29,7 +29,8 @@ struct file_reading {
 	const struct attr_role *roles; /* by attr */
 	const uint8_t *kinds;          /* by event */
 	bool until_next_sample;
-	struct switches *pieces; /* each has the room that its input could fill */
+	const struct switches *all;
+	struct switches *pieces; /* in `all`, each with the room that its input could fill */
 	atomic_bool in_namespace;
 };
 
@@ -150,49 +151,43 @@ static inline __attribute__((always_inline)) void prefetch_at(const struct recor
 					  (uintptr_t)(position - record->position)));
 }
 
-static void read_records(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+static void read_record(const struct file_reading *reading, struct switches *piece,
+			const struct block *block, size_t index)
 {
-	const struct file_reading *reading = context;
 	const struct recording *recording = reading->recording;
-	struct switches piece = reading->pieces[begin / EVENTS_PER_JOB];
-	uint32_t nobody = reading->file->run->has_outsiders ? RECORD_UNKNOWN : 0;
 	const uint64_t *positions = (const void *)recording->side_records->data;
-	guint count = recording->side_records->len;
+	struct record record = block_record_at(recording, block, positions[index]);
+	uint64_t ahead = positions[MIN(index + RECORDS_AHEAD, recording->side_records->len - 1)];
 
-	for (size_t i = begin; i < end; i++) {
-		struct record record = recording_record_at(recording, positions[i]);
+	prefetch_at(&record, ahead);
+	prefetch_at(&record, ahead + 40);
 
-		prefetch_at(&record, positions[MIN(i + RECORDS_AHEAD, count - 1)]);
-		prefetch_at(&record, positions[MIN(i + RECORDS_AHEAD, count - 1)] + 40);
+	struct origin origin = record_origin(recording, &record);
+	uint32_t nobody = reading->file->run->has_outsiders ? RECORD_UNKNOWN : 0;
+	struct sched_event event = { .row = NO_ID,
+				     .tid = origin.tid ? origin.tid : nobody,
+				     .cpu = (uint16_t)MIN(origin.cpu, UNKNOWN_CPU) };
+	struct record_body body;
 
-		struct origin origin = record_origin(recording, &record);
-		struct sched_event event = { .row = NO_ID,
-					     .tid = origin.tid ? origin.tid : nobody,
-					     .cpu = (uint16_t)MIN(origin.cpu, UNKNOWN_CPU) };
-		struct record_body body;
-
-		if (record.type == PERF_RECORD_SWITCH ||
-		    record.type == PERF_RECORD_SWITCH_CPU_WIDE) {
-			event.kind = record.misc & PERF_RECORD_MISC_SWITCH_OUT ? SWITCH_LEAVES
-									       : SWITCH_RUNS;
-			event.flags = record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
-					      ? SWITCH_PREEMPTED
-					      : 0;
-		} else if ((record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) &&
-			   record_decode(recording, &record, &body)) {
-			event.kind = record.type == PERF_RECORD_FORK ? SWITCH_FORKED : SWITCH_EXITS;
-			event.tid = body.task.tid;
-		}
-		add_event(&piece, origin.time_ns, event);
+	if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE) {
+		event.kind =
+			record.misc & PERF_RECORD_MISC_SWITCH_OUT ? SWITCH_LEAVES : SWITCH_RUNS;
+		event.flags =
+			record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : 0;
+	} else if ((record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) &&
+		   record_decode(recording, &record, &body)) {
+		event.kind = record.type == PERF_RECORD_FORK ? SWITCH_FORKED : SWITCH_EXITS;
+		event.tid = body.task.tid;
 	}
-	reading->pieces[begin / EVENTS_PER_JOB] = piece;
+	add_event(piece, origin.time_ns, event);
 }
 
-static void read_fields(struct file_reading *reading, struct sched_event *event)
+static void read_fields(struct file_reading *reading, const struct block *block,
+			struct sched_event *event)
 {
 	const struct samples *samples = &reading->profile->samples;
 	struct record record =
-		recording_record_at(reading->recording, samples->position[event->row]);
+		block_record_at(reading->recording, block, samples->position[event->row]);
 	uint64_t ahead = samples->position[MIN(event->row + RECORDS_AHEAD,
 					       reading->profile->recorded_rows - 1)];
 	bool swapped = reading->recording->swapped;
@@ -218,49 +213,91 @@ static void read_fields(struct file_reading *reading, struct sched_event *event)
 		reading->in_namespace = true;
 }
 
-static void read_samples(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+static void read_sample(struct file_reading *reading, struct switches *piece,
+			const struct block *block, uint32_t row)
 {
-	struct file_reading *reading = context;
 	const struct profile *profile = reading->profile;
 	const struct samples *samples = &profile->samples;
-	struct switches piece = reading->pieces[begin / EVENTS_PER_JOB];
-	uint32_t first_row = profile->sources[reading->file->source].first_row;
+	struct sched_event event = { .row = row,
+				     .tid = profile_row_task(profile, row)->tid,
+				     .other = NO_ID,
+				     .cpu = samples->cpu[row],
+				     .kind = reading->kinds[samples->event[row]],
+				     .flags = reading->until_next_sample ? SWITCH_IMPLIES_RUNNING
+									 : 0 };
 
-	for (uint32_t row = first_row + (uint32_t)begin; row < first_row + end; row++) {
-		struct sched_event event = { .row = row,
-					     .tid = profile_row_task(profile, row)->tid,
-					     .other = NO_ID,
-					     .cpu = samples->cpu[row],
-					     .kind = reading->kinds[samples->event[row]],
-					     .flags = reading->until_next_sample
-							      ? SWITCH_IMPLIES_RUNNING
-							      : 0 };
-
-		if (reading->until_next_sample && event.kind == SWITCH_SAMPLED_LEAVING)
-			event.kind = SWITCH_TRACEPOINT;
-		piece.sample_count +=
-			event.kind == SWITCH_TRACEPOINT || event.kind == SWITCH_SAMPLED_LEAVING;
-		if (event.kind != SWITCH_NONE &&
-		    profile->events[samples->event[row]].traits & EVENT_HAS_FIELDS)
-			read_fields(reading, &event);
-		add_event(&piece, samples->time_ns[row], event);
-	}
-	reading->pieces[begin / EVENTS_PER_JOB] = piece;
+	if (reading->until_next_sample && event.kind == SWITCH_SAMPLED_LEAVING)
+		event.kind = SWITCH_TRACEPOINT;
+	piece->sample_count +=
+		event.kind == SWITCH_TRACEPOINT || event.kind == SWITCH_SAMPLED_LEAVING;
+	if (event.kind != SWITCH_NONE &&
+	    profile->events[samples->event[row]].traits & EVENT_HAS_FIELDS)
+		read_fields(reading, block, &event);
+	add_event(piece, samples->time_ns[row], event);
 }
 
-static void read_in_pieces(struct switches *switches, struct file_reading *reading, size_t count,
-			   parallel_range_fn *read)
+/* How many of the file's rows and other records lie before a block. */
+struct file_place {
+	size_t rows, records;
+};
+
+static struct file_place place_of_block(const struct file_reading *reading, size_t block)
 {
-	size_t piece_count = (count + EVENTS_PER_JOB - 1) / EVENTS_PER_JOB;
+	const struct recording *recording = reading->recording;
+	const struct source *source = &reading->profile->sources[reading->file->source];
+	uint64_t last =
+		block < recording->block_count ? recording->blocks[block].position - 1 : UINT64_MAX;
+
+	if (!block)
+		return (struct file_place){ 0 };
+	return (struct file_place){ count_at_most(reading->profile->samples.position +
+							  source->first_row,
+						  source->row_count, last),
+				    count_at_most((const void *)recording->side_records->data,
+						  recording->side_records->len, last) };
+}
+
+/* In file order, so that the file is fetched once and the events are nearly sorted. */
+static void read_block(struct file_reading *reading, struct switches *piece, size_t index)
+{
+	const struct block *block = &reading->recording->blocks[index];
+	uint32_t first_row = reading->profile->sources[reading->file->source].first_row;
+	const uint64_t *of_row = reading->profile->samples.position + first_row;
+	const uint64_t *of_record = (const void *)reading->recording->side_records->data;
+	struct file_place at = place_of_block(reading, index);
+	struct file_place end = place_of_block(reading, index + 1);
+
+	while (at.rows < end.rows || at.records < end.records) {
+		if (at.records == end.records ||
+		    (at.rows < end.rows && of_row[at.rows] < of_record[at.records]))
+			read_sample(reading, piece, block, first_row + (uint32_t)at.rows++);
+		else
+			read_record(reading, piece, block, at.records++);
+	}
+}
+
+static void read_blocks(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	struct file_reading *reading = context;
+	struct file_place start = place_of_block(reading, begin);
+	size_t first = reading->all->count + start.rows + start.records;
+	struct switches piece = { .events = reading->all->events + first,
+				  .times = reading->all->times + first,
+				  .first_ns = UINT64_MAX };
+
+	for (size_t block = begin; block < end; block++)
+		read_block(reading, &piece, block);
+	reading->pieces[begin / BLOCKS_PER_JOB] = piece;
+}
+
+static void read_in_pieces(struct switches *switches, struct file_reading *reading)
+{
+	size_t count = reading->recording->block_count;
+	size_t piece_count = (count + BLOCKS_PER_JOB - 1) / BLOCKS_PER_JOB;
 	g_autofree struct switches *pieces = reading->pieces = g_new(struct switches, piece_count);
 
-	for (size_t i = 0; i < piece_count; i++)
-		pieces[i] = (struct switches){
-			.events = switches->events + switches->count + i * EVENTS_PER_JOB,
-			.times = switches->times + switches->count + i * EVENTS_PER_JOB,
-			.first_ns = UINT64_MAX
-		};
-	parallel_ranges(reading->profile->options.jobs, count, EVENTS_PER_JOB, read, reading);
+	parallel_ranges(reading->profile->options.jobs, count, BLOCKS_PER_JOB, read_blocks,
+			reading);
 	for (size_t i = 0; i < piece_count; i++) {
 		memmove(switches->events + switches->count, pieces[i].events,
 			pieces[i].count * sizeof *switches->events);
@@ -284,12 +321,12 @@ static bool add_file(struct switches *switches, struct profile *profile,
 					.recording = file->records.recording,
 					.roles = roles,
 					.kinds = kinds,
-					.until_next_sample = until_next_sample };
+					.until_next_sample = until_next_sample,
+					.all = switches };
 
 	for (uint32_t attr = 0; attr < file->attr_count; attr++)
 		kinds[file->event_of_attr[attr]] = (uint8_t)roles[attr].kind;
-	read_in_pieces(switches, &reading, reading.recording->side_records->len, read_records);
-	read_in_pieces(switches, &reading, profile->sources[file->source].row_count, read_samples);
+	read_in_pieces(switches, &reading);
 	return reading.in_namespace;
 }
 
