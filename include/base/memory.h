@@ -28,6 +28,8 @@ unsigned memory_affordable_threads(unsigned wanted);
 void memory_populate(void *start, size_t size);
 
 void *big_alloc(size_t count, size_t size); /* zeroed */
+/* The same, cleared by several threads. For a table that the others would be waiting for. */
+void *big_alloc_parallel(size_t count, size_t size, unsigned jobs);
 void *big_realloc(void *array, size_t count, size_t size);
 
 #define big_new(type, count) ((type *)big_alloc((count), sizeof(type)))

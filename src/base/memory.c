@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/parallel.h"
+
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -90,6 +92,19 @@ void memory_populate(void *start, size_t size)
 void *big_alloc(size_t count, size_t size)
 {
 	return advise_huge(g_malloc0_n(MAX(count, 1), size), count * size);
+}
+
+static void clear_bytes(void *array, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	memset((char *)array + begin, 0, end - begin);
+}
+
+void *big_alloc_parallel(size_t count, size_t size, unsigned jobs)
+{
+	void *array = big_realloc(NULL, count, size);
+
+	parallel_ranges(jobs, count * size, HUGE_PAGE_SIZE, clear_bytes, array);
+	return array;
 }
 
 void *big_realloc(void *array, size_t count, size_t size)

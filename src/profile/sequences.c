@@ -129,7 +129,7 @@ static void make_room(struct slot_table *table, size_t most, unsigned workers)
 	if (needed <= old.count)
 		return;
 	table->count = (uint32_t)MIN(MAX(needed, 2 * (size_t)old.count), NO_ID - 1);
-	table->slots = big_new(struct slot, table->count);
+	table->slots = big_alloc_parallel(table->count, sizeof *table->slots, workers);
 	parallel_ranges(workers, old.count, SLOTS_PER_JOB, move_slots,
 			(struct slot_table[]){ old, *table });
 	g_free(old.slots);

@@ -197,9 +197,9 @@ static void add_up_stacks(struct view *view, struct adding *adding)
 	unsigned jobs = (unsigned)CLAMP(affordable, 1, all_jobs);
 	g_autofree struct cost **costs = adding->costs = g_new0(struct cost *, jobs + 1);
 
-	view->stack_costs = costs[0] = big_new(struct cost, view->stack_count);
-	for (unsigned worker = 1; worker < jobs; worker++)
-		costs[worker] = big_new(struct cost, view->stack_count);
+	for (unsigned worker = 0; worker < jobs; worker++)
+		costs[worker] = big_alloc_parallel(view->stack_count, sizeof **costs, all_jobs);
+	view->stack_costs = costs[0];
 	parallel_ranges(jobs, view->row_count, ROWS_PER_JOB, add_up_piece, adding);
 	if (jobs > 1)
 		parallel_ranges(all_jobs, view->stack_count, ROWS_PER_JOB, merge_piece, adding);

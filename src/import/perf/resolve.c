@@ -444,7 +444,7 @@ void resolver_run(struct resolver *resolver, struct perf_file *const *files, siz
 
 	if (count && resolver->batch++ == 0)
 		reserve_all_rows(resolver, files, count);
-	chain_cache_reserve(&resolver->chains, samples->capacity);
+	chain_cache_reserve(&resolver->chains, samples->capacity, resolver->profile->options.jobs);
 	resolver->end_row = samples->count;
 	for (size_t i = 0; i < count; i++) {
 		struct perf_file *file = files[i];

@@ -20,7 +20,7 @@ struct chain_cache {
 };
 
 /* Starts zeroed. Makes room for so many samples, while no worker runs. */
-void chain_cache_reserve(struct chain_cache *cache, size_t sample_count);
+void chain_cache_reserve(struct chain_cache *cache, size_t sample_count, unsigned jobs);
 void chain_cache_fini(struct chain_cache *cache);
 
 /* False where the stack takes more: registers, branches, later records or a guest's mappings. */
