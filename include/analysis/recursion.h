@@ -6,8 +6,19 @@
 
 #include "analysis/view.h"
 
-/* The length of the shortest run at its end that repeats the run before; 0 if there is none. */
-size_t recursion_last_cycle(const uint32_t *path, size_t length);
+enum {
+	LONGEST_CYCLE = 64 /* of calls, that --fold-recursion recognises */
+};
+
+/* Whether its last `cycle` calls repeat those before them. It must have twice as many. */
+static inline bool recursion_ends_in_cycle(const uint32_t *path, size_t length, size_t cycle)
+{
+	size_t same = 0;
+
+	while (same < cycle && path[length - 1 - same] == path[length - 1 - same - cycle])
+		same++;
+	return same == cycle;
+}
 
 /* Folds in place, and returns the new length. */
 size_t recursion_fold(uint32_t *path, size_t length);

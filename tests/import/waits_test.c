@@ -381,6 +381,27 @@ static void assert_lengths_are_exact(struct profile *profile)
 	}
 }
 
+/* So many that their lengths are ranked in pieces. */
+static void percentiles_of_many_waits_are_exact(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(24);
+	struct builder *builder = scheduling_new();
+	uint64_t time_ns = 1000;
+
+	for (uint32_t i = 0; i < 20000; i++) {
+		uint32_t tid = 1 + i % THREADS;
+
+		scheduling_switch(builder, time_ns += 1 + g_rand_int(random) % 5000, tid,
+				  (char)('a' + g_rand_int(random) % 3), false, 1 + tid % THREADS);
+	}
+
+	OWNED(profile) *profile = load(builder);
+
+	assert_int_equal(profile->events[profile_find_event(profile, "off-cpu")].total.samples,
+			 20000);
+	assert_lengths_are_exact(profile);
+}
+
 static void random_schedules_add_up(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(16);
@@ -440,6 +461,7 @@ int main(void)
 		cmocka_unit_test(system_calls_go_by_the_recorded_architecture),
 		cmocka_unit_test(elapsed_time_is_shared_among_running_threads),
 		cmocka_unit_test(random_schedules_add_up),
+		cmocka_unit_test(percentiles_of_many_waits_are_exact),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@ struct tree_filling {
 	struct path_tree *tree;
 	const struct sorted_path *sorted;
 	uint32_t *place_of_path; /* by its id in the list */
+	size_t paths_per_part;
 };
 
 static void copy_own_functions(void *context, size_t begin, size_t end,
@@ -53,7 +54,10 @@ struct open_path {
 	uint32_t *functions;
 	uint8_t *recursion; /* of the path up to there */
 	uint32_t depth;
-	uint32_t *uses; /* by function */
+
+	/* Depths plus one, or 0: of each function's innermost node, and of a node's next one
+	 * outwards. */
+	uint32_t *innermost, *same_above;
 };
 
 static void close_nodes(struct path_tree *tree, struct open_path *open, uint32_t depth,
@@ -61,45 +65,85 @@ static void close_nodes(struct path_tree *tree, struct open_path *open, uint32_t
 {
 	for (; open->depth > depth; open->depth--) {
 		tree->ends[open->nodes[open->depth - 1].node] = end;
-		open->uses[open->functions[open->depth - 1]]--;
+		open->innermost[open->functions[open->depth - 1]] =
+			open->same_above[open->depth - 1];
 	}
+}
+
+/* A cycle can only reach back to another node of the last function. */
+static bool ends_in_cycle(const struct open_path *open, uint32_t length)
+{
+	for (uint32_t above = open->same_above[length - 1];
+	     above && length - above <= MIN(length / 2, LONGEST_CYCLE);
+	     above = open->same_above[above - 1])
+		if (recursion_ends_in_cycle(open->functions, length, length - above))
+			return true;
+	return false;
+}
+
+static inline void open_node(const struct path_tree *tree, struct open_path *open,
+			     struct path_node at)
+{
+	unsigned recursion = open->depth ? open->recursion[open->depth - 1] : 0;
+	uint32_t *innermost = &open->innermost[tree->functions[at.node]];
+
+	open->nodes[open->depth] = at;
+	open->functions[open->depth] = tree->functions[at.node];
+	open->same_above[open->depth] = *innermost;
+	if (*innermost && !(recursion & PATH_HAS_CYCLE))
+		recursion |= ends_in_cycle(open, open->depth + 1) ? PATH_REPEATS | PATH_HAS_CYCLE
+								  : PATH_REPEATS;
+	*innermost = open->depth + 1;
+	open->recursion[open->depth++] = (uint8_t)recursion;
 }
 
 static void open_nodes(struct path_tree *tree, struct open_path *open, uint32_t path)
 {
-	unsigned recursion = open->depth ? open->recursion[open->depth - 1] : 0;
-
 	tree->branch[path] =
 		open->depth ? open->nodes[open->depth - 1] : (struct path_node){ .node = NO_ID };
-	for (uint32_t node = tree->first_node[path]; node < tree->first_node[path + 1]; node++) {
-		bool repeats = open->uses[tree->functions[node]]++ > 0;
-
-		open->nodes[open->depth] = (struct path_node){ node, path };
-		open->functions[open->depth] = tree->functions[node];
-		if (repeats && !(recursion & PATH_HAS_CYCLE))
-			recursion |= recursion_last_cycle(open->functions, open->depth + 1)
-					     ? PATH_REPEATS | PATH_HAS_CYCLE
-					     : PATH_REPEATS;
-		open->recursion[open->depth++] = (uint8_t)recursion;
-	}
-	tree->recursion[path] = (uint8_t)recursion;
+	for (uint32_t node = tree->first_node[path]; node < tree->first_node[path + 1]; node++)
+		open_node(tree, open, (struct path_node){ node, path });
+	tree->recursion[path] = open->recursion[open->depth - 1];
 }
 
-static void link_nodes(struct path_tree *tree)
+/* Each node's owner is the latest path that branches off above it. */
+static void open_whole_path(const struct path_tree *tree, struct open_path *open, uint32_t path)
+{
+	uint32_t length =
+		tree->branch_depth[path] + tree->first_node[path + 1] - tree->first_node[path];
+
+	for (uint32_t depth = length; depth-- > 0;) {
+		while (tree->branch_depth[path] > depth)
+			path--;
+		open->nodes[depth] = (struct path_node){
+			tree->first_node[path] + depth - tree->branch_depth[path], path
+		};
+	}
+	while (open->depth < length)
+		open_node(tree, open, open->nodes[open->depth]);
+}
+
+static void link_nodes(struct path_tree *tree, uint32_t first, uint32_t end)
 {
 	g_autofree struct path_node *nodes = g_new(struct path_node, tree->longest);
 	g_autofree uint32_t *functions = g_new(uint32_t, tree->longest);
 	g_autofree uint8_t *recursion = g_new(uint8_t, tree->longest);
-	g_autofree uint32_t *uses = big_new(uint32_t, tree->function_count);
-	struct open_path open = {
-		.nodes = nodes, .functions = functions, .recursion = recursion, .uses = uses
-	};
+	g_autofree uint32_t *same_above = g_new(uint32_t, tree->longest);
+	g_autofree uint32_t *innermost = big_new(uint32_t, tree->function_count);
+	struct open_path open = { .nodes = nodes,
+				  .functions = functions,
+				  .recursion = recursion,
+				  .innermost = innermost,
+				  .same_above = same_above };
 
-	for (uint32_t path = 0; path < tree->path_count; path++) {
+	if (first)
+		open_whole_path(tree, &open, first - 1);
+	for (uint32_t path = first; path < end; path++) {
 		close_nodes(tree, &open, tree->branch_depth[path], path);
 		open_nodes(tree, &open, path);
 	}
-	close_nodes(tree, &open, 0, tree->path_count);
+	if (end == tree->path_count)
+		close_nodes(tree, &open, 0, end);
 }
 
 /* The stacks that are left out are listed last, as one more path. */
@@ -116,14 +160,17 @@ static void link_stacks(struct path_tree *tree, const uint32_t *place_of_path)
 		of_stack[tree->stacks[i]] = NO_ID;
 }
 
+/* The first part is the stacks, and each other some paths. */
 static void link_part(void *context, size_t part, unsigned worker G_GNUC_UNUSED)
 {
 	const struct tree_filling *filling = context;
+	size_t size = filling->paths_per_part;
 
 	if (part == 0)
-		link_nodes(filling->tree);
-	else
 		link_stacks(filling->tree, filling->place_of_path);
+	else
+		link_nodes(filling->tree, (uint32_t)((part - 1) * size),
+			   (uint32_t)MIN(part * size, filling->tree->path_count));
 }
 
 static struct found_nodes *found_nodes_new(uint32_t path_count)
@@ -149,7 +196,10 @@ struct path_tree *path_tree_new(struct path_list *list, unsigned jobs)
 
 	struct path_tree *tree = g_new(struct path_tree, 1);
 	g_autofree uint32_t *place_of_path = big_realloc(NULL, count, sizeof *place_of_path);
-	struct tree_filling filling = { tree, sorted, place_of_path };
+	struct tree_filling filling = { .tree = tree,
+					.sorted = sorted,
+					.place_of_path = place_of_path,
+					.paths_per_part = MAX(count / jobs / 4, STACKS_PER_JOB) };
 
 	*tree = (struct path_tree){
 		.path_count = count,
@@ -167,7 +217,9 @@ struct path_tree *path_tree_new(struct path_list *list, unsigned jobs)
 	big_renew(tree->ends, tree->first_node[count]);
 	big_renew(tree->branch, count);
 	big_renew(tree->recursion, count);
-	parallel_for(count > STACKS_PER_JOB ? jobs : 1, 2, link_part, &filling);
+	parallel_for(count > STACKS_PER_JOB ? jobs : 1,
+		     1 + (count + filling.paths_per_part - 1) / filling.paths_per_part, link_part,
+		     &filling);
 	return tree;
 }
 

@@ -4,20 +4,15 @@
 #include "base/index.h"
 
 enum {
-	LONGEST_CYCLE = 64, /* of calls, that --fold-recursion recognises */
-	SEEN_WORDS = 8,
+	SEEN_WORDS = 8
 };
 
-size_t recursion_last_cycle(const uint32_t *path, size_t length)
+/* The length of the shortest; 0 if there is none. */
+static size_t last_cycle(const uint32_t *path, size_t length)
 {
-	for (size_t cycle = 1; cycle <= MIN(length / 2, LONGEST_CYCLE); cycle++) {
-		size_t same = 0;
-
-		while (same < cycle && path[length - 1 - same] == path[length - 1 - same - cycle])
-			same++;
-		if (same == cycle)
+	for (size_t cycle = 1; cycle <= MIN(length / 2, LONGEST_CYCLE); cycle++)
+		if (recursion_ends_in_cycle(path, length, cycle))
 			return cycle;
-	}
 	return 0;
 }
 
@@ -32,7 +27,7 @@ size_t recursion_fold(uint32_t *path, size_t length)
 
 		path[kept++] = path[i];
 		if (*word & bit)
-			kept -= recursion_last_cycle(path, kept);
+			kept -= last_cycle(path, kept);
 		*word |= bit;
 	}
 	return kept;
