@@ -388,6 +388,7 @@ static void percentiles_of_many_waits_are_exact(void **state G_GNUC_UNUSED)
 	struct builder *builder = scheduling_new();
 	uint64_t time_ns = 1000;
 
+	scheduling_switch(builder, time_ns, 0, 'K', STATE_RUNNING, 1);
 	for (uint32_t i = 0; i < 20000; i++) {
 		uint32_t tid = 1 + i % THREADS;
 
