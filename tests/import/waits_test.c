@@ -152,6 +152,20 @@ static struct profile *load_mutex_wait(const char *release, bool has_state)
 	return load(builder);
 }
 
+/* With a coarse clock, only the file's order tells that the sample came before its record. */
+static void a_switch_may_have_the_time_of_its_sample(void **state G_GNUC_UNUSED)
+{
+	struct builder *builder = scheduling_new();
+
+	scheduling_switch(builder, 100, 1, 'a', STATE_SLEEPING, 2);
+	add_switch_record(builder, 100, PERF_RECORD_MISC_SWITCH_OUT);
+	add_switch_record(builder, 500, 0);
+
+	OWNED(profile) *profile = load(builder);
+
+	assert_folded(profile, "event off-cpu", "front:a=400");
+}
+
 static void a_mutex_wait_under_proxy_execution_is_blocked(void **state G_GNUC_UNUSED)
 {
 	OWNED(profile) *by_state = load_mutex_wait("6.17.1", true);
@@ -453,6 +467,7 @@ int main(void)
 		cmocka_unit_test(an_open_wait_lasts_to_the_end_of_the_recording),
 		cmocka_unit_test(waits_without_wake_ups_are_not_called_blocked),
 		cmocka_unit_test(each_kernel_has_its_way_to_write_a_state),
+		cmocka_unit_test(a_switch_may_have_the_time_of_its_sample),
 		cmocka_unit_test(a_mutex_wait_under_proxy_execution_is_blocked),
 		cmocka_unit_test(fields_read_as_words_and_names_as_patterns),
 		cmocka_unit_test(time_that_was_not_seen_is_no_wait),

@@ -268,6 +268,7 @@ static void filter_paths(const struct filter_request *request, const bool *match
 	bool *drops = stack_drops(request->filter_set);
 	bool dropped = request->filter->kind == FILTER_IGNORE;
 
+	/* Copies are in no path. Without them, this is often the search that was made last. */
 	for (uint32_t id = 0; id + 1 < paths->function_count; id++)
 		wanted[id] = matches[id] && profile->names->functions[id]->shown_as == id;
 

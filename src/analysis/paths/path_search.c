@@ -38,7 +38,7 @@ static inline uint32_t last_wanted(const struct node_search *search, uint32_t pa
 	return node;
 }
 
-/* Of the nodes that only one path goes through, it lists the first and the last. */
+/* Of the nested nodes that only one path goes through, it lists at most the last. */
 static void search_piece(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
 	const struct node_search search = *(const struct node_search *)context;
@@ -116,6 +116,7 @@ struct path_span *path_search_nodes(const struct path_costs *costs, const bool *
 			struct path_span span = g_array_index(*pieces, struct path_span, i);
 			bool has_cost = before[span.end].samples != before[span.at.path].samples;
 
+			/* The last node of a lone path takes the place of its first. */
 			if (kind == SEARCH_INNERMOST)
 				kept -= has_cost & (previous.end == span.at.path + 1) &
 					(previous.at.path == span.at.path);
@@ -132,7 +133,7 @@ bool *path_search_stacks(const struct path_tree *tree, const bool *wanted, unsig
 {
 	bool *found = big_new(bool, tree->stack_count);
 	const uint32_t *stacks = tree->stacks;
-	uint32_t covered = 0; /* into those */
+	uint32_t next = 0; /* the stacks before it are done */
 
 	for (GArray *const *piece = find_nodes(tree, wanted, SEARCH_OUTERMOST, jobs); *piece;
 	     piece++) {
@@ -140,9 +141,8 @@ bool *path_search_stacks(const struct path_tree *tree, const bool *wanted, unsig
 			struct path_span span = g_array_index(*piece, struct path_span, i);
 			uint32_t end = tree->first_stack[span.end];
 
-			for (covered = MAX(covered, tree->first_stack[span.at.path]); covered < end;
-			     covered++)
-				found[stacks[covered]] = true;
+			for (next = MAX(next, tree->first_stack[span.at.path]); next < end; next++)
+				found[stacks[next]] = true;
 		}
 	}
 	return found;

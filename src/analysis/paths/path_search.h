@@ -1,4 +1,5 @@
-/* Finds the nodes of some functions in a tree of paths. `wanted` is by function. */
+/* Finds the nodes of some functions in a tree of paths, one search at a time. `wanted` is by
+ * function. */
 #pragma once
 
 #include "analysis/paths/path_costs.h"

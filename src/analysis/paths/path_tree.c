@@ -55,9 +55,9 @@ struct open_path {
 	uint8_t *recursion; /* of the path up to there */
 	uint32_t depth;
 
-	/* Depths plus one, or 0: of each function's innermost node, and of a node's next one
-	 * outwards. */
-	uint32_t *innermost, *same_above;
+	/* These hold a node's depth plus one, or 0 for none. */
+	uint32_t *innermost;  /* by function */
+	uint32_t *same_above; /* by depth: the next node outwards with the same function */
 };
 
 static void close_nodes(struct path_tree *tree, struct open_path *open, uint32_t depth,

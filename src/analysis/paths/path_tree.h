@@ -2,7 +2,7 @@
  * A profile's distinct paths as one tree of functions. The paths are sorted so that those through a
  * node follow each other, and each owns the nodes that the path before it lacks. A pass over the
  * nodes then reads a fraction of the frames, and a node's total is the difference of two sums.
- * A tree is constant, and its order differs from run to run.
+ * A tree is constant but for its last search, and its order differs from run to run.
  */
 #pragma once
 
@@ -51,7 +51,7 @@ struct path_tree {
 	uint32_t *stacks;      /* in the order of their paths */
 	uint32_t *first_stack; /* by path, into those */
 
-	struct found_nodes *last_found; /* the only part that changes */
+	struct found_nodes *last_found;
 };
 
 /* Takes the list over. NULL if it was cancelled. */

@@ -16,7 +16,8 @@ struct measuring {
 	uint32_t entry_count, row_count;
 	const uint32_t *places; /* by length */
 	size_t piece_size;
-	uint32_t *counts; /* by piece and row; then those of all earlier pieces */
+	uint32_t *counts; /* by piece and row: its own, until find_pieces puts those of all earlier
+			     ones */
 	bool *has_rank;   /* by piece */
 	struct lengths *all;
 };
@@ -101,7 +102,7 @@ static void rank_piece(void *context, size_t begin, size_t end, unsigned worker 
 	if (!measuring.has_rank[begin / measuring.piece_size])
 		return;
 
-	g_autofree uint32_t *wanted = big_new(uint32_t, measuring.row_count);
+	g_autofree uint32_t *next_ranks = big_new(uint32_t, measuring.row_count);
 
 	for (size_t at = begin; at < end; at++) {
 		uint32_t place = measuring.places[at], entry = measuring.entries[place];
@@ -109,11 +110,11 @@ static void rank_piece(void *context, size_t begin, size_t end, unsigned worker 
 		for (const uint32_t *row = measuring.rows + measuring.first[entry],
 				    *last = measuring.rows + measuring.first[entry + 1];
 		     row < last; row++) {
-			if (G_LIKELY(++seen[*row] < wanted[*row]))
+			if (G_LIKELY(++seen[*row] < next_ranks[*row]))
 				continue;
 			note_length(&measuring.all[*row], seen[*row],
 				    view->profile->samples.period[view->rows[place]]);
-			wanted[*row] = next_rank(&measuring.all[*row], seen[*row]);
+			next_ranks[*row] = next_rank(&measuring.all[*row], seen[*row]);
 		}
 	}
 }
@@ -129,7 +130,8 @@ static struct lengths *measure(const struct table *table)
 
 	row_map_init(&map, table);
 
-	/* Counting a piece reads all entries and their rows, so it should have as many waits. */
+	/* A piece has a count for each row and reads all entries, so it needs about as many waits.
+	 */
 	size_t piece_size = MAX(MIN(map.rows->len, count / jobs + 1),
 				MAX(row_count + (size_t)map.first->len / 8, SMALLEST_PIECE));
 	size_t piece_count = count / piece_size + 1;

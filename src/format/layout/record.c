@@ -189,21 +189,23 @@ bool record_decode(const struct recording *recording, const struct record *recor
 	return read_record(recording, record, NULL, body);
 }
 
-/* Only the trailer is read, since a recording can have millions of switches. */
 struct origin record_origin(const struct recording *recording, const struct record *record)
 {
-	struct sample sample;
+	struct record_body body;
 
 	if (record->type == PERF_RECORD_SAMPLE)
-		return sample_decode(recording, record, &sample) ? sample.origin
-								 : origin_unknown(0);
-	if (record->type >= RECORD_FIRST_USER_TYPE || !find_kind(record->type)->layout ||
-	    !recording->attr_count)
-		return origin_unknown(0);
+		return sample_decode(recording, record, &body.sample) ? body.sample.origin
+								      : origin_unknown(0);
+	/* There can be millions of these, and they have no field that could be damaged. */
+	if ((record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+	    recording->attr_count) {
+		uint32_t attr = record_find_attr(recording, record);
 
-	uint32_t attr = record_find_attr(recording, record);
-
-	return trailer_decode(recording, attr == NO_ID ? 0 : attr, record);
+		return trailer_decode(recording, attr == NO_ID ? 0 : attr, record);
+	}
+	return record->type < RECORD_FIRST_USER_TYPE && record_decode(recording, record, &body)
+		       ? body.origin
+		       : origin_unknown(0);
 }
 
 struct origin record_subject(const struct recording *recording, const struct record *record)

@@ -257,7 +257,7 @@ static struct file_place place_of_block(const struct file_reading *reading, size
 						  recording->side_records->len, last) };
 }
 
-/* In file order, so that the file is fetched once and the events are nearly sorted. */
+/* In file order, which decides between equal times. The file is then fetched only once, too. */
 static void read_block(struct file_reading *reading, struct switches *piece, size_t index)
 {
 	const struct block *block = &reading->recording->blocks[index];
