@@ -11,6 +11,8 @@ struct path {
 	size_t at;
 	int32_t sp_depth, fp_depth;
 	bool sp_known, fp_set;
+	struct fp_height height;            /* outlasts sp_known */
+	int32_t fixed_height;               /* before sp was first obscured */
 	int32_t saved_depths[COLUMN_COUNT]; /* 0: not saved */
 };
 
@@ -52,6 +54,30 @@ static void forget_popped(struct path *path)
 		if (path->saved_depths[column] > path->sp_depth)
 			path->saved_depths[column] = 0;
 	path->fp_set &= path->fp_depth <= path->sp_depth;
+}
+
+/* A later move of sp may undo an earlier one, but not the frame's fixed part. */
+static void track_height(struct path *path, const struct decoded_instruction *instruction)
+{
+	struct fp_height *height = &path->height;
+	int64_t bytes = height->bytes;
+
+	if (instruction->effect == EFFECT_SETS_FP) {
+		*height = (struct fp_height){ .known = true, .exact = true };
+		bytes = instruction->offset;
+	} else if (instruction->effect == EFFECT_REPLACES_FP) {
+		height->known = false;
+	} else if (instruction->effect == EFFECT_RESETS_SP) {
+		bytes = -(int64_t)instruction->offset;
+	} else if (instruction->effect == EFFECT_OBSCURES_SP) {
+		if (height->exact)
+			path->fixed_height = height->bytes;
+		bytes = path->fixed_height;
+		height->exact = false;
+	}
+	bytes -= instruction->sp_change;
+	height->known &= bytes >= 0 && bytes < LARGEST_FRAME;
+	height->bytes = height->known ? (int32_t)bytes : 0;
 }
 
 static void execute(const struct machine *machine, struct path *path,
@@ -108,6 +134,7 @@ static bool follow(struct path_search *search, struct path *path)
 		search->seen[path->at] = true;
 		path->at += instruction.length;
 		execute(search->machine, path, &instruction);
+		track_height(path, &instruction);
 		if (instruction.flow == FLOW_CALL) {
 			postpone(search, search->returns, path, path->at);
 			break;
@@ -196,8 +223,8 @@ static bool make_row(struct cfi_row *row, const struct machine *machine, const s
 	return true;
 }
 
-bool row_from_prologue(struct cfi_row *row, const struct machine *machine, struct bytes function,
-		       size_t offset)
+static bool find_path(struct path *path, const struct machine *machine, struct bytes function,
+		      size_t offset)
 {
 	function.size = MIN(function.size, LARGEST_FUNCTION);
 	if (!machine_reads_code(machine) || offset >= function.size)
@@ -209,11 +236,28 @@ bool row_from_prologue(struct cfi_row *row, const struct machine *machine, struc
 	struct path_search search = {
 		machine, function, offset, seen, branches, .returns = returns
 	};
-	struct path path = { .sp_depth = machine->link == NO_COLUMN ? machine->word_size : 0,
-			     .sp_known = true };
 
-	return (follow_all(&search, &path) || (search.has_table && follow_case(&search, &path))) &&
-	       make_row(row, machine, &path);
+	*path = (struct path){ .sp_depth = machine->link == NO_COLUMN ? machine->word_size : 0,
+			       .sp_known = true };
+	return follow_all(&search, path) || (search.has_table && follow_case(&search, path));
+}
+
+bool row_from_prologue(struct cfi_row *row, const struct machine *machine, struct bytes function,
+		       size_t offset)
+{
+	struct path path;
+
+	return find_path(&path, machine, function, offset) && make_row(row, machine, &path);
+}
+
+struct fp_height prologue_fp_height(const struct machine *machine, struct bytes function,
+				    size_t offset)
+{
+	struct path path;
+
+	return find_path(&path, machine, function, offset) && path.height.known
+		       ? path.height
+		       : (struct fp_height){ 0 };
 }
 
 bool prologue_sets_fp(const struct machine *machine, struct bytes function, size_t within)
