@@ -21,6 +21,7 @@ struct chain_fixer *chain_fixer_new(const struct model *model, struct symbolizer
 	memo_init(&fixer->calls, sizeof(struct known_call));
 	memo_init(&fixer->callers, sizeof(struct known_pair));
 	memo_init(&fixer->returns, sizeof(struct known_pair));
+	memo_init(&fixer->fits, sizeof(struct known_pair));
 	memo_init(&fixer->facts, sizeof(struct known_fact));
 	return fixer;
 }
@@ -31,6 +32,7 @@ void chain_fixer_free(struct chain_fixer *fixer)
 	memo_fini(&fixer->calls);
 	memo_fini(&fixer->callers);
 	memo_fini(&fixer->returns);
+	memo_fini(&fixer->fits);
 	memo_fini(&fixer->facts);
 	g_free(fixer);
 }

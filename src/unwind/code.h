@@ -36,6 +36,7 @@ struct chain_fixer {
 	struct memo calls;                        /* struct known_call */
 	struct memo callers; /* struct known_pair: a leaf's function and a call's target */
 	struct memo returns; /* struct known_pair: a function and a place in its likely caller */
+	struct memo fits;    /* struct known_pair: a function and a call that may have led to it */
 	struct memo facts;   /* struct known_fact */
 };
 
@@ -148,3 +149,12 @@ struct call_sites code_find_calls(struct chain_fixer *fixer, struct extent calle
 /* False where the file has no unwind table for the address. */
 bool code_outline_at(struct chain_fixer *fixer, uint64_t address, bool with_debug_frame,
 		     struct row_outline *outline);
+
+enum call_fit {
+	FIT_NONE,     /* there is no call, or it leads elsewhere */
+	FIT_POSSIBLE, /* the code does not show where it leads */
+	FIT_CERTAIN,
+};
+
+/* Whether the call before a return address leads to the function at `inside`, also by jumps. */
+enum call_fit code_call_fit(struct chain_fixer *fixer, uint64_t return_address, uint64_t inside);
