@@ -41,6 +41,9 @@ void unwinder_begin_batch(struct unwinder *unwinder);
 /*
  * Fills `frames`, leaf first, and returns how many: at least the leaf, unless the registers lack
  * the pc or are of an unknown machine. The sample must have user registers.
+ *
+ * sp and the pc are enough. A caller that only the link register would tell may then be given as
+ * its function's start plus one, or as UNKNOWN_CALLER (unwind/chain_fixer.h).
  */
 size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint32_t space,
 		    uint64_t moment, struct unwound_frame *frames, size_t capacity,

@@ -1,4 +1,9 @@
+#include "unwind/chain_fixer.h"
 #include "unwind/walk.h"
+
+enum {
+	MOST_TRIALS = 256
+};
 
 enum step_result {
 	STEP_FAILED, /* the frame's `failure` says why the walk ends */
@@ -20,12 +25,15 @@ struct unwinder *unwinder_new(const struct model *model, struct symbolizer *symb
 void unwinder_free(struct unwinder *unwinder)
 {
 	g_hash_table_unref(unwinder->sites_by_machine);
+	g_clear_pointer(&unwinder->fixer, chain_fixer_free);
 	g_free(unwinder);
 }
 
 void unwinder_begin_batch(struct unwinder *unwinder)
 {
 	unwinder->regions = (struct region_cache){ 0 };
+	if (unwinder->fixer)
+		chain_fixer_begin_batch(unwinder->fixer);
 }
 
 static struct sites *sites_for(struct unwinder *unwinder, const struct machine *machine)
@@ -58,6 +66,9 @@ static bool walk_begin(struct stack_walk *walk, struct unwinder *unwinder,
 	walk->all_registers = false;
 	frame_init(&walk->frame, unwinder->sites->machine, recording, sample);
 	walk->lowest_sp = walk->frame.stack.start;
+	walk->may_search =
+		!frame_knows(&walk->frame, walk->frame.machine->fp) && walk->frame.stack.size;
+	unwinder->trials_left = MOST_TRIALS;
 	return true;
 }
 
@@ -108,16 +119,29 @@ static bool check_caller(struct stack_walk *walk, bool from_leaf, struct site *s
 	       frame_fail(frame, UNWIND_NO_MAPPING);
 }
 
-/* Leaves the reason for its end in the frame's `failure`. */
-static size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, size_t capacity)
+/* Adds a caller that the step passes over. */
+static enum step_result search_for_caller(struct stack_walk *walk, struct site site,
+					  struct unwound_frame *frames, size_t *count,
+					  size_t capacity)
+{
+	uint64_t skipped;
+
+	if (!walk_step_by_search(walk, site, &skipped))
+		return STEP_FAILED;
+	if (skipped && *count < capacity)
+		frames[(*count)++] = (struct unwound_frame){ .address = skipped };
+	return STEP_BY_GUESS;
+}
+
+size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, size_t capacity)
 {
 	struct frame_state *frame = &walk->frame;
 	enum step_result last = STEP_BY_RULES;
 	struct site site;
 	size_t count = 0;
 
-	frames[count++] = (struct unwound_frame){ frame->pc, true };
-	if (!walk_locate(walk, frame->pc, &site)) {
+	frames[count++] = (struct unwound_frame){ frame->pc, frame->exact };
+	if (!walk_locate(walk, frame->pc - !frame->exact, &site)) {
 		frame->failure = UNWIND_NO_MAPPING;
 		return count;
 	}
@@ -125,6 +149,8 @@ static size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, si
 		bool from_leaf = frame->exact;
 		enum step_result taken = step_to_caller(walk, site);
 
+		if (G_UNLIKELY(taken == STEP_FAILED) && walk->may_search)
+			taken = search_for_caller(walk, site, frames, &count, capacity);
 		if (taken == STEP_FAILED || !check_caller(walk, from_leaf, &site))
 			break;
 

@@ -12,7 +12,9 @@ struct unwinder {
 	uint64_t abi, register_mask;
 	struct region_cache regions;
 	struct unwind_reach reach;
-	uint64_t last_fp; /* of the frame at which the last walk ended; 0 if it has none */
+	uint64_t last_fp;          /* of the frame at which the last walk ended; 0 if it has none */
+	struct chain_fixer *fixer; /* reads code for walk_step_by_search; NULL until then */
+	unsigned trials_left;      /* for the searches of this sample */
 };
 
 struct stack_walk {
@@ -20,9 +22,13 @@ struct stack_walk {
 	uint32_t space;
 	uint64_t moment;
 	bool all_registers;
+	bool may_search; /* the sample has sp, but no frame pointer */
 	struct frame_state frame;
 	uint64_t lowest_sp; /* the frame's sp, or a bound where that is not known */
 };
+
+/* Lists the frame and its callers. Leaves the reason for its end in the frame's `failure`. */
+size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, size_t capacity);
 
 /* Fills `site` unless nothing is mapped there. */
 const struct mapping *walk_locate(struct stack_walk *walk, uint64_t address, struct site *site);
@@ -39,3 +45,9 @@ bool walk_step_without_rules(struct stack_walk *walk, struct site site, const st
 
 /* A frame record does not always tell sp, but a caller that has one of its own does. */
 void walk_recover_sp(struct stack_walk *walk, const struct cfi_row *row);
+
+/*
+ * Takes a step that failed for want of the frame pointer or the link register. If it passes over a
+ * caller, `skipped` is a return address in that, or UNKNOWN_CALLER; otherwise it is 0.
+ */
+bool walk_step_by_search(struct stack_walk *walk, struct site site, uint64_t *skipped);

@@ -381,8 +381,7 @@ static void add_unwound(struct sample_walk *walk, struct words returns)
 
 	for (size_t i = count_repeated(walk, start, walker->user_space, walker->unwound, count);
 	     i < count; i++)
-		add_frame(walker, walker->user_space, walker->unwound[i].address,
-			  walker->unwound[i].exact);
+		add_corrected(walker, walker->user_space, walker->unwound[i]);
 	if (returns.count && (walker->end == UNWIND_STACK_SHORT ||
 			      walker->end == UNWIND_STACK_MISSING || walker->end == UNWIND_NO_FILE))
 		continue_by_chain(walk, walker->unwound[count - 1], returns);
