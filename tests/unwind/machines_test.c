@@ -7,7 +7,7 @@
 #include "support/test.h"
 #include "support/workshop.h"
 #include "symbols/binary_store.h"
-#include "unwind/unwinder.h"
+#include "unwind/chain_fixer.h"
 
 enum {
 	PID = 7,
@@ -19,9 +19,10 @@ struct variant {
 	const char *name;
 	const char *compiler_arch, *qemu_arch, *kernel_arch;
 	const char *flags;
-	bool steps;           /* it can sample every instruction */
-	bool decodes_calls;   /* so that a frameless function without rules is unwound */
-	bool bare_trampoline; /* under QEMU its signal trampoline has no rules and no vDSO */
+	bool steps;             /* it can sample every instruction */
+	bool decodes_calls;     /* so that a frameless function without rules is unwound */
+	bool bare_trampoline;   /* under QEMU its signal trampoline has no rules and no vDSO */
+	const char *maze_flags; /* NULL: it has no maze.c */
 };
 
 #define X86_64 "x86_64", "x86_64", "x86_64"
@@ -40,6 +41,16 @@ static const struct variant variants[] = {
 	  .decodes_calls = true },
 	{ "riscv64, unnamed in the recording", "riscv64", "riscv64", NULL, "-no-pie",
 	  .steps = false },
+	{ "x86-64, maze unoptimised", X86_64, "-no-pie", .maze_flags = "-O0" },
+	{ "x86-64, maze with frame pointers", X86_64, "-no-pie",
+	  .maze_flags = "-O2 -fno-omit-frame-pointer" },
+	{ "x86-64, maze without frame pointers", X86_64, "-no-pie",
+	  .maze_flags = "-O2 -fomit-frame-pointer" },
+	{ "aarch64, maze unoptimised", AARCH64, "-no-pie", .maze_flags = "-O0" },
+	{ "aarch64, maze with frame pointers", AARCH64, "-no-pie",
+	  .maze_flags = "-O2 -fno-omit-frame-pointer -mbranch-protection=pac-ret" },
+	{ "aarch64, maze without frame pointers", AARCH64, "-no-pie",
+	  .maze_flags = "-O2 -fomit-frame-pointer" },
 };
 
 struct scene {
@@ -73,10 +84,12 @@ static char *build_and_run(const struct variant *variant, const struct workshop 
 		"cc=\"$system-gcc -O2 -fno-pic -fno-optimize-sibling-calls\"\n"
 		"$cc -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables "
 		"-c no_rules.c -o \"$OUT/no_rules.o\"\n"
-		"$cc -fasynchronous-unwind-tables -Wl,-z,lazy %s capture.c \"$OUT/no_rules.o\" "
+		"maze='%s'; [ -z \"$maze\" ] || $system-gcc $maze -c maze.c -o \"$OUT/maze.o\"\n"
+		"$cc -fasynchronous-unwind-tables -Wl,-z,lazy %s capture.c \"$OUT\"/*.o "
 		"-o \"$OUT/capture\"\n"
 		"env -i $qemu -E LD_LIBRARY_PATH=/usr/$system/lib -L /usr/$system \"$OUT/capture\"",
-		variant->compiler_arch, variant->qemu_arch, variant->flags);
+		variant->compiler_arch, variant->qemu_arch,
+		variant->maze_flags ? variant->maze_flags : "", variant->flags);
 }
 
 static uint64_t next_number(char **line)
@@ -200,6 +213,8 @@ static const char *own_name(const struct capture *capture, struct unwound_frame 
 		model_find_region(capture->model, capture->space, address, MOMENT).mapping;
 	struct symbol symbol;
 
+	if (frame.address == UNKNOWN_CALLER)
+		return "[missing]";
 	if (!mapping || model_object(capture->model, mapping->object)->kind == OBJECT_MEMORY)
 		return mapping ? "[generated]" : "[unmapped]";
 
@@ -312,10 +327,9 @@ static void check_missing_stack(struct capture *capture)
 }
 
 /* Whatever the stack holds, every caller lies in code, and the caches make no difference. */
-static void check_scrambled(const struct capture *capture, const char *scene)
+static void check_scrambled(const struct capture *capture, struct sample sample)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	struct sample sample = sample_of(capture, scene);
 	int words = (int)(sample.user_stack.size / sizeof(uint64_t));
 	g_autofree uint64_t *copy = g_memdup2(sample.user_stack.data, sample.user_stack.size);
 
@@ -361,6 +375,136 @@ static void check_link_register(const struct capture *capture)
 	assert_int_equal(leaf_caller(capture, stack.frames[1].address, link), 0);
 }
 
+/* What the kernel tells of a sleeping thread. `values` must outlive the result. */
+static struct sample with_two_registers(const struct capture *capture, struct sample sample,
+					uint64_t values[2])
+{
+	unsigned sp = strcmp(capture->variant->qemu_arch, "aarch64") == 0 ? 31 : 7;
+
+	values[0] = words_get(sample.user_registers.values, sp);
+	values[1] = words_get(sample.user_registers.values, sp + 1);
+	sample.user_registers.mask = UINT64_C(3) << sp;
+	sample.user_registers.values = words_of(values, 2);
+	return sample;
+}
+
+static uint64_t function_start(const struct capture *capture, uint64_t return_address)
+{
+	const struct mapping *mapping =
+		model_find_region(capture->model, capture->space, return_address - 1, MOMENT)
+			.mapping;
+	uint64_t offset = mapping_offset(mapping, return_address - 1);
+	struct symbol symbol;
+
+	symbolizer_find_functions(capture->symbolizer, mapping->object, &offset, 1, &symbol);
+	return return_address - 1 - (offset - symbol.start);
+}
+
+/* Without the link register, a leaf's caller is at best known by its function. */
+static bool agrees(const struct capture *capture, const struct stack *found,
+		   const struct stack *truth)
+{
+	for (size_t i = 0; i < found->count; i++) {
+		uint64_t address = found->frames[i].address;
+
+		if (i == truth->count ||
+		    (address != truth->frames[i].address &&
+		     (i != 1 ||
+		      (address != UNKNOWN_CALLER &&
+		       address != function_start(capture, truth->frames[i].address) + 1))))
+			return false;
+	}
+	return true;
+}
+
+struct tally {
+	unsigned equal, cut, wrong;
+};
+
+static struct tally compare_with_two_registers(const struct capture *capture, const char *scene)
+{
+	struct tally tally = { 0 };
+	uint64_t values[2];
+
+	for (size_t i = 0; i < capture->scenes->len; i++) {
+		if (strcmp(scene_at(capture, i)->name, scene) != 0)
+			continue;
+
+		struct sample sample =
+			with_two_registers(capture, scene_at(capture, i)->sample, values);
+		struct stack truth = unwind(capture, &scene_at(capture, i)->sample);
+		struct stack found = unwind(capture, &sample);
+
+		assert_int_equal(truth.end, UNWIND_COMPLETE);
+		if (!agrees(capture, &found, &truth))
+			tally.wrong++;
+		else if (found.count == truth.count)
+			tally.equal++;
+		else
+			tally.cut++;
+	}
+	return tally;
+}
+
+static void check_short_dumps_with_two_registers(const struct capture *capture)
+{
+	struct sample sample = sample_of(capture, "plain");
+	struct stack truth = unwind(capture, &sample);
+	uint64_t values[2];
+
+	sample = with_two_registers(capture, sample, values);
+	while (sample.user_stack.size--) {
+		sample.user_stack_valid = sample.user_stack.size;
+
+		struct stack found = unwind(capture, &sample);
+
+		assert_true(agrees(capture, &found, &truth));
+		assert_true(found.count == truth.count || unwind_end_is_cut(found.end));
+	}
+}
+
+static void check_two_registers(const struct capture *capture)
+{
+	uint64_t values[2];
+
+	assert_int_equal(compare_with_two_registers(capture, "plain").equal, 1);
+	assert_int_equal(compare_with_two_registers(capture, "recursion").equal, 1);
+	assert_int_equal(compare_with_two_registers(capture, "signal").equal, 1);
+	assert_int_equal(compare_with_two_registers(capture, "no-rules").equal, 1);
+	assert_int_equal(compare_with_two_registers(capture, "framed-leaf").wrong, 0);
+	assert_int_equal(compare_with_two_registers(capture, "generated").wrong, 0);
+	check_short_dumps_with_two_registers(capture);
+	check_scrambled(capture, with_two_registers(capture, sample_of(capture, "signal"), values));
+}
+
+/* Some stale chains cannot be told from live ones. How many depends on the compiler. */
+static void check_maze(const struct capture *capture)
+{
+	struct tally fixed = compare_with_two_registers(capture, "fixed-maze");
+	struct tally all = compare_with_two_registers(capture, "maze");
+	unsigned count = all.equal + all.cut + all.wrong;
+	bool has_link = strcmp(capture->variant->qemu_arch, "aarch64") == 0;
+
+	assert_true(fixed.equal > 100);
+	assert_int_equal(fixed.cut + fixed.wrong, 0);
+	assert_in_range(all.equal, count * (has_link ? 35 : 85) / 100, count);
+	assert_in_range(all.wrong, 0, count * (has_link ? 10 : 3) / 100);
+}
+
+static void check_all_registers(struct capture *capture)
+{
+	check_scenes(capture);
+	if (capture->variant->steps)
+		check_every_instruction(capture);
+	if (strcmp(capture->variant->qemu_arch, "aarch64") == 0)
+		check_link_register(capture);
+	check_short_dumps(capture, "plain");
+	check_short_dumps(capture, "generated");
+	check_missing_stack(capture);
+	check_scrambled(capture, sample_of(capture, "signal"));
+	check_scrambled(capture, sample_of(capture, "no-rules"));
+}
+
 static void test_variant(void **state)
 {
 	const struct variant *variant = *state;
@@ -369,16 +513,14 @@ static void test_variant(void **state)
 	require_program(variant->compiler_arch, "-linux-gnu-gcc");
 	require_program("qemu-", variant->qemu_arch);
 	capture_init(&capture, variant);
-	check_scenes(&capture);
-	if (variant->steps)
-		check_every_instruction(&capture);
-	if (strcmp(variant->qemu_arch, "aarch64") == 0)
-		check_link_register(&capture);
-	check_short_dumps(&capture, "plain");
-	check_short_dumps(&capture, "generated");
-	check_missing_stack(&capture);
-	check_scrambled(&capture, "signal");
-	check_scrambled(&capture, "no-rules");
+	if (variant->maze_flags) {
+		check_maze(&capture);
+	} else {
+		check_all_registers(&capture);
+		if (g_strv_contains((const char *[]){ "x86_64", "aarch64", NULL },
+				    variant->qemu_arch))
+			check_two_registers(&capture);
+	}
 	capture_fini(&capture);
 }
 

@@ -13,6 +13,7 @@ enum {
 	SP = 0x70000,
 	CAPACITY = 16,
 	X86_BP_SP_IP = 0x1c0,
+	X86_SP_IP = 0x180,
 };
 
 struct task_setup {
@@ -120,6 +121,19 @@ static void test_a_handler_on_another_stack(void **state G_GNUC_UNUSED)
 	       "30000! no unwind rules");
 }
 
+/* Made-up code has no outermost frame, so a chain counts if it is long and leaves the copy. */
+static void test_a_frame_pointer_is_searched_for(void **state G_GNUC_UNUSED)
+{
+	struct task_setup sleeper = x86_64;
+
+	sleeper.mask = X86_SP_IP;
+	expect(sleeper, WORDS(SP, JIT),
+	       WORDS(42, SP + 24, JIT + 1, SP + 40, JIT + 2, SP + 56, JIT + 3, SP + 72, JIT + 4),
+	       "10000! 10001 10002 10003 10004 stack dump too short");
+	expect(sleeper, WORDS(SP, JIT), WORDS(42, SP + 24, JIT + 1), "10000! stack dump too short");
+	expect(sleeper, WORDS(SP, JIT), WORDS(42, JIT + 1, 0), "10000! no unwind rules");
+}
+
 static void test_other_machines(void **state G_GNUC_UNUSED)
 {
 	struct task_setup arm = { "armv7l", false, PERF_SAMPLE_REGS_ABI_32, 1 << 13 | 1 << 15 };
@@ -139,6 +153,7 @@ int main(void)
 		cmocka_unit_test(test_a_missing_file_ends_the_walk),
 		cmocka_unit_test(test_signatures_in_a_narrow_address_space),
 		cmocka_unit_test(test_a_handler_on_another_stack),
+		cmocka_unit_test(test_a_frame_pointer_is_searched_for),
 		cmocka_unit_test(test_other_machines),
 	};
 

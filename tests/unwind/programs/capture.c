@@ -216,6 +216,12 @@ int main(int count, char **arguments)
 {
 	stack_top = (void *)arguments;
 	install_handlers();
+	if (wander) {
+		scene = "maze";
+		wander(false);
+		scene = "fixed-maze";
+		wander(true);
+	}
 	scene = "plain";
 	growing(leaf);
 	scene = "recursion";

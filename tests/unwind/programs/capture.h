@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdbool.h>
+
 #define KEEP __attribute__((noipa))
 #define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
@@ -15,3 +17,6 @@
 void framed(void (*next)(void));
 void framed_leaf(void);
 void frameless(void);
+
+/* Only some variants have maze.c. */
+__attribute__((weak)) void wander(bool only_fixed_frames);
