@@ -15,7 +15,7 @@ struct lengths {
 
 static inline bool view_has_lengths(const struct view *view)
 {
-	return view->profile->events[view->event].lasts;
+	return event_has_lengths(view_event(view));
 }
 
 /* The places in view->rows of those that have a length, shortest first. The caller frees them. */

@@ -3,6 +3,7 @@
 
 #include "analysis/query.h"
 #include "analysis/timeline.h"
+#include "profile/spans.h"
 
 enum {
 	OVERVIEW_BUCKETS = 20,
@@ -21,6 +22,7 @@ struct hot_path {
 struct thread_group {
 	const struct task *busiest;
 	uint32_t count;
+	enum task_rank rank; /* the first of its threads' */
 	struct cost cost;
 	uint64_t lane[OVERVIEW_BUCKETS];
 };
@@ -30,6 +32,20 @@ struct wait_part {
 	const char *event;
 	struct cost cost;
 };
+
+/* The processes that ran one command. */
+struct command_cost {
+	const char *command;
+	uint32_t count;
+	uint64_t period;
+};
+
+enum {
+	STUCK_STATE_COUNT = 2
+};
+
+/* The values of the key `state` in which a thread is held up by others. */
+extern const char *const stuck_states[STUCK_STATE_COUNT];
 
 /* All lists are by falling cost. */
 struct overview {
@@ -47,6 +63,10 @@ struct overview {
 
 	/* Of the waits in the same selection, without the kernel's frames or a table; or NULL. */
 	struct overview *waits;
+	struct overview *stuck[STUCK_STATE_COUNT]; /* the same, of a whole machine's by state */
+
+	GArray *commands;                 /* struct command_cost; NULL unless there are several */
+	const struct view *commands_view; /* of wall time if there is that */
 };
 
 /* It points into the engine, which must not be trimmed. `wanted` limits the callers and paths. */

@@ -25,6 +25,7 @@ enum filter_kind {
 	FILTER_HIDE_KERNEL,    /* no argument */
 	FILTER_OWN_CODE,       /* no argument */
 	FILTER_HIDE_IDLE,      /* no argument */
+	FILTER_HIDE_IDLERS,    /* no argument */
 	FILTER_WHERE,          /* KEY=VALUE, for any key of a table */
 	FILTER_FOLD_RECURSION, /* no argument */
 	FILTER_LONGER,         /* a time; waits of exactly this length are kept */

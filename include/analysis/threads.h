@@ -1,15 +1,16 @@
 /*
  * A view's cost by process and thread. Threads are told apart by id and by use of that id, never by
- * name. Both lists hold only those with samples, by falling cost; in a view of waits, those that
- * only idle come last.
+ * name. Both lists hold only those with samples, by falling cost; in a view of waits, by rank
+ * first.
  */
 #pragma once
 
 #include "analysis/view.h"
+#include "profile/spans.h"
 
 struct thread_cost {
 	uint32_t task;
-	bool idles;
+	enum task_rank rank;
 	struct cost cost;
 };
 
@@ -18,7 +19,7 @@ struct process_cost {
 	struct cost cost;
 	const struct thread_cost *threads;
 	size_t thread_count;
-	bool idles; /* all of its threads idle */
+	enum task_rank rank; /* the first of its threads' */
 };
 
 struct thread_costs {

@@ -68,6 +68,20 @@ static inline bool attr_has_flag(const struct attr *attr, enum attr_flag flag)
 	return attr->flags >> flag & 1;
 }
 
+/* The type of an event that perf knows nothing of: see own_records.h. */
+#define OWN_EVENT_TYPE UINT32_C(0x56494450)
+
+static inline bool attr_is_own(const struct attr *attr)
+{
+	return attr->type == OWN_EVENT_TYPE;
+}
+
+/* How many of a recording's attrs are perf's. */
+static inline uint32_t attrs_of_perf(const struct attr *attrs, uint32_t count)
+{
+	return count - (count && attr_is_own(&attrs[count - 1]));
+}
+
 #define STACK_COPY_FIELDS ((uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
 
 static inline bool attr_copies_stack(const struct attr *attr)

@@ -29,3 +29,6 @@ struct feed_cut {
 
 /* Continues from an earlier result for the same bytes, or from a zeroed one. */
 struct feed_cut feed_find_cut(struct bytes bytes, struct feed_cut cut);
+
+/* Steps through whole records, from a zeroed one on. They have no position. */
+bool feed_next_record(struct bytes records, struct record *record);

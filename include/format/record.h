@@ -55,6 +55,7 @@ enum {
 
 enum {
 	MISC_MMAP_BUILD_ID = 1 << 14,
+	MISC_OWN_SAMPLE = 1 << 15, /* see own_records.h */
 	EVENT_UPDATE_NAME = 2,
 };
 
@@ -288,6 +289,18 @@ struct record_body {
 		struct build_id_entry build_id;
 	};
 };
+
+static inline bool record_is_update(const struct record_body *body, uint64_t kind)
+{
+	return body->type == RECORD_EVENT_UPDATE && body->tagged.tag == kind;
+}
+
+/* perf takes its id 0 for the first event, and skips a kind that it does not know. */
+static inline struct record_body record_of_update(uint64_t kind, struct bytes fields)
+{
+	return (struct record_body){ .type = RECORD_EVENT_UPDATE,
+				     .tagged = { .tag = kind, .bytes = fields } };
+}
 
 /* False for an unknown type and for a record that does not hold its fields. */
 MUST_CHECK bool record_decode(const struct recording *recording, const struct record *record,

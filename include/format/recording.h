@@ -180,3 +180,12 @@ static inline struct cursor recording_feature(const struct recording *recording,
 {
 	return cursor_over(recording->features[feature], recording->swapped);
 }
+
+/* Steps through its EVENT_UPDATE records. Start with `*at` at 0. */
+bool recording_next_update(const struct recording *recording, guint *at, struct record_body *body);
+
+/* Whether its last attr is that of sleepers: see own_records.h. */
+static inline bool recording_has_sleepers(const struct recording *recording)
+{
+	return attrs_of_perf(recording->attrs, recording->attr_count) < recording->attr_count;
+}

@@ -14,6 +14,7 @@ struct live_options {
 	struct copier_options out;
 	uint32_t command_pid; /* of a command that the records follow from its start; or 0 */
 	bool copies_stacks;
+	bool has_sleepers;             /* their event is added to those of the first records */
 	struct held_files *held_files; /* may be NULL */
 	size_t restart_size;           /* bytes between restarts of the file's import; 0: default */
 };
@@ -25,6 +26,9 @@ DEFINE_OWNED(live);
 
 /* Adds whole records. NULL declares that no later record is older than those added so far. */
 void live_add(struct live *live, GBytes *records, int64_t arrival_us);
+
+/* Adds records that are older than the last ones, but change no thread and no mapping. */
+void live_add_late(struct live *live, GBytes *records, int64_t arrival_us);
 
 /* What the recorder knows of the run up to the records added so far; times are CLOCK_MONOTONIC. */
 void live_set_status(struct live *live, struct run_status status);

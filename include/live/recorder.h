@@ -14,7 +14,8 @@ struct recorder_options {
 	const char *pids;    /* "7,8"; may be NULL */
 	bool whole_machine, no_inherit;
 	unsigned frequency; /* 0: the usual */
-	bool waits;
+	bool waits, syscalls;
+	bool keeps_arguments;   /* of commands, also those that name no file */
 	const char *call_graph; /* as perf spells it; plain "dwarf" leaves the size to us */
 	char **perf_flags;      /* may be NULL */
 	bool owns_command;      /* its output is kept from the terminal, and it ends with us */

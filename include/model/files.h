@@ -10,6 +10,8 @@ struct process {
 	uint32_t pid;
 	uint64_t began; /* 0: before the recording */
 	uint64_t ended;
+	uint64_t born;       /* at its fork, before any exec; 0: before the recording */
+	uint32_t parent_pid; /* 0 if it is not known */
 	/* A NAMESPACES record puts it in another PID namespace than the first task. */
 	bool contained;
 	uint32_t program; /* the object of its first executable mapping, or UNKNOWN_OBJECT */

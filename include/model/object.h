@@ -28,6 +28,7 @@ enum {
 	MISSING_FRAME_OFFSET = 1, /* a caller that a stack is known to lack */
 	NOT_SAMPLED_OFFSET,
 	NO_STACK_OFFSET,
+	RUNNABLE_OFFSET,
 };
 
 struct object {

@@ -46,6 +46,8 @@ enum event_trait {
 	/* Its rows are sums of an unknown number of samples; a cost's `samples` only tells it from
 	 * none. */
 	EVENT_HAS_WEIGHTS_ONLY = 1 << 19,
+
+	EVENT_HAS_STATE = 1 << 20, /* of a waiting thread */
 };
 
 enum {
@@ -58,7 +60,8 @@ enum wait_state {
 	WAIT_BLOCKED,
 	WAIT_RUNNABLE,
 	WAIT_PREEMPTED,
-	WAIT_UNSPLIT, /* blocked and then runnable, but the wake-up was not recorded */
+	WAIT_UNSPLIT,   /* blocked and then runnable, but the wake-up was not recorded */
+	WAIT_FOR_CHILD, /* which is recorded too, so wall time leaves this out */
 	WAIT_STATE_COUNT,
 };
 
@@ -88,7 +91,9 @@ struct event {
 	uint32_t part_of;       /* the event whose waits its rows divide, or NO_ID */
 	enum wait_state state;  /* of such parts */
 	bool lasts;             /* its rows are waits or spans: `period` is their length */
-	bool waiting;   /* its rows are whole off-CPU waits, which never overlap in a thread */
+	bool waiting;     /* its rows are whole off-CPU waits, which never overlap in a thread */
+	bool is_estimate; /* its waits are stretches between looks, whose lengths say nothing */
+	bool skips_child_waits;
 	bool on_cpu;    /* its samples are of time or cycles on a CPU */
 	bool helper;    /* it was recorded for the sake of a derived event */
 	bool custom;    /* --span or --weight made it */
@@ -103,6 +108,16 @@ struct event {
 static inline uint32_t event_member(const struct event *event, size_t index)
 {
 	return g_array_index(event->members, uint32_t, index);
+}
+
+static inline bool event_has_lengths(const struct event *event)
+{
+	return event->lasts && !event->is_estimate;
+}
+
+static inline bool event_is_queueing(const struct event *part)
+{
+	return part->state == WAIT_RUNNABLE || part->state == WAIT_PREEMPTED;
 }
 
 bool event_has_member(const struct event *event, uint32_t id);

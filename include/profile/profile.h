@@ -46,6 +46,11 @@ struct task {
 	uint32_t pid, tid;
 	uint32_t pid_use, tid_use;
 	uint32_t run; /* ids of different runs have nothing to do with each other */
+
+	/* Of its process, where the recording has commands. Unknown times are 0. */
+	const char *command; /* the last; else NULL */
+	uint32_t parent_pid, parent_use;
+	struct time_range lifetime;
 };
 
 /* A task in one source, for as long as its name and address space stay the same. */
@@ -54,6 +59,7 @@ struct sampled_thread {
 	uint32_t task;
 	uint32_t space;
 	uint32_t source;
+	const char *command; /* interned too; NULL where the recording has none */
 };
 
 /* The recorded rows of a source lie together, in file order. */
@@ -103,6 +109,7 @@ struct profile {
 	struct sampled_thread *threads;
 	struct task *tasks;
 	uint32_t thread_count, task_count;
+	bool has_commands;
 
 	struct event *events; /* the recorded ones first */
 	uint32_t event_count, recorded_event_count;

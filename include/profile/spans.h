@@ -4,9 +4,11 @@
  */
 #pragma once
 
+#include "format/own_records.h"
 #include "profile/profile.h"
 
 #define INTERRUPT_LABEL "[interrupt]"
+#define THROTTLED_LABEL "[throttled]"
 #define NO_LABEL "[none]"
 #define UNRECORDED_LABEL "[not recorded]"
 
@@ -15,6 +17,8 @@ struct row_link {
 	uint32_t opener; /* the recorded row that it is derived from */
 	uint32_t closer; /* the one that ended a span, or woke a waiting thread; else NO_ID */
 	uint32_t labels[LABELS_PER_ROW]; /* the event's `labels` say what they mean */
+	uint8_t state;                   /* enum thread_state, of a wait */
+	bool for_lock, for_child;
 };
 
 enum {
@@ -28,6 +32,21 @@ struct time_slice {
 	uint32_t source;
 };
 
+/* What a thread's waits tell about it, in the order of their interest. */
+enum task_rank {
+	TASK_STUCK =
+		-1, /* on a whole machine: much of its waiting is uninterruptible or for locks */
+	TASK_ORDINARY,
+	TASK_IDLES,
+};
+
+/* A cgroup whose limit on CPU time held up recorded processes. */
+struct throttled_cgroup {
+	const char *path;
+	double cpus; /* its limit */
+	uint64_t throttled_ns;
+};
+
 struct spans {
 	struct row_link *links; /* by row, from the first derived one */
 	size_t link_capacity;
@@ -39,7 +58,15 @@ struct spans {
 	struct parallelism *parallelism; /* by run; NULL until it is asked for */
 	uint32_t run_count;
 
-	bool *only_idles;   /* by task; NULL without waits */
+	int8_t *ranks;        /* by task: enum task_rank; NULL without waits */
+	GPtrArray *deadlocks; /* const char *: each in words */
+	GArray *throttled;    /* struct throttled_cgroup */
+	bool whole_machine;   /* the waits are those of all its threads */
+
+	/* Sums over all threads. Idle ones, and waits for recorded children, are not in the first.
+	 */
+	uint64_t asleep_ns, queued_ns, throttled_ns;
+
 	uint32_t cpu_count; /* of the runs that saw whole machines; else 0 */
 	uint64_t cut_waits; /* waits that end, or would begin, where records were lost */
 	uint64_t lost_spans;
@@ -82,7 +109,18 @@ static inline uint32_t profile_whole_row(const struct profile *profile, uint32_t
 /* How many threads were on a CPU when a row began; NO_ID if its run does not tell. */
 uint32_t profile_row_parallelism(struct profile *profile, uint32_t row);
 
+static inline enum task_rank task_rank(const struct profile *profile, uint32_t task)
+{
+	return profile->spans && profile->spans->ranks ? profile->spans->ranks[task]
+						       : TASK_ORDINARY;
+}
+
 static inline bool task_only_idles(const struct profile *profile, uint32_t task)
 {
-	return profile->spans && profile->spans->only_idles && profile->spans->only_idles[task];
+	return task_rank(profile, task) == TASK_IDLES;
+}
+
+static inline bool profile_has_deadlock(const struct profile *profile)
+{
+	return profile->spans && profile->spans->deadlocks->len;
 }

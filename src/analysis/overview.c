@@ -15,6 +15,8 @@ enum {
 	CANDIDATES_PER_CALLER = 5 /* each takes a pass over all paths */
 };
 
+const char *const stuck_states[] = { "uninterruptible", "lock" };
+
 static bool goes_on_to(const struct tree_node *leaf, const struct tree_node *caller, bool is_first)
 {
 	return (is_first && caller->depth <= 2) ||
@@ -48,15 +50,15 @@ static int costlier_path_first(const void *left, const void *right)
 		       ((const struct hot_path *)left)->cost.period);
 }
 
-static void find_paths(struct overview *overview, size_t wanted)
+static void find_paths(GArray *paths, struct view *view, size_t wanted)
 {
-	OWNED(tree) *tree = tree_new(overview->view, NULL, TREE_CALLERS, NULL);
+	OWNED(tree) *tree = tree_new(view, NULL, TREE_CALLERS, NULL);
 	size_t count;
 	const struct tree_node *const *leaves = tree_children(tree, tree_root(tree), &count);
 
 	for (size_t i = 0; i < MIN(count, wanted); i++)
-		add_paths(overview->paths, tree, leaves[i], leaves[i], (struct hot_path){ 0 });
-	g_array_sort(overview->paths, costlier_path_first);
+		add_paths(paths, tree, leaves[i], leaves[i], (struct hot_path){ 0 });
+	g_array_sort(paths, costlier_path_first);
 }
 
 static bool passes_cost_on(struct view *view, const struct function *function)
@@ -85,8 +87,10 @@ static void find_callers(struct overview *overview, size_t wanted)
 
 static int costlier_group_first(const void *left, const void *right)
 {
-	return COMPARE(((const struct thread_group *)right)->cost.period,
-		       ((const struct thread_group *)left)->cost.period);
+	const struct thread_group *a = left, *b = right;
+
+	return a->rank != b->rank ? COMPARE(a->rank, b->rank)
+				  : COMPARE(b->cost.period, a->cost.period);
 }
 
 static struct thread_group *group_of(GArray *groups, GHashTable *positions, const struct task *task)
@@ -118,7 +122,7 @@ static void group_threads(struct overview *overview, const struct thread_costs *
 		struct thread_group *group =
 			group_of(overview->threads, positions, &view->profile->tasks[tasks[i]]);
 
-		group->count++;
+		group->rank = group->count++ ? group->rank : costs->threads[i].rank;
 		cost_add(&group->cost, costs->threads[i].cost);
 		for (size_t bucket = 0; lanes && bucket < OVERVIEW_BUCKETS; bucket++) {
 			group->lane[bucket] += lanes[i * OVERVIEW_BUCKETS + bucket];
@@ -186,26 +190,88 @@ static struct overview *summarise(struct query_engine *engine, const struct answ
 	};
 	measure_lengths(overview);
 	add_parts(overview, engine);
-	find_paths(overview, wanted);
+	find_paths(overview->paths, view, wanted);
 	group_threads(overview, view_threads(answer->view));
 	return overview;
 }
 
-/* The kernel's frames of a wait are nearly always the scheduler's. */
+/* The kernel's frames of a wait are nearly always the scheduler's. `state` may be NULL. */
 static struct overview *summarise_waits(struct query_engine *engine, const struct view *view,
-					size_t wanted)
+					const char *state, size_t wanted)
 {
 	OWNED(selection) *selection = selection_copy(view->selection);
+	g_autofree char *condition = state ? g_strconcat("state=", state, NULL) : NULL;
 	struct answer answer;
 
-	if (view_event(view)->derived)
-		return NULL;
 	selection_set_event(selection, "off-cpu");
 	if (!selection_add(selection, FILTER_HIDE_KERNEL, NULL, NULL) ||
+	    (state && !selection_add(selection, FILTER_WHERE, condition, NULL)) ||
 	    !query_run(engine, &(struct query){ .selection = selection }, &answer, NULL) ||
 	    !answer.view->total.samples)
 		return NULL;
-	return summarise(engine, &answer, wanted);
+
+	struct overview *overview = summarise(engine, &answer, wanted);
+
+	/* The paths of idle threads and of waits for children would push out all others. */
+	if (!state && view->profile->spans &&
+	    selection_add(selection, FILTER_HIDE_IDLERS, NULL, NULL) &&
+	    (view->profile->spans->whole_machine || view->profile->has_commands) &&
+	    (profile_find_derived_event(view->profile, "off-cpu:child") == NO_ID ||
+	     selection_add(selection, FILTER_WHERE, "state!=child", NULL)) &&
+	    query_run(engine, &(struct query){ .selection = selection }, &answer, NULL) &&
+	    answer.view->total.samples) {
+		g_array_set_size(overview->paths, 0);
+		find_paths(overview->paths, answer.view, wanted);
+	}
+	return overview;
+}
+
+static int costlier_command_first(const void *left, const void *right)
+{
+	return COMPARE(((const struct command_cost *)right)->period,
+		       ((const struct command_cost *)left)->period);
+}
+
+static GArray *sum_commands(const struct view *view)
+{
+	const struct thread_costs *costs = view_threads(view);
+	g_autoptr(GArray) commands = g_array_new(false, true, sizeof(struct command_cost));
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < costs->process_count; i++) {
+		char *line = (char *)costs->processes[i].task->command;
+
+		if (line && !g_hash_table_contains(places, line)) {
+			g_hash_table_insert(places, line, GUINT_TO_POINTER(commands->len));
+			g_array_append_vals(commands, &(struct command_cost){ .command = line }, 1);
+		}
+		if (!line)
+			continue;
+
+		struct command_cost *cost =
+			&g_array_index(commands, struct command_cost,
+				       GPOINTER_TO_UINT(g_hash_table_lookup(places, line)));
+
+		cost->count++;
+		cost->period += costs->processes[i].cost.period;
+	}
+	g_array_sort(commands, costlier_command_first);
+	return commands->len > 1 ? g_steal_pointer(&commands) : NULL;
+}
+
+static void find_commands(struct overview *overview, struct query_engine *engine)
+{
+	const struct profile *profile = overview->view->profile;
+	OWNED(selection) *selection = selection_copy(overview->view->selection);
+	struct answer answer = { .view = overview->view };
+
+	selection_set_event(selection, "wall");
+	if (overview->waits && !profile->spans->whole_machine &&
+	    (!selection_add(selection, FILTER_HIDE_IDLERS, NULL, NULL) ||
+	     !query_run(engine, &(struct query){ .selection = selection }, &answer, NULL)))
+		return;
+	overview->commands_view = answer.view;
+	overview->commands = sum_commands(answer.view);
 }
 
 struct overview *overview_new(struct query_engine *engine, const struct answer *answer,
@@ -217,13 +283,26 @@ struct overview *overview_new(struct query_engine *engine, const struct answer *
 	if (!overview->functions)
 		return NULL;
 	find_callers(overview, wanted);
-	overview->waits = summarise_waits(engine, answer->view, wanted);
+	if (!view_event(answer->view)->derived)
+		overview->waits = summarise_waits(engine, answer->view, NULL, wanted);
+
+	const struct profile *profile = answer->view->profile;
+
+	for (size_t i = 0; i < STUCK_STATE_COUNT; i++)
+		if (overview->waits && profile->spans && profile->spans->whole_machine)
+			overview->stuck[i] =
+				summarise_waits(engine, answer->view, stuck_states[i], wanted);
+	if (profile->has_commands)
+		find_commands(overview, engine);
 	return g_steal_pointer(&overview);
 }
 
 void overview_free(struct overview *overview)
 {
 	g_clear_pointer(&overview->waits, overview_free);
+	for (size_t i = 0; i < STUCK_STATE_COUNT; i++)
+		g_clear_pointer(&overview->stuck[i], overview_free);
+	g_clear_pointer(&overview->commands, g_array_unref);
 	g_ptr_array_unref(overview->callers);
 	g_array_unref(overview->parts);
 	g_array_unref(overview->paths);

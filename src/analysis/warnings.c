@@ -116,6 +116,30 @@ static void add_damage(GArray *warnings, const struct profile *profile)
 		    "the hardware trace is not decoded");
 }
 
+static void add_holdups(GArray *warnings, const struct profile *profile)
+{
+	const struct spans *spans = profile->spans;
+
+	for (guint i = 0; spans && i < spans->deadlocks->len; i++)
+		add(warnings, true,
+		    "None of these waits has a timeout, so none can end. Threads shows their "
+		    "stacks, "
+		    "and so does `perfdive stacks PID` while the process lives.",
+		    "deadlock: %s", (const char *)spans->deadlocks->pdata[i]);
+	for (guint i = 0; spans && i < spans->throttled->len; i++) {
+		const struct throttled_cgroup *cgroup =
+			&g_array_index(spans->throttled, struct throttled_cgroup, i);
+
+		add(warnings,
+		    (double)cgroup->throttled_ns >=
+			    serious_fault * (double)(profile->last_ns - profile->first_ns),
+		    "Its threads could not run, however idle the machine was. Raise that limit "
+		    "(cpu.max, docker --cpus, a pod's limits.cpu), or use fewer threads.",
+		    "cgroup %s was throttled for %s at its limit of %.3g CPUs", cgroup->path,
+		    text_duration(cgroup->throttled_ns).text, cgroup->cpus);
+	}
+}
+
 static void add_open_waits(GArray *warnings, const struct view *view)
 {
 	const struct profile *profile = view->profile;
@@ -251,9 +275,14 @@ static void add_placeholders(GArray *warnings, const struct view *view)
 		    percent(unsampled).text);
 	if (stackless > 0)
 		add(warnings, stackless >= serious_fault,
-		    "Threads left their CPUs too often for each stack and waker to be taken. The "
-		    "waits' "
-		    "lengths are exact, and the CPU samples show the calls that wait.",
+		    view_event(view)->is_estimate ? "Reading a sleeping thread's stack needs the "
+						    "right to trace it: record as "
+						    "root, start it with perfdive record, or set "
+						    "sysctl kernel.yama.ptrace_scope=0."
+						  : "Threads left their CPUs too often for each "
+						    "stack and waker to be taken. The "
+						    "waits' lengths are exact, and the CPU samples "
+						    "show the calls that wait.",
 		    "%s of the cost is in waits with [no stack]", percent(stackless).text);
 }
 
@@ -458,6 +487,7 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	GArray *warnings = g_array_new(false, false, sizeof(struct warning));
 
 	g_array_set_clear_func(warnings, warning_clear);
+	add_holdups(warnings, view->profile);
 	add_damage(warnings, view->profile);
 	add_losses(warnings, view->profile);
 	add_unsampled_time(warnings, view->profile);

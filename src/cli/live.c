@@ -36,6 +36,8 @@ static bool choose_recording(const struct invocation *invocation, struct recorde
 			invocation->all_cpus || (!invocation->workload && !invocation->pids),
 		.frequency = (unsigned)frequency,
 		.waits = invocation->waits,
+		.syscalls = invocation->syscalls,
+		.keeps_arguments = invocation->arguments,
 		.call_graph = invocation->call_graph ? invocation->call_graph : "dwarf",
 		.perf_flags = (char **)invocation->perf_flags->pdata,
 		.owns_command = top,

@@ -12,6 +12,7 @@ enum {
 	MOST_ROWS = 8,
 	NAME_CELLS = 56,
 	CALLER_CELLS = 36,
+	COMMAND_CELLS = 100,
 };
 
 struct summary_page {
@@ -136,6 +137,13 @@ static void write_text_run_length(struct run_length length, struct output *outpu
 		output_printf(output, ", with %s on a CPU (%.0f%%)",
 			      text_duration(length.cpu_ns).text,
 			      100 * (double)length.cpu_ns / (double)length.elapsed_ns);
+	if (!length.queued_ns && !length.throttled_ns && !length.waiting_ns)
+		return;
+	output_printf(output,
+		      "\n# its threads spent %s%s waiting, %s waiting for a CPU, and %s throttled",
+		      length.is_estimate ? "about " : "", text_duration(length.waiting_ns).text,
+		      text_duration(length.queued_ns).text,
+		      text_duration(length.throttled_ns).text);
 }
 
 static void write_text_heading(const struct overview *overview, struct output *output)
@@ -160,15 +168,48 @@ static void write_text_heading(const struct overview *overview, struct output *o
 	output_char(output, '\n');
 }
 
-static void write_text_waits(const struct summary_page *summary, struct output *output)
+/* `state` is NULL for all waits. */
+static void write_text_waits(const struct summary_page *summary, const struct overview *waits,
+			     const char *state, struct output *output)
 {
-	const struct overview *waits = summary->overview->waits;
-
-	output_printf(output, "\nWaits off the CPU: %s in all, without the kernel's frames\n",
+	output_printf(output, "\nWaits %s%s: %s%s in all, without the kernel's frames\n",
+		      state ? "with state=" : "off the CPU", state ? state : "",
+		      view_event(waits->view)->is_estimate ? "an estimated " : "",
 		      text_duration(waits->view->total.period).text);
 	write_text_lengths(waits, output);
 	write_text_paths(waits, summary->long_rows, output);
 	write_text_threads(waits, summary->long_rows, output);
+}
+
+static void write_text_all_waits(const struct summary_page *summary, struct output *output)
+{
+	const struct overview *overview = summary->overview;
+
+	for (size_t i = 0; i < STUCK_STATE_COUNT; i++)
+		if (overview->stuck[i])
+			write_text_waits(summary, overview->stuck[i], stuck_states[i], output);
+	if (overview->waits)
+		write_text_waits(summary, overview->waits, NULL, output);
+}
+
+static void write_text_commands(const struct summary_page *summary, struct output *output)
+{
+	const struct overview *overview = summary->overview;
+	const struct event *event = view_event(overview->commands_view);
+
+	output_printf(output, "\nCommands, by %s\n", event->name);
+	for (guint i = 0; i < MIN(overview->commands->len, summary->rows); i++) {
+		const struct command_cost *cost =
+			&g_array_index(overview->commands, struct command_cost, i);
+		g_autofree char *fitted =
+			cut_to_width(text_printable(cost->command), COMMAND_CELLS);
+
+		output_printf(output, "%10s  %s", event_period_text(event, cost->period).text,
+			      fitted);
+		if (cost->count > 1)
+			output_printf(output, " (%s times)", text_count(cost->count).text);
+		output_char(output, '\n');
+	}
 }
 
 static void write_text_advice(const struct summary_page *summary, struct output *output)
@@ -197,9 +238,14 @@ static void write_text(const struct summary_page *summary, struct output *output
 {
 	const struct overview *overview = summary->overview;
 	g_autofree const struct table_row **by_self = table_row_pointers(overview->functions);
+	bool waits_lead = profile_mostly_waits(overview->view->profile);
 
 	write_text_heading(overview, output);
 	write_text_lengths(overview, output);
+	if (overview->commands)
+		write_text_commands(summary, output);
+	if (waits_lead)
+		write_text_all_waits(summary, output);
 	write_text_functions(summary, "Hottest functions", by_self, overview->functions->row_count,
 			     output);
 	write_text_functions(summary, "Costliest callers", (void *)overview->callers->pdata,
@@ -217,8 +263,8 @@ static void write_text(const struct summary_page *summary, struct output *output
 	else if (overview->threads->len)
 		output_text(output, "\nThreads\n");
 	write_text_threads(overview, summary->long_rows + 1, output);
-	if (overview->waits)
-		write_text_waits(summary, output);
+	if (!waits_lead)
+		write_text_all_waits(summary, output);
 	write_text_advice(summary, output);
 }
 
@@ -307,6 +353,32 @@ static void write_json_overview(struct json *json, const struct overview *overvi
 	json_close(json, ']');
 }
 
+static void write_json_waits(struct json *json, const char *name, const struct overview *waits,
+			     size_t count)
+{
+	if (!waits)
+		return;
+	json_open(json, name, '{');
+	write_json_overview(json, waits, count);
+	json_close(json, '}');
+}
+
+static void write_json_commands(struct json *json, const struct overview *overview, size_t count)
+{
+	json_open(json, "processes", '[');
+	for (guint i = 0; i < MIN(overview->commands->len, count); i++) {
+		const struct command_cost *cost =
+			&g_array_index(overview->commands, struct command_cost, i);
+
+		open_item(json);
+		json_string(json, "command", cost->command);
+		json_unsigned(json, "count", cost->count);
+		json_unsigned(json, view_event(overview->commands_view)->name, cost->period);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
 static void write_json_advice(struct json *json, const struct summary_page *summary)
 {
 	json_open(json, "warnings", '[');
@@ -346,16 +418,21 @@ static void write_json(const struct summary_page *summary, struct output *output
 		json_unsigned(&json, "elapsed", length.elapsed_ns);
 	if (length.cpu_ns)
 		json_unsigned(&json, "cpu_time", length.cpu_ns);
+	if (length.waiting_ns || length.queued_ns || length.throttled_ns) {
+		json_unsigned(&json, "waiting", length.waiting_ns);
+		json_unsigned(&json, "waiting_for_cpu", length.queued_ns);
+		json_unsigned(&json, "throttled", length.throttled_ns);
+	}
 	write_json_overview(&json, overview, summary->long_rows);
 	write_json_functions(&json, "functions", by_self,
 			     MIN(overview->functions->row_count, summary->rows));
 	write_json_functions(&json, "callers", (void *)overview->callers->pdata,
 			     overview->callers->len);
-	if (overview->waits) {
-		json_open(&json, "waits", '{');
-		write_json_overview(&json, overview->waits, summary->long_rows);
-		json_close(&json, '}');
-	}
+	if (overview->commands)
+		write_json_commands(&json, overview, summary->rows);
+	for (size_t i = 0; i < STUCK_STATE_COUNT; i++)
+		write_json_waits(&json, stuck_states[i], overview->stuck[i], summary->long_rows);
+	write_json_waits(&json, "waits", overview->waits, summary->long_rows);
 	write_json_advice(&json, summary);
 	json_finish(&json);
 }

@@ -53,7 +53,8 @@ char *view_subject(const struct view *view)
 	g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, g_free, true);
 	OWNED(selection) *filters = selection_copy(view->selection);
 
-	g_ptr_array_add(words, g_strdup_printf("%s: %s, %s", view->profile->title, event->name,
+	g_ptr_array_add(words, g_strdup_printf("%s: %s, %s%s", view->profile->title, event->name,
+					       event->is_estimate ? "an estimated " : "",
 					       event_size_text(event, view->total).text));
 	selection_set_event(filters, NULL);
 	selection_append_words(filters, words);
@@ -65,6 +66,8 @@ void write_json_view(struct json *json, const struct view *view)
 	json_string(json, "event", view_event(view)->name);
 	json_unsigned(json, "samples", view->total.samples);
 	json_unsigned(json, "period", view->total.period);
+	if (view_event(view)->is_estimate)
+		json_bool(json, "estimated", true);
 }
 
 void write_json_function(struct json *json, const struct function *function)
@@ -73,8 +76,7 @@ void write_json_function(struct json *json, const struct function *function)
 	json_string(json, "dso", function->object->name);
 }
 
-/* Takes ownership of printable text, and cuts out its middle if it is too wide. */
-static char *cut_to_width(char *printable, size_t width)
+char *cut_to_width(char *printable, size_t width)
 {
 	g_autofree char *text = printable;
 

@@ -27,6 +27,9 @@ void write_view_heading(const char *prefix, const struct view *view, struct outp
 /* The files, the event and the selection's words. The caller frees it. */
 char *view_subject(const struct view *view);
 
+/* Takes ownership of the text, and cuts out its middle if it is too wide. */
+char *cut_to_width(char *printable, size_t width);
+
 /* Printable and within `width` cells. `comparison` may be NULL. The caller frees it. */
 char *fitted_name(const struct function *function, const struct comparison *comparison,
 		  size_t width);

@@ -182,3 +182,16 @@ const struct time_conv_record *recording_time_conv(const struct recording *recor
 {
 	return recording->state->time_conv;
 }
+
+bool recording_next_update(const struct recording *recording, guint *at, struct record_body *body)
+{
+	while (recording_type_count(recording, RECORD_EVENT_UPDATE) &&
+	       *at < recording->state_records->len) {
+		struct record record = recording_record_at(
+			recording, g_array_index(recording->state_records, uint64_t, (*at)++));
+
+		if (record.type == RECORD_EVENT_UPDATE && record_decode(recording, &record, body))
+			return true;
+	}
+	return false;
+}

@@ -3,6 +3,7 @@
 #include "format/header.h"
 #include "format/layout/framing.h"
 #include "format/layout/layouts.h"
+#include "format/own_records.h"
 #include "format/spool.h"
 #include "format/trailer.h"
 
@@ -21,6 +22,7 @@ enum {
 struct writer {
 	struct output *output;
 	struct writer_options options;
+	uint32_t perf_attr_count; /* those of the header */
 	uint32_t attr_size;
 	GString *features[FEATURE_COUNT];
 	GString *scratch;
@@ -69,23 +71,23 @@ static struct bytes compose_head(struct writer *writer)
 	const struct writer_options *options = &writer->options;
 	struct packer packer = packer_on(writer, g_string_truncate(writer->scratch, 0));
 	uint64_t stride = writer->attr_size + SECTION_SIZE;
-	uint64_t ids_offset = FILE_HEADER_SIZE + stride * options->attr_count;
+	uint64_t ids_offset = FILE_HEADER_SIZE + stride * writer->perf_attr_count;
 
 	packer_number(packer, PERF_MAGIC, 8);
 	packer_number(packer, FILE_HEADER_SIZE, 8);
 	packer_number(packer, stride, 8);
-	put_section(packer, FILE_HEADER_SIZE, stride * options->attr_count);
+	put_section(packer, FILE_HEADER_SIZE, stride * writer->perf_attr_count);
 	put_section(packer, writer->data_offset, writer->data_size);
 	put_section(packer, 0, 0);
 	put_bitmap(writer, packer);
-	for (uint32_t i = 0; i < options->attr_count; i++) {
+	for (uint32_t i = 0; i < writer->perf_attr_count; i++) {
 		uint64_t ids_size = attr_ids(&options->attrs[i]).count * sizeof(uint64_t);
 
 		attr_encode(&options->attrs[i], writer->attr_size, packer);
 		put_section(packer, ids_offset, ids_size);
 		ids_offset += ids_size;
 	}
-	for (uint32_t i = 0; i < options->attr_count; i++)
+	for (uint32_t i = 0; i < writer->perf_attr_count; i++)
 		packer_words(packer, attr_ids(&options->attrs[i]));
 	return bytes_of_buffer(packer.out);
 }
@@ -94,9 +96,9 @@ static void describe_events(struct writer *writer)
 {
 	struct packer packer = writer_begin_feature(writer, FEATURE_EVENTS);
 
-	packer_number(packer, writer->options.attr_count, 4);
+	packer_number(packer, writer->perf_attr_count, 4);
 	packer_number(packer, writer->attr_size, 4);
-	for (uint32_t i = 0; i < writer->options.attr_count; i++) {
+	for (uint32_t i = 0; i < writer->perf_attr_count; i++) {
 		const struct attr *attr = &writer->options.attrs[i];
 
 		attr_encode(attr, writer->attr_size, packer);
@@ -125,17 +127,26 @@ static void buffer_bytes(struct writer *writer, struct bytes bytes)
 		writer->output->failure = ENOSPC;
 }
 
+static void add_own_attr(struct writer *writer, const struct attr *attr)
+{
+	g_autoptr(GString) fields = g_string_new(NULL);
+	struct record_body body = own_attr_encode(attr, packer_on(writer, fields));
+
+	(void)!writer_add_record(writer, &body);
+}
+
 struct writer *writer_new(struct output *output, const struct writer_options *options)
 {
 	struct writer *writer = g_new0(struct writer, 1);
 
 	writer->output = output;
 	writer->options = *options;
+	writer->perf_attr_count = attrs_of_perf(options->attrs, options->attr_count);
 	writer->scratch = g_string_new(NULL);
 	writer->batch = g_string_new(NULL);
 	writer->auxtrace_index = g_string_new(NULL);
 	writer->buffers_records = options->keeps_file || (output->fd >= 0 && !output->can_patch);
-	for (uint32_t i = 0; i < options->attr_count; i++)
+	for (uint32_t i = 0; i < writer->perf_attr_count; i++)
 		writer->attr_size = MAX(writer->attr_size, attr_trimmed_size(&options->attrs[i]));
 	describe_events(writer);
 	if (options->compress)
@@ -149,6 +160,8 @@ struct writer *writer_new(struct output *output, const struct writer_options *op
 		buffer_bytes(writer, head);
 	else if (!writer->buffers_records)
 		output_bytes(output, head.data, head.size);
+	if (writer->perf_attr_count < options->attr_count)
+		add_own_attr(writer, &options->attrs[writer->perf_attr_count]);
 	return writer;
 }
 
@@ -270,7 +283,8 @@ void writer_flush(struct writer *writer)
 
 void writer_copy_record(struct writer *writer, const struct record *record)
 {
-	if (!record_type_describes_container(record->type))
+	if (!record_type_describes_container(record->type) &&
+	    !record_is_own_attr(record, writer->options.swapped))
 		put_record(writer, record->type, (struct bytes){ record->bytes, record->size });
 }
 

@@ -17,6 +17,7 @@ struct arrival {
 };
 
 struct arrivals {
+	struct observer *observer;
 	GByteArray *buffer;
 	size_t filled;
 	struct feed_cut cut; /* of the buffer */
@@ -35,10 +36,11 @@ static void arrival_free(void *pointer)
 	g_free(arrival);
 }
 
-struct arrivals *arrivals_new(void)
+struct arrivals *arrivals_new(struct observer *observer)
 {
 	struct arrivals *arrivals = g_new0(struct arrivals, 1);
 
+	arrivals->observer = observer;
 	arrivals->buffer = g_byte_array_new();
 	arrivals->queue = g_async_queue_new_full(arrival_free);
 	return arrivals;
@@ -76,6 +78,10 @@ static void push_cut(struct arrivals *arrivals, int64_t now_us)
 
 	if (!size)
 		return;
+	for (struct record record = { 0 };
+	     arrivals->observer &&
+	     feed_next_record((struct bytes){ arrivals->buffer->data, size }, &record);)
+		observer_note(arrivals->observer, &record);
 	arrivals->queued_size += size;
 	push(arrivals,
 	     (struct arrival){ g_bytes_new(arrivals->buffer->data, size), .at_us = now_us });
@@ -146,7 +152,7 @@ size_t arrivals_size(const struct arrivals *arrivals)
 	return arrivals->queued_size;
 }
 
-bool arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout_us)
+enum passing arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout_us)
 {
 	for (size_t passed = 0; !arrivals->passed_end && passed < PASSED_SIZE; timeout_us = 0) {
 		struct arrival *arrival =
@@ -154,7 +160,7 @@ bool arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout
 				   : g_async_queue_try_pop(arrivals->queue);
 
 		if (!arrival)
-			break;
+			return PASSED_ALL;
 
 		size_t size = arrival->records ? g_bytes_get_size(arrival->records) : 0;
 
@@ -167,5 +173,5 @@ bool arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout
 		arrivals->passed_end = arrival->last;
 		arrival_free(arrival);
 	}
-	return !arrivals->passed_end;
+	return arrivals->passed_end ? PASSED_END : PASSED_SOME;
 }

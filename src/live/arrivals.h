@@ -3,8 +3,10 @@
 #pragma once
 
 #include "live/live.h"
+#include "live/observer/observer.h"
 
-struct arrivals *arrivals_new(void);
+/* `observer`, which may be NULL, is shown the records of a stream. */
+struct arrivals *arrivals_new(struct observer *observer);
 void arrivals_free(struct arrivals *arrivals);
 DEFINE_OWNED(arrivals);
 
@@ -29,5 +31,11 @@ bool arrivals_are_full(const struct arrivals *arrivals);
 
 size_t arrivals_size(const struct arrivals *arrivals);
 
-/* For the reader. False once the end has been passed. */
-bool arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout_us);
+enum passing {
+	PASSED_ALL, /* that had come before the call */
+	PASSED_SOME,
+	PASSED_END,
+};
+
+/* For the reader. */
+enum passing arrivals_pass(struct arrivals *arrivals, struct live *live, int64_t timeout_us);

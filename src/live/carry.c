@@ -2,6 +2,8 @@
 
 #include "base/index.h"
 #include "base/sort.h"
+#include "base/text.h"
+#include "format/own_records.h"
 #include "model/files.h"
 
 enum {
@@ -32,6 +34,7 @@ struct carry {
 	GHashTable *threads;         /* struct carried_thread, by tid */
 	GHashTable *living;          /* pids */
 	GHashTable *sampled_cgroups; /* NULL until needed */
+	GArray *commands;            /* struct record */
 	bool has_namespaces;
 
 	GString *out;
@@ -192,6 +195,19 @@ static bool is_repeated(uint32_t type)
 	       type == RECORD_BPF_METADATA;
 }
 
+static void note_tool_record(struct carry *carry, const struct record *record)
+{
+	struct record_body body;
+	bool is_update = record->type == RECORD_EVENT_UPDATE &&
+			 record_decode(carry->recording, record, &body);
+
+	if (is_update && record_is_update(&body, COMMAND_KIND))
+		g_array_append_vals(carry->commands, record, 1);
+	else if (!is_repeated(record->type) &&
+		 !(is_update && record_is_update(&body, CPU_LIMIT_KIND)))
+		text_append(carry->out, record->bytes, record->size);
+}
+
 static void read_records(struct carry *carry)
 {
 	const GArray *positions = carry->recording->side_records;
@@ -203,9 +219,8 @@ static void read_records(struct carry *carry)
 		struct record_body body;
 
 		if (record.type >= RECORD_FIRST_USER_TYPE) {
-			if (dropped && !is_repeated(record.type))
-				g_string_append_len(carry->out, (const char *)record.bytes,
-						    (gssize)record.size);
+			if (dropped)
+				note_tool_record(carry, &record);
 			continue;
 		}
 
@@ -280,6 +295,11 @@ static void add_mappings(struct carry *carry, uint32_t space)
 				    model_process(carry->model, space));
 }
 
+static uint32_t space_at(const struct carry *carry, uint32_t pid, uint64_t moment)
+{
+	return model_find_thread(carry->model, pid, pid, moment, NULL, NULL).space;
+}
+
 /* Their mappings only announce a file, and lie in no address space. */
 static void add_jitdumps(struct carry *carry)
 {
@@ -288,9 +308,7 @@ static void add_jitdumps(struct carry *carry)
 
 		if (object->kind == OBJECT_JITDUMP && object->moment <= carry->moment &&
 		    g_hash_table_contains(carry->living, GUINT_TO_POINTER(object->pid)) &&
-		    model_find_thread(carry->model, object->pid, object->pid, carry->moment, NULL,
-				      NULL)
-				    .space == object->space)
+		    space_at(carry, object->pid, carry->moment) == object->space)
 			add_mapping(carry, object->position,
 				    model_process(carry->model, object->space));
 	}
@@ -366,6 +384,25 @@ static void add_threads(struct carry *carry)
 	}
 }
 
+/* Only those of the programs that still run, or that began later. */
+static void add_commands(struct carry *carry)
+{
+	for (guint i = 0; i < carry->commands->len; i++) {
+		const struct record *record = &g_array_index(carry->commands, struct record, i);
+		struct command_record command;
+		struct record_body body;
+
+		if (!record_decode(carry->recording, record, &body) ||
+		    !command_record_decode(&body, false, &command))
+			continue;
+		if (command.time_ns > carry->moment ||
+		    (g_hash_table_contains(carry->living, GUINT_TO_POINTER(command.pid)) &&
+		     space_at(carry, command.pid, command.time_ns) ==
+			     space_at(carry, command.pid, carry->moment)))
+			text_append(carry->out, record->bytes, record->size);
+	}
+}
+
 static void write_bodies(struct carry *carry)
 {
 	g_autofree uint32_t *order =
@@ -386,11 +423,13 @@ GBytes *carry_records(const struct model *model, uint64_t position)
 	g_autoptr(GHashTable) living = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) bodies = g_array_new(false, false, sizeof(struct record_body));
 	g_autoptr(GArray) moments = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GArray) commands = g_array_new(false, false, sizeof(struct record));
 	struct carry carry = { model,
 			       model->recording,
 			       position,
 			       .threads = threads,
 			       .living = living,
+			       .commands = commands,
 			       .out = g_string_new(NULL),
 			       .bodies = bodies,
 			       .moments = moments };
@@ -400,6 +439,7 @@ GBytes *carry_records(const struct model *model, uint64_t position)
 	find_living(&carry);
 	add_threads(&carry);
 	add_jitdumps(&carry);
+	add_commands(&carry);
 	write_bodies(&carry);
 	g_clear_pointer(&carry.sampled_cgroups, g_hash_table_unref);
 	return g_string_free_to_bytes(carry.out);

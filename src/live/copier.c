@@ -1,5 +1,6 @@
 #include "live/copier.h"
 
+#include "format/own_records.h"
 #include "format/writer.h"
 #include "live/stack_tops.h"
 #include "profile/builder.h"
@@ -38,7 +39,8 @@ struct copier {
 	size_t next_block;
 	uint32_t next_row;
 
-	struct copier_totals totals;
+	struct copier_totals totals; /* of the sampler's samples */
+	bool has_sleepers;
 	uint64_t lost_records, lost_samples;
 	uint64_t first_ns, last_ns;
 };
@@ -157,6 +159,18 @@ static void rewrite_attr(struct copier *copier, struct record *record)
 	record->size = copier->scratch->len;
 }
 
+static void rewrite_own_attr(struct copier *copier, struct record *record)
+{
+	g_autoptr(GString) fields = g_string_new(NULL);
+	struct record_body body = own_attr_encode(&copier->attrs[copier->attr_count - 1],
+						  (struct packer){ .out = fields });
+
+	(void)!record_encode(NULL, &body,
+			     (struct packer){ .out = g_string_truncate(copier->scratch, 0) });
+	record->bytes = (const uint8_t *)copier->scratch->str;
+	record->size = copier->scratch->len;
+}
+
 static int earlier_first(const void *left, const void *right)
 {
 	return COMPARE(((const struct unwound_sample *)left)->position,
@@ -207,11 +221,15 @@ static bool rewrite_sample(struct copier *copier, const struct profile *profile,
 	if (profile_recording(profile)->attr_count != copier->attr_count ||
 	    (!unwound && has_copy(profile_recording(profile), record)))
 		return false;
-	copier->totals.samples++;
-	copier->first_ns = MIN(copier->first_ns, samples->time_ns[row]);
-	copier->last_ns = MAX(copier->last_ns, samples->time_ns[row]);
+	if (record->misc & MISC_OWN_SAMPLE) {
+		copier->has_sleepers = true;
+	} else {
+		copier->totals.samples++;
+		copier->totals.cut_stacks += unwound && unwound->is_cut;
+		copier->first_ns = MIN(copier->first_ns, samples->time_ns[row]);
+		copier->last_ns = MAX(copier->last_ns, samples->time_ns[row]);
+	}
 	if (unwound) {
-		copier->totals.cut_stacks += unwound->is_cut;
 		record->bytes = (const uint8_t *)unwound->records->str + unwound->offset;
 		record->size = unwound->size;
 	}
@@ -248,6 +266,8 @@ static void add_record(struct copier *copier, const struct profile *profile, str
 		return;
 	if (record.type == RECORD_HEADER_ATTR && copier->attrs_sent < copier->attr_count)
 		rewrite_attr(copier, &record);
+	if (record_is_own_attr(&record, false))
+		rewrite_own_attr(copier, &record);
 	if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
 		count_loss(copier, profile_recording(profile), &record);
 	show_task(copier, profile_recording(profile), &record);
@@ -276,7 +296,7 @@ void copier_add(struct copier *copier, struct profile *profile, uint64_t positio
 	recording_drop_samples(recording, copier->next_block);
 	if (copier->writer) {
 		writer_flush(copier->writer);
-		if (copier->totals.samples)
+		if (copier->totals.samples || copier->has_sleepers)
 			output_publish(copier->options.file);
 	}
 }

@@ -79,3 +79,14 @@ bool group_signals_take(const struct group_signals *group, int number)
 	       TEMP_FAILURE_RETRY(poll(&answer, 1, ANSWER_WAIT_MS)) > 0 &&
 	       recv(group->socket, &came, sizeof came, MSG_DONTWAIT) > 0 && came;
 }
+
+void block_interrupts(void)
+{
+	sigset_t slow;
+
+	sigemptyset(&slow);
+	for (const int *number = (const int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }; *number;
+	     number++)
+		sigaddset(&slow, *number);
+	pthread_sigmask(SIG_BLOCK, &slow, NULL);
+}

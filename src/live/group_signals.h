@@ -17,3 +17,6 @@ void group_signals_fini(struct group_signals *group);
 
 /* Whether the group has got the signal, or gets it within a moment. Safe in a signal handler. */
 bool group_signals_take(const struct group_signals *group, int number);
+
+/* For a thread that must not stall: the handlers of Ctrl-C and its like can wait for a process. */
+void block_interrupts(void);

@@ -3,6 +3,7 @@
 #include "format/feed.h"
 #include "import/records.h"
 #include "live/descendants.h"
+#include "live/observer/samples.h"
 #include "live/rolling.h"
 #include "profile/builder.h"
 #include "symbols/binary_store.h"
@@ -29,6 +30,8 @@ struct live {
 
 	struct run_status status;  /* as the recorder gave it */
 	struct run_status written; /* the last in the file */
+
+	bool has_events;
 
 	struct rolling window;
 	uint64_t processed_end; /* of the window */
@@ -87,13 +90,42 @@ static void pass(struct rolling *rolling, GBytes *records, int64_t arrival_us)
 		rolling_settle(rolling);
 }
 
-void live_add(struct live *live, GBytes *records, int64_t arrival_us)
+static void add_records(struct live *live, GBytes *records, int64_t arrival_us)
 {
 	live->arrival_us = arrival_us;
 	live->first_us = live->first_us ? live->first_us : arrival_us;
 	pass(&live->source, records, arrival_us);
 	if (!live->options.copies_stacks)
 		pass(&live->window, records, arrival_us);
+}
+
+void live_add(struct live *live, GBytes *records, int64_t arrival_us)
+{
+	bool is_first = records && !live->has_events;
+
+	add_records(live, records, arrival_us);
+	live->has_events |= is_first;
+	if (is_first && live->options.has_sleepers) {
+		GString *attr = g_string_new(NULL);
+
+		sleepers_add_attr(attr);
+
+		g_autoptr(GBytes) bytes = g_string_free_to_bytes(attr);
+
+		add_records(live, bytes, arrival_us);
+	}
+}
+
+void live_add_late(struct live *live, GBytes *records, int64_t arrival_us)
+{
+	bool was_settled = live->source.settled;
+
+	g_assert(live->copier);
+	if (!live->has_events)
+		return;
+	add_records(live, records, arrival_us);
+	if (was_settled)
+		add_records(live, NULL, arrival_us);
 }
 
 void live_set_status(struct live *live, struct run_status status)

@@ -5,6 +5,7 @@
 #include "live/child.h"
 #include "live/console.h"
 #include "live/group_signals.h"
+#include "live/observer/look.h"
 #include "live/proc/processes.h"
 #include "live/sampler.h"
 #include "live/stack_tops.h"
@@ -31,6 +32,7 @@ struct recorder {
 	GArray *pids;
 	struct held_files *held_files;
 	struct stack_tops *stack_tops;
+	struct observer *observer;
 	struct sampler *sampler;
 	int64_t released_us;               /* when the command was started */
 	_Atomic uint64_t expected_signals; /* a bit for each */
@@ -121,6 +123,31 @@ static void note_mounts(const struct sampler_request *request)
 		mounts_note(g_array_index(processes, pid_t, i));
 }
 
+static int64_t find_clock_offset_ns(void)
+{
+	g_autofree char *text = read_text("/proc/self/timens_offsets");
+	char *rest = text ? strstr(text, "monotonic") : NULL;
+
+	if (!rest)
+		return 0;
+
+	int64_t seconds = g_ascii_strtoll(rest + strlen("monotonic"), &rest, 10);
+
+	return seconds * G_USEC_PER_SEC * 1000 + g_ascii_strtoll(rest, NULL, 10);
+}
+
+static void note_limits_of_looks(struct sampler *sampler)
+{
+	const struct sampler_request *request = &sampler->request;
+
+	if (sampler->has_other_clock)
+		sampler_add_limitation(sampler, "with another clock, no waits are estimated");
+	else if (request->target != TARGET_OWN &&
+		 looks_are_refused(request->pids->len ? g_array_index(request->pids, pid_t, 0) : 1))
+		sampler_add_limitation(sampler, "sleeping threads have no stacks: %s",
+				       advice_for_looks());
+}
+
 struct recorder *recorder_start(const struct recorder_options *options, GError **error)
 {
 	OWNED(recorder) *recorder = g_new0(struct recorder, 1);
@@ -146,13 +173,22 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 					   .pids = recorder->pids,
 					   .permissions = permissions_probe(),
 					   .held_files = recorder->held_files,
-					   .stack_tops = recorder->stack_tops };
+					   .stack_tops = recorder->stack_tops,
+					   .clock_offset_ns = find_clock_offset_ns() };
 
+	request.observer = recorder->observer = observer_new(
+		(struct observer_options){ .follows_children = !options->no_inherit,
+					   .keeps_arguments = options->keeps_arguments,
+					   .is_shown_live = options->owns_command,
+					   .clock_offset_ns = request.clock_offset_ns });
 	if (request.target == TARGET_OWN && recorder->command)
 		g_array_append_val(recorder->pids, recorder->command->pid);
 	note_mounts(&request);
 	recorder->sampler = sampler_new(kind, &request, error);
-	return recorder->sampler ? g_steal_pointer(&recorder) : NULL;
+	if (!recorder->sampler)
+		return NULL;
+	note_limits_of_looks(recorder->sampler);
+	return g_steal_pointer(&recorder);
 }
 
 /* Says whether the command has ended. */
@@ -191,12 +227,8 @@ static void *watch_command(void *argument)
 	return NULL;
 }
 
-bool recorder_run_command(struct recorder *recorder, GError **error)
+static bool release_command(struct recorder *recorder, GError **error)
 {
-	recorder->sampler->kind->begin(recorder->sampler);
-	if (!recorder->command)
-		return true;
-
 	recorder->released_us = g_get_monotonic_time();
 
 	int failure = child_release(recorder->command);
@@ -210,11 +242,35 @@ bool recorder_run_command(struct recorder *recorder, GError **error)
 			 g_strerror(failure));
 }
 
+static bool begin_observing(struct recorder *recorder, GError **error)
+{
+	const struct sampler *sampler = recorder->sampler;
+	g_autoptr(GArray) pids = sampler_list_processes(&sampler->request);
+	int failure = observer_begin(
+		recorder->observer, pids,
+		sampler->request.target == TARGET_OWN ? recorder->options.command : NULL,
+		recorder->command ? recorder->released_us : sampler->started_us);
+
+	return !failure ||
+	       error_set(error, ERROR_IO, "cannot start to record: %s", g_strerror(failure));
+}
+
+bool recorder_run_command(struct recorder *recorder, GError **error)
+{
+	struct sampler *sampler = recorder->sampler;
+
+	sampler->kind->begin(sampler);
+	return (!recorder->command || release_command(recorder, error)) &&
+	       (sampler->has_other_clock || !sampler->started_us ||
+		begin_observing(recorder, error));
+}
+
 void recorder_free(struct recorder *recorder)
 {
 	if (atomic_exchange(&recorder->watching, false))
 		pthread_join(recorder->watcher, NULL);
 	g_clear_pointer(&recorder->sampler, sampler_free);
+	g_clear_pointer(&recorder->observer, observer_free);
 	g_clear_pointer(&recorder->command, child_free);
 	group_signals_fini(&recorder->group_signals);
 	console_fini(&recorder->console);
@@ -237,7 +293,8 @@ const char *recorder_limitations(const struct recorder *recorder)
 
 void recorder_prepare_live(const struct recorder *recorder, struct live_options *options)
 {
-	options->copies_stacks = recorder->sampler->copies_stacks;
+	options->has_sleepers = !recorder->sampler->has_other_clock;
+	options->copies_stacks = recorder->sampler->copies_stacks || options->has_sleepers;
 	options->command_pid =
 		recorder->sampler->begins_at_exec ? (uint32_t)recorder->command->pid : 0;
 	options->held_files = recorder->held_files;
@@ -281,10 +338,25 @@ static struct run_status status_of_run(struct recorder *recorder)
 	};
 }
 
+/* A stack can be resolved once all earlier mappings are known, so the sampler's records go first.
+ */
+static void pass_observations(struct recorder *recorder, struct live *live, int64_t until_us)
+{
+	g_autoptr(GBytes) records = observer_take(recorder->observer, until_us);
+
+	if (records)
+		live_add_late(live, records, g_get_monotonic_time());
+}
+
 bool recorder_pass_records(struct recorder *recorder, struct live *live)
 {
 	struct sampler *sampler = recorder->sampler;
-	bool goes_on = arrivals_pass(sampler->arrivals, live, WAIT_US);
+	int64_t flushed_us = sampler->flushed_us;
+	enum passing passing = arrivals_pass(sampler->arrivals, live, WAIT_US);
+	bool goes_on = passing != PASSED_END;
+
+	if (passing == PASSED_ALL)
+		pass_observations(recorder, live, flushed_us);
 
 	/* The run lasts as long as the command, of which perf loses sight at a set-ID program. */
 	if (!goes_on && sampler->ran_out && sampler->begins_at_exec) {
@@ -292,6 +364,11 @@ bool recorder_pass_records(struct recorder *recorder, struct live *live)
 		     waited += EXIT_POLL_US)
 			g_usleep(EXIT_POLL_US);
 		goes_on = !sampler->stopped_us;
+	}
+	if (!goes_on) {
+		observer_finish(recorder->observer,
+				sampler->stopped_us ? sampler->stopped_us : g_get_monotonic_time());
+		pass_observations(recorder, live, INT64_MAX);
 	}
 	if (!arrivals_size(sampler->arrivals))
 		live_set_status(live, status_of_run(recorder));

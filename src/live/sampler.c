@@ -32,7 +32,7 @@ struct sampler *sampler_new(const struct sampler_kind *kind, const struct sample
 
 	sampler->kind = kind;
 	sampler->request = *request;
-	sampler->arrivals = arrivals_new();
+	sampler->arrivals = arrivals_new(request->observer);
 	sampler->description = g_string_new(NULL);
 	sampler->limitations = g_string_new(NULL);
 	return kind->start(sampler, error) ? g_steal_pointer(&sampler) : NULL;

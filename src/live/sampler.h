@@ -22,6 +22,8 @@ struct sampler_request {
 	struct permissions permissions;
 	struct held_files *held_files;
 	struct stack_tops *stack_tops;
+	struct observer *observer; /* is to be shown the records of threads, at once */
+	int64_t clock_offset_ns;   /* of our time namespace; the records have the host's clock */
 };
 
 struct sampler {
@@ -33,7 +35,8 @@ struct sampler {
 	GString *description; /* of what it records */
 	GString *limitations; /* what it gave up, with "; " between; may be empty */
 	bool copies_stacks;
-	bool begins_at_exec; /* it records the command from its start */
+	bool has_other_clock; /* its records are not of CLOCK_MONOTONIC */
+	bool begins_at_exec;  /* it records the command from its start */
 	uint32_t run_flags, left_out_threads;
 
 	/* On the monotonic clock: each is 0 until then. */

@@ -51,10 +51,12 @@ static void exec_process(struct record_replay *replay, uint32_t pid)
 {
 	struct spaces *spaces = &replay->history->spaces;
 	struct id_state process = replay_process(replay, pid);
-	bool contained = spaces_process(spaces, process.space)->contained;
+	struct process before = *spaces_process(spaces, process.space);
 
 	process.space = spaces_create(spaces, process.space);
-	spaces_process(spaces, process.space)->contained = contained;
+	spaces_process(spaces, process.space)->contained = before.contained;
+	spaces_process(spaces, process.space)->born = before.born;
+	spaces_process(spaces, process.space)->parent_pid = before.parent_pid;
 	begin_process(replay, pid, process, replay->moment);
 }
 
@@ -92,6 +94,8 @@ static void fork_process(struct record_replay *replay, bool was_listed)
 	};
 
 	begin_process(replay, task->pid, child, replay->moment);
+	spaces_process(&history->spaces, child.space)->born = replay->moment;
+	spaces_process(&history->spaces, child.space)->parent_pid = task->ppid;
 	if (code != UNKNOWN_OBJECT)
 		spaces_state(&history->spaces, child.space)->generated_code =
 			object_table_fork_code(&history->objects, code, task->pid, child.space,
@@ -128,6 +132,8 @@ void replay_fork(struct record_replay *replay)
 		state_of(replay, task->pid)->thread_count += !was_listed;
 	else if (task->pid != task->ppid && !synthesized)
 		fork_process(replay, was_listed);
+	else if (task->pid != task->ppid)
+		state_of(replay, task->pid)->process.parent_pid = task->ppid;
 }
 
 /* The name and the maps stay: samples from the exit path come later. */

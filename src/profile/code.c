@@ -17,7 +17,8 @@ static struct symbol unknown_symbol(uint64_t offset)
 {
 	static const char *const names[] = { [MISSING_FRAME_OFFSET] = "[missing frame]",
 					     [NOT_SAMPLED_OFFSET] = NOT_SAMPLED_NAME,
-					     [NO_STACK_OFFSET] = NO_STACK_NAME };
+					     [NO_STACK_OFFSET] = NO_STACK_NAME,
+					     [RUNNABLE_OFFSET] = RUNNABLE_NAME };
 
 	return (struct symbol){ .name = offset < G_N_ELEMENTS(names) ? names[offset] : NULL,
 				.start = offset };

@@ -104,7 +104,8 @@ static uint32_t first_sampled_event(const struct profile *profile)
 		bool wins_tie = !profile->sources->records && event->on_cpu &&
 				!profile->events[best].on_cpu;
 
-		if (event->total.samples && event->source_count + wins_tie > most) {
+		if (event->total.samples && !event->is_estimate &&
+		    event->source_count + wins_tie > most) {
 			best = id;
 			most = event->source_count;
 		}

@@ -156,6 +156,7 @@ uint32_t profile_add_union(struct profile *profile, const char *name, const uint
 		cost_add(&event->total, profile->events[members[i]].total);
 		event->traits |= profile->events[members[i]].traits;
 		event->lasts &= profile->events[members[i]].lasts;
+		event->is_estimate |= profile->events[members[i]].is_estimate;
 		event->on_cpu &= profile->events[members[i]].on_cpu;
 	}
 	return id;

@@ -20,7 +20,9 @@ static void spans_free(void *pointer)
 	g_free(spans->parallelism);
 	g_free(spans->links);
 	g_free(spans->slices);
-	g_free(spans->only_idles);
+	g_free(spans->ranks);
+	g_ptr_array_unref(spans->deadlocks);
+	g_array_unref(spans->throttled);
 	g_ptr_array_unref(spans->labels);
 	g_hash_table_unref(spans->label_ids);
 	g_free(spans);
@@ -31,6 +33,9 @@ struct spans *profile_spans(struct profile *profile)
 	if (!profile->spans) {
 		profile->spans = g_new0(struct spans, 1);
 		profile->spans->labels = g_ptr_array_new();
+		profile->spans->deadlocks = g_ptr_array_new();
+		profile->spans->throttled =
+			g_array_new(false, false, sizeof(struct throttled_cgroup));
 		profile->spans->label_ids = g_hash_table_new(g_str_hash, g_str_equal);
 		g_ptr_array_add(profile->spans->labels, (char *)UNRECORDED_LABEL);
 		profile_keep(profile, profile->spans, spans_free);

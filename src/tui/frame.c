@@ -1,6 +1,7 @@
 #include "tui/frame.h"
 
 #include "analysis/run_length.h"
+#include "profile/spans.h"
 #include "tui/tabs.h"
 #include "tui/widgets.h"
 
@@ -36,10 +37,14 @@ static void draw_warnings(const struct session *session, struct brush *brush)
 	const struct faults *faults = &session->profile->faults;
 	struct warning_shares shares = session->warnings;
 	bool damaged = faults->damage->len > 0;
-	bool serious = damaged || faults->incidents->len || faults->lost || faults->throttles ||
-		       shares.unnamed >= 0.05 || shares.cut > 0 || shares.broken > 0;
+	bool deadlocked = profile_has_deadlock(session->profile);
+	bool serious = deadlocked || damaged || faults->incidents->len || faults->lost ||
+		       faults->throttles || shares.unnamed >= 0.05 || shares.cut > 0 ||
+		       shares.broken > 0;
 	g_autoptr(GString) text = g_string_new(serious ? "! " : "");
 
+	if (deadlocked)
+		g_string_append(text, "deadlock, ");
 	if (damaged)
 		g_string_append(text, "damaged, ");
 	else if (faults->incidents->len)
@@ -67,6 +72,18 @@ static void draw_fact(struct brush *brush, const char *amount, const char *unit,
 		brush_text(brush, STYLE_NORMAL, text);
 }
 
+/* The header has room only for those that matter. */
+static void draw_wait(struct brush *brush, struct run_length length, uint64_t wait_ns,
+		      const char *what)
+{
+	if (wait_ns > length.elapsed_ns / 20)
+		draw_fact(brush,
+			  text_printf("%s%s", length.is_estimate ? "~" : "",
+				      text_duration(wait_ns).text)
+				  .text,
+			  what, false);
+}
+
 static void draw_length(struct brush *brush, const struct session *session)
 {
 	const struct profile *profile = session->profile;
@@ -80,6 +97,9 @@ static void draw_length(struct brush *brush, const struct session *session)
 			  "", false);
 	if (length.elapsed_ns && length.cpu_ns)
 		draw_fact(brush, text_duration(length.cpu_ns).text, " on CPU", false);
+	draw_wait(brush, length, length.throttled_ns, " throttled");
+	draw_wait(brush, length, length.waiting_ns, " waiting");
+	draw_wait(brush, length, length.queued_ns, " for a CPU");
 }
 
 static void draw_header(struct app *app, struct brush *brush)
@@ -107,7 +127,10 @@ static void draw_header(struct app *app, struct brush *brush)
 		brush_printf(brush, STYLE_DIM, " %u/%u", view->event + 1, profile->event_count);
 	if (app->session.busy_share >= 0)
 		brush_printf(brush, STYLE_NORMAL, "  %.0f%% busy", 100 * app->session.busy_share);
-	draw_fact(brush, event_size_text(view_event(view), view->whole).text, "", false);
+	if (view_event(view)->is_estimate)
+		brush_text(brush, STYLE_DIM, " estimated");
+	else
+		draw_fact(brush, event_size_text(view_event(view), view->whole).text, "", false);
 	draw_length(brush, &app->session);
 
 	uint32_t thread_count = 0;

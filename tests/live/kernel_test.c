@@ -1,11 +1,11 @@
 /* The kernel sampler's parts, on made-up rings and a made-up /proc. */
 #include "base/placeholders.h"
 #include "live/kernel/header.h"
-#include "live/kernel/registers.h"
 #include "live/kernel/unsampled.h"
 #include "live/kernel/words.h"
 #include "live/proc/listing.h"
 #include "live/proc/processes.h"
+#include "live/registers.h"
 #include "live/stack_tops.h"
 #include "support/records.h"
 #include "support/sandbox.h"

@@ -72,7 +72,7 @@ static struct player player_begin(GBytes *stream, guint32 seed, struct live_opti
 
 	options.name = "live";
 	options.load = &load;
-	return (struct player){ arrivals_new(), live_new(&options), cursor_over(bytes, false),
+	return (struct player){ arrivals_new(NULL), live_new(&options), cursor_over(bytes, false),
 				g_rand_new_with_seed(seed), .size = bytes.size };
 }
 

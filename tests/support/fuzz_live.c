@@ -15,7 +15,7 @@ enum {
 static struct profile *play(struct bytes input, const struct live_options *options, GRand *cuts)
 {
 	OWNED(live) *live = live_new(options);
-	struct arrivals *arrivals = arrivals_new();
+	struct arrivals *arrivals = arrivals_new(NULL);
 	struct cursor rest = cursor_over(input, false);
 	bool more = true, sound = true;
 

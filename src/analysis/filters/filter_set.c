@@ -9,6 +9,7 @@
 #include "analysis/own_code.h"
 #include "analysis/paths/view_paths.h"
 #include "base/parallel.h"
+#include "profile/spans.h"
 
 #include <math.h>
 
@@ -78,7 +79,10 @@ static void filter_threads(struct filter_set *filter_set)
 
 		thread.name = profile->threads[id].name;
 
-		filter_set->drops_thread[id] = !filter_set_keeps_thread(filter_set, &thread);
+		filter_set->drops_thread[id] =
+			!filter_set_keeps_thread(filter_set, &thread) ||
+			(filter_set->hides_idlers &&
+			 task_only_idles(profile, profile->threads[id].task));
 	}
 }
 
@@ -384,6 +388,12 @@ static bool add_idle_filter(const struct filter_request *request, GError **error
 	return true;
 }
 
+static bool add_idler_filter(const struct filter_request *request, GError **error G_GNUC_UNUSED)
+{
+	request->filter_set->hides_idlers = true;
+	return true;
+}
+
 static bool add_length_filter(const struct filter_request *request, GError **error)
 {
 	struct filter_set *filter_set = request->filter_set;
@@ -395,6 +405,10 @@ static bool add_length_filter(const struct filter_request *request, GError **err
 				 "--%s is for waits and spans, such as --event off-cpu, and %s has "
 				 "no lengths",
 				 filter_option(request->filter->kind)->name, event->name);
+	if (event->is_estimate)
+		return error_set(error, ERROR_USAGE,
+				 "--%s needs the lengths of single waits: record with --waits",
+				 filter_option(request->filter->kind)->name);
 	if (!parse_length(request->filter->argument, &length_ns, error))
 		return false;
 	if (request->filter->kind == FILTER_LONGER)
@@ -446,7 +460,7 @@ static bool (*const appliers[FILTER_KIND_COUNT])(const struct filter_request *, 
 	[FILTER_LONGER] = add_length_filter,   [FILTER_SHORTER] = add_length_filter,
 	[FILTER_DURING] = add_windows,         [FILTER_MEANWHILE] = add_windows,
 	[FILTER_WAKERS] = add_windows,         [FILTER_SPAN] = add_nothing,
-	[FILTER_WEIGHT] = add_nothing,
+	[FILTER_WEIGHT] = add_nothing,         [FILTER_HIDE_IDLERS] = add_idler_filter,
 };
 
 /* Takes over the results of the filters that look at every stack or every function. */
@@ -491,7 +505,7 @@ bool filter_set_init(struct filter_set *filter_set, const struct view *view,
 		if (!inherited && !appliers[kind](&request, error))
 			return false;
 	}
-	if (filter_set->thread_filters->len)
+	if (filter_set->thread_filters->len || filter_set->hides_idlers)
 		filter_threads(filter_set);
 	return true;
 }

@@ -21,6 +21,7 @@ struct filter_set {
 	GArray *thread_filters; /* for threads that have no samples */
 	GPtrArray *conditions;  /* --where on keys that need the sample itself */
 	struct contexts *hides_idle;
+	bool hides_idlers;
 
 	bool has_length_filter, whole_lengths;
 	uint64_t least_length_ns, length_limit_ns;

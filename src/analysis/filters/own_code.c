@@ -1,6 +1,7 @@
 #include "analysis/own_code.h"
 
 #include "analysis/code_kind.h"
+#include "base/placeholders.h"
 #include "base/qualified_name.h"
 #include "symbols/spelling.h"
 
@@ -268,6 +269,14 @@ static bool *find_foreign_objects(const struct profile *profile)
 	return foreign;
 }
 
+/* These stand for time of the user's threads, which has no code to go to. */
+static bool is_placeholder(const struct function *function)
+{
+	static const char *const names[] = { NOT_SAMPLED_NAME, NO_STACK_NAME, RUNNABLE_NAME, NULL };
+
+	return function->object->kind == OBJECT_UNKNOWN && g_strv_contains(names, function->name);
+}
+
 void mark_foreign_functions(struct profile *profile, bool *marks)
 {
 	const struct names *names = profile->names;
@@ -278,7 +287,7 @@ void mark_foreign_functions(struct profile *profile, bool *marks)
 		const struct function *function = names->functions[names->functions[id]->shown_as];
 		const char *file = files[function->id];
 
-		marks[id] |= foreign_objects[function->object_id] ||
+		marks[id] |= (foreign_objects[function->object_id] && !is_placeholder(function)) ||
 			     (file && is_foreign_file(file)) ||
 			     (function->symbol && is_foreign_name(function, file));
 	}

@@ -92,6 +92,15 @@ static uint64_t code_thread_name(struct key_reader *reader, uint32_t row)
 	return (uintptr_t)reader->profile->threads[reader->profile->samples.thread[row]].name;
 }
 
+static uint64_t code_command(struct key_reader *reader, uint32_t row)
+{
+	const struct profile *profile = reader->profile;
+	const struct sampled_thread *thread = &profile->threads[profile->samples.thread[row]];
+
+	return (uintptr_t)(thread->command ? thread->command
+					   : profile->tasks[thread->task].process_name);
+}
+
 /*
  * "worker-12" is of the pool "worker", and "kworker/3:1H" of "kworker". A number within the name
  * stays, since it mostly tells pools apart, as in "pool-2-thread-7".
@@ -206,6 +215,11 @@ static const struct key builtins[] = {
 	  code_thread_name,
 	  label_string,
 	  THREAD_KEY },
+	{ { "command", "Command", "process's program, and the files that it was given" },
+	  code_command,
+	  label_string,
+	  THREAD_KEY,
+	  .yields_to_field = true },
 	{ { "pool", "Pool", "thread's name without its number" },
 	  code_thread_name,
 	  label_pool,

@@ -36,6 +36,19 @@ static uint64_t code_label(struct key_reader *reader, uint32_t row)
 	return (uintptr_t)(label ? label : NO_LABEL);
 }
 
+static uint64_t code_state(struct key_reader *reader, uint32_t row)
+{
+	const struct event *event = &reader->profile->events[reader->profile->samples.event[row]];
+	const struct row_link *link = profile_row_link(reader->profile, row);
+	const char *name = !link                      ? "running"
+			   : event_is_queueing(event) ? thread_state_name(THREAD_RUNNABLE)
+			   : link->for_child          ? "child"
+			   : link->for_lock           ? "lock"
+						      : thread_state_name(link->state);
+
+	return (uintptr_t)(name ? name : UNRECORDED_LABEL);
+}
+
 #define WAKEUPS "-e sched:sched_switch,sched:sched_waking -a -g"
 #define LABEL_KEY(trait, event, flags) \
 	code_label, label_string, .needs = (trait), .event_stem = (event), .recipe = (flags), \
@@ -51,6 +64,13 @@ static const struct key keys[] = {
 	  label_parallelism,
 	  .needs = EVENT_HAS_PARALLELISM,
 	  .recipe = "perf record --switch-events" },
+	{ { "state", "State", "sleeping, uninterruptible, lock, child, runnable" },
+	  code_state,
+	  label_string,
+	  .needs = EVENT_HAS_STATE,
+	  .event_stem = "off-cpu",
+	  .recipe = "perfdive record",
+	  .yields_to_field = true },
 	{ { "waker", "Waker", "thread that ended the wait" },
 	  LABEL_KEY(EVENT_HAS_WAKER, "off-cpu", "perf record " WAKEUPS) },
 	{ { "cpu_holder", "CPU holder", "thread that had the CPU meanwhile" },

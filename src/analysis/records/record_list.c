@@ -21,8 +21,12 @@ bool view_keeps_origin(const struct view *view, const struct source *source,
 	struct thread thread =
 		model_find_thread(model, origin->pid, origin->tid,
 				  model_moment(model, origin->time_ns, position), NULL, NULL);
-	struct task task = { thread.name,    NULL,           thread.pid, thread.tid,
-			     thread.pid_use, thread.tid_use, source->run };
+	struct task task = { .name = thread.name,
+			     .pid = thread.pid,
+			     .tid = thread.tid,
+			     .pid_use = thread.pid_use,
+			     .tid_use = thread.tid_use,
+			     .run = source->run };
 
 	return view_keeps_activity(view, &task, origin->cpu, source_time(source, origin->time_ns));
 }

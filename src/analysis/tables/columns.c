@@ -247,14 +247,14 @@ static void add_event_columns(GArray *columns, struct column like)
 	add_column(columns, like, table->has_totals ? "Self" : "Share", &self_share_kind);
 	if (table->has_totals)
 		add_column(columns, like, "Total", &total_share_kind);
-	if (!event_shows_samples(chosen))
+	if (!event_shows_samples(chosen) && !chosen->is_estimate)
 		add_column(columns, like, period_titles[chosen->unit], &self_period_kind);
-	else if (!chosen->lasts)
+	else if (!chosen->lasts && event_shows_samples(chosen))
 		add_column(columns, like, chosen->of_branches ? "Branches" : "Samples",
 			   &samples_kind);
 	if (shows_time || chosen->custom)
 		add_total_time(columns, like, shows_time ? "time" : "weight");
-	if (chosen->lasts)
+	if (event_has_lengths(chosen))
 		add_length_columns(columns, like);
 	for (like.view = 1; like.view < table->view_count; like.view++) {
 		const struct event *event = event_of(table, like.view);

@@ -29,14 +29,16 @@ static bool accompanies(const struct profile *profile, uint32_t id, uint32_t cho
 	if (id == chosen_id || (!event->total.samples && !event->pending))
 		return false;
 	if (event->part_of != NO_ID)
-		return event_has_member(chosen, event->part_of);
+		return event_has_member(chosen, event->part_of) &&
+		       !(chosen->skips_child_waits && event->state == WAIT_FOR_CHILD);
 	if (chosen->is_union && chosen->members->len > 1 && event_has_member(chosen, id))
 		return !event->waiting || !event->derived; /* its parts are shown instead */
 	if (is_whole_of_parts(profile, chosen))
 		return event->derived ? is_whole_of_parts(profile, event)
 				      : !lies_in_a_whole(profile, id);
 	return chosen->derived ? event->detail_of == chosen_id
-			       : !event->derived && (!event->helper || chosen->helper);
+			       : !event->derived && !event->is_estimate &&
+					 (!event->helper || chosen->helper);
 }
 
 char *companions_add(struct query_engine *engine, const struct view *chosen, GPtrArray *views)

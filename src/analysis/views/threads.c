@@ -13,8 +13,8 @@ static int busier_thread_first(const void *left, const void *right)
 {
 	const struct thread_cost *a = left, *b = right;
 
-	if (a->idles != b->idles)
-		return COMPARE(a->idles, b->idles);
+	if (a->rank != b->rank)
+		return COMPARE(a->rank, b->rank);
 	return a->cost.period != b->cost.period ? COMPARE(b->cost.period, a->cost.period)
 						: COMPARE(a->task, b->task);
 }
@@ -23,8 +23,8 @@ static int busier_process_first(const void *left, const void *right)
 {
 	const struct process_cost *a = left, *b = right;
 
-	if (a->idles != b->idles)
-		return COMPARE(a->idles, b->idles);
+	if (a->rank != b->rank)
+		return COMPARE(a->rank, b->rank);
 	return a->cost.period != b->cost.period ? COMPARE(b->cost.period, a->cost.period)
 						: COMPARE(a->task, b->task);
 }
@@ -79,10 +79,12 @@ static void add_up_threads(struct thread_costs *costs, const struct view *view)
 	for (uint32_t task = 0; task < profile->task_count; task++)
 		if (of_task[task].samples)
 			threads[costs->thread_count++] =
-				(struct thread_cost){ task,
-						      view_event(view)->traits & EVENT_HAS_WAKER &&
-							      task_only_idles(profile, task),
-						      of_task[task] };
+				(struct thread_cost){ .task = task,
+						      .rank = view_event(view)->traits &
+									      EVENT_HAS_STATE
+								      ? task_rank(profile, task)
+								      : TASK_ORDINARY,
+						      .cost = of_task[task] };
 	qsort(threads, costs->thread_count, sizeof *threads, busier_thread_first);
 }
 
@@ -116,7 +118,7 @@ static void gather_processes(struct thread_costs *costs, const struct task *task
 		if (!process->task || task->tid == task->pid)
 			process->task = task;
 		process->threads = costs->by_process + first[id];
-		process->idles = costs->by_process[first[id]].idles; /* the others come later */
+		process->rank = costs->by_process[first[id]].rank; /* the others come later */
 		process->thread_count++;
 		cost_add(&process->cost, costs->by_process[i].cost);
 	}

@@ -21,7 +21,7 @@ const char *advice_for_event(const struct profile *profile, const char *name)
 	if (strcmp(name, "elapsed") == 0)
 		return "record with -e cpu-clock --switch-events";
 	if (strcmp(name, "syscall") == 0)
-		return "record with perf trace record";
+		return "record with perfdive record --syscalls, or perf trace record";
 	if (strcmp(name, "lock-wait") == 0)
 		return "record with " LOCK_RECIPE;
 	if (g_str_has_prefix(name, "branch-stack"))
@@ -84,6 +84,8 @@ static void take_events(struct view *view)
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		if (view->takes_event[i])
 			cost_add(&view->whole, profile->events[i].total);
+	if (view_event(view)->skips_child_waits)
+		view->whole = view_event(view)->total;
 }
 
 static bool choose_event(struct view *view, GError **error)

@@ -22,6 +22,13 @@ static bool has_kept_length(const struct filter_set *filter_set, uint32_t row)
 	       length_ns < filter_set->length_limit_ns;
 }
 
+static bool row_waits_for_child(const struct profile *profile, uint32_t row)
+{
+	const struct row_link *link = profile_row_link(profile, row);
+
+	return link && link->for_child;
+}
+
 /* Keeps those of `count` rows that meet the condition. A branch would often be mispredicted. */
 #define KEEP_IF(condition) \
 	do { \
@@ -71,6 +78,8 @@ static size_t filter_rows(const struct choice *choice, const uint32_t *from, siz
 	}
 	if (!choice->among && (view->whole.samples < samples.count || samples.sample_count))
 		KEEP_IF(takes_event[samples.event[row]]);
+	if (!choice->among && view_event(view)->skips_child_waits)
+		KEEP_IF(!row_waits_for_child(view->profile, row));
 	if (filter_set.drops_thread)
 		KEEP_IF(!filter_set.drops_thread[samples.thread[row]]);
 	if (filter_set.drops_cpu)

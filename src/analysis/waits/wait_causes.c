@@ -39,17 +39,12 @@ bool view_has_wait_causes(const struct view *view)
 	       (has_wakeups || profile->spans->cpu_count);
 }
 
-static bool is_queueing(const struct event *part)
-{
-	return part->state == WAIT_RUNNABLE || part->state == WAIT_PREEMPTED;
-}
-
 static void add_part(struct gathering *gathering, uint32_t row)
 {
 	const struct profile *profile = gathering->view->profile;
 	const struct row_link *link = profile_row_link(profile, row);
 	uint32_t part = profile->samples.event[row];
-	bool queues = is_queueing(&profile->events[part]);
+	bool queues = event_is_queueing(&profile->events[part]);
 	struct share_key key = { part, link->labels[queues],
 				 queues || link->closer == NO_ID
 					 ? NO_ID
@@ -169,11 +164,12 @@ HEAVIER_FIRST(wait_cause_stack)
 
 static struct wait_cause wait_cause_of(const struct profile *profile, const struct share *share)
 {
-	struct wait_cause wait_cause = { .label = profile->spans->labels->pdata[share->key.label],
-					 .part = share->key.part,
-					 .held_cpu = is_queueing(&profile->events[share->key.part]),
-					 .stacks = g_array_new(false, false,
-							       sizeof(struct wait_cause_stack)) };
+	struct wait_cause wait_cause = {
+		.label = profile->spans->labels->pdata[share->key.label],
+		.part = share->key.part,
+		.held_cpu = event_is_queueing(&profile->events[share->key.part]),
+		.stacks = g_array_new(false, false, sizeof(struct wait_cause_stack))
+	};
 
 	wait_cause.is_thread = wait_cause.held_cpu
 				       ? wait_cause.label[0] != '['

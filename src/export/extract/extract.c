@@ -4,6 +4,7 @@
 #include "export/extract/counters.h"
 #include "export/extract/features.h"
 #include "export/extract/side_records.h"
+#include "export/extract/sleeps.h"
 #include "rewrite/callchains.h"
 
 struct extract {
@@ -20,7 +21,7 @@ struct extract {
 	uint32_t next_row; /* the first row whose record is not written yet */
 	struct tracer *tracer;
 	GArray *callchain;
-	GString *stack;
+	GString *stack, *sleep;
 	uint64_t stacks_lacking_files;
 };
 
@@ -45,6 +46,7 @@ static void extract_init(struct extract *extract, const struct export_request *r
 		.tracer = tracer_new(profile),
 		.callchain = g_array_new(false, false, sizeof(uint64_t)),
 		.stack = g_string_new(NULL),
+		.sleep = g_string_new(NULL),
 	};
 	for (uint32_t i = 0; i < recording->attr_count; i++) {
 		const struct attr *attr = &recording->attrs[i];
@@ -80,6 +82,7 @@ static void extract_fini(struct extract *extract)
 	tracer_free(extract->tracer);
 	g_array_unref(extract->callchain);
 	g_string_free(extract->stack, true);
+	g_string_free(extract->sleep, true);
 	g_free(extract->attrs);
 }
 
@@ -128,6 +131,8 @@ static void rewrite_sample(struct extract *extract, const struct record *record,
 			extract->stacks_lacking_files += trace.end == UNWIND_NO_FILE;
 		}
 	}
+	if (!extract->scope.whole && attr_is_own(&recording->attrs[body.origin.attr]))
+		sleep_clip(extract->request->view, &body.sample, extract->sleep);
 	if (extract->copies_stacks)
 		zero_stale_stack(extract, &body.sample);
 	if (extract->drops_aux)
@@ -145,7 +150,7 @@ static void write_sample(struct extract *extract, const struct record *record)
 	if (!extract->scope.whole && !scope_has_sample(&extract->scope, row))
 		return;
 	if (extract->request->unwind || extract->counters.field_at || extract->copies_stacks ||
-	    extract->drops_aux)
+	    extract->drops_aux || record->misc & MISC_OWN_SAMPLE)
 		rewrite_sample(extract, record, row);
 	else
 		writer_copy_record(extract->writer, record);

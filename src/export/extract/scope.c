@@ -1,5 +1,6 @@
 #include "export/extract/scope.h"
 
+#include "export/extract/sleeps.h"
 #include "import/tracer.h"
 #include "profile/spans.h"
 
@@ -264,6 +265,7 @@ void scope_init(struct extract_scope *scope, const struct view *view, bool unwou
 	choose_rows(scope);
 	if (scope->whole)
 		return;
+	sleeps_choose(scope);
 	complete_spans(scope);
 	find_processes(scope);
 	read_forks(scope);

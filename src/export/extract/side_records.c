@@ -1,6 +1,7 @@
 #include "export/extract/side_records.h"
 
 #include "analysis/records/record_list.h"
+#include "format/own_records.h"
 
 struct side_record {
 	struct extract_scope *scope;
@@ -127,12 +128,48 @@ static bool describes_machine(uint32_t type)
 	return false;
 }
 
-static bool is_run_status(const struct recording *recording, const struct record *record)
+static void add_own_record(const struct side_record *side, struct record_body body)
 {
-	struct record_body body;
+	if (!writer_add_record(side->writer, &body))
+		g_assert_not_reached(); /* it is no longer than it was */
+}
 
-	return record->type == RECORD_EVENT_UPDATE && record_decode(recording, record, &body) &&
-	       body.tagged.tag == RUN_STATUS_KIND;
+static void add_cpu_limit(const struct side_record *side, struct cpu_limit_record limit,
+			  struct packer packer)
+{
+	const struct view *view = side->scope->view;
+	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(uint64_t));
+
+	for (size_t i = 0; i < limit.pids.count; i++) {
+		uint64_t pid = words_get(limit.pids, i);
+
+		if (scope_find_process(side->scope, (uint32_t)pid, limit.to_ns))
+			g_array_append_val(pids, pid);
+	}
+	limit.pids = words_of((const void *)pids->data, pids->len);
+	if (pids->len && limit.to_ns > view->range.from_ns && limit.from_ns < view->range.to_ns)
+		add_own_record(side, cpu_limit_record_encode(limit, packer));
+}
+
+/* Returns whether it is one of those that tell of processes or of the run, not of the machine. */
+static bool write_own_record(struct side_record *side, const struct record *record)
+{
+	const struct recording *recording = profile_recording(side->scope->profile);
+	g_autoptr(GString) fields = g_string_new(NULL);
+	struct command_record command;
+	struct cpu_limit_record limit;
+
+	if (!record_decode(recording, record, &side->body))
+		return false;
+	if (command_record_decode(&side->body, recording->swapped, &command) &&
+	    scope_find_process(side->scope, command.pid, command.time_ns))
+		writer_copy_record(side->writer, record);
+	if (cpu_limit_record_decode(&side->body, recording->swapped, &limit))
+		add_cpu_limit(side, limit,
+			      (struct packer){ .out = fields, .swapped = recording->swapped });
+	return record_is_update(&side->body, RUN_STATUS_KIND) ||
+	       record_is_update(&side->body, COMMAND_KIND) ||
+	       record_is_update(&side->body, CPU_LIMIT_KIND);
 }
 
 static void add_inherited_mapping(struct side_record *fork, struct inheritance inheritance)
@@ -186,7 +223,7 @@ void side_record_write(struct extract_scope *scope, const struct kept_waits *wai
 	};
 
 	if (describes_machine(record->type) &&
-	    !is_run_status(profile_recording(scope->profile), record))
+	    !(record->type == RECORD_EVENT_UPDATE && write_own_record(&side, record)))
 		writer_copy_record(writer, record);
 	if (record->type >= G_N_ELEMENTS(rules) || !rules[record->type] ||
 	    !record_decode(profile_recording(scope->profile), record, &side.body))

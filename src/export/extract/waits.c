@@ -39,7 +39,8 @@ void kept_waits_init(struct kept_waits *waits, const struct extract_scope *scope
 		(struct kept_waits){ scope, profile,
 				     .edges = g_array_new(false, false, sizeof(struct wait_edge)) };
 	for (uint32_t row = profile->recorded_rows; !scope->whole && row < samples->count; row++) {
-		if (!profile->events[samples->event[row]].waiting)
+		if (!profile->events[samples->event[row]].waiting ||
+		    profile->events[samples->event[row]].is_estimate)
 			continue;
 
 		uint32_t source =

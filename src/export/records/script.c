@@ -210,6 +210,13 @@ static void write_row(const struct script *script, struct script_worker *worker,
 	output_char(output, '\n');
 }
 
+/* The looks at sleepers are written only if they are asked for by name. */
+static bool perf_lacks_row(const struct view *view, uint32_t row)
+{
+	return !view->selection->event &&
+	       view->profile->events[view->profile->samples.event[row]].is_estimate;
+}
+
 static void write_piece(void *context, size_t index, unsigned worker_index, struct output *piece)
 {
 	const struct script *script = context;
@@ -223,7 +230,8 @@ static void write_piece(void *context, size_t index, unsigned worker_index, stru
 	for (size_t i = index * ROWS_PER_PIECE; i < end; i++)
 		__builtin_prefetch(stack_of(script->profile, script->rows[i]));
 	for (size_t i = index * ROWS_PER_PIECE; i < end; i++)
-		write_row(script, worker, script->rows[i], piece);
+		if (!perf_lacks_row(script->view, script->rows[i]))
+			write_row(script, worker, script->rows[i], piece);
 }
 
 static char **event_labels_new(const struct profile *profile)
@@ -232,7 +240,8 @@ static char **event_labels_new(const struct profile *profile)
 	size_t width = 0;
 
 	for (uint32_t attr = 0; attr < profile->recorded_event_count; attr++)
-		width = MAX(width, strlen(profile->events[attr].name));
+		if (!profile->events[attr].is_estimate)
+			width = MAX(width, strlen(profile->events[attr].name));
 	for (uint32_t event = 0; event < profile->event_count; event++) {
 		g_autofree char *name = text_printable(profile->events[event].name);
 
@@ -246,7 +255,10 @@ static bool any_callchain(const struct profile *profile)
 	for (uint32_t i = 0; i < profile->source_count; i++) {
 		const struct records *records = profile->sources[i].records;
 
-		for (uint32_t attr = 0; records && attr < records->recording->attr_count; attr++)
+		for (uint32_t attr = 0;
+		     records && attr < attrs_of_perf(records->recording->attrs,
+						     records->recording->attr_count);
+		     attr++)
 			if (records->recording->attrs[attr].sample_type & PERF_SAMPLE_CALLCHAIN)
 				return true;
 	}

@@ -40,6 +40,8 @@ static inline __attribute__((always_inline)) struct record_frame frame_read(stru
 		else if (frame.type == RECORD_HEADER_TRACING_DATA && frame.stated_size >= 12 &&
 			 frame.stated_size <= TRACING_DATA_HEADER_SIZE)
 			payload = cursor_u32(&cursor);
+		else if (frame.type == RECORD_EVENT_UPDATE && frame.misc & MISC_OWN_SAMPLE)
+			frame.type = PERF_RECORD_SAMPLE;
 		frame.size = frame.stated_size + MIN(payload, INT64_MAX);
 	}
 	if (G_UNLIKELY(frame.stated_size < RECORD_HEADER_SIZE))

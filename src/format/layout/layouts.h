@@ -51,8 +51,8 @@ extern vocabulary attr_flag_names;
 void describe_attr(struct codec *codec, uint64_t size);
 void describe_feature(struct codec *codec, uint64_t feature);
 
-/* run_status.c */
-part_fn describe_run_status;
+/* run_status.c and own_records.c */
+part_fn describe_run_status, describe_sleep, describe_command, describe_cpu_limit;
 
 enum {
 	SAMPLE_WEIGHT_STRUCT = 1 << 24,

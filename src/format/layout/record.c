@@ -246,8 +246,12 @@ bool record_encode(const struct attr *attr, const struct record_body *body, stru
 		g_string_truncate(packer.out, start);
 		return false;
 	}
-	packer_patch(packer, start, body->type, 4);
-	packer_patch(packer, start + 4, wide ? size >> 16 : body->misc, 2);
+
+	bool is_own = body->type == PERF_RECORD_SAMPLE && attr_is_own(attr);
+
+	packer_patch(packer, start, is_own ? RECORD_EVENT_UPDATE : body->type, 4);
+	packer_patch(packer, start + 4,
+		     wide ? size >> 16 : body->misc | (is_own ? MISC_OWN_SAMPLE : 0), 2);
 	packer_patch(packer, start + 6, size & UINT16_MAX, 2);
 	packer_bytes(packer, body->payload);
 	return true;

@@ -41,7 +41,7 @@ void describe_run_status(struct codec *part)
 
 bool run_status_decode(const struct record_body *body, bool swapped, struct run_status *status)
 {
-	if (body->type != RECORD_EVENT_UPDATE || body->tagged.tag != RUN_STATUS_KIND)
+	if (!record_is_update(body, RUN_STATUS_KIND))
 		return false;
 
 	struct codec codec = { .mode = CODEC_DECODE,
@@ -52,12 +52,8 @@ bool run_status_decode(const struct record_body *body, bool swapped, struct run_
 	return true;
 }
 
-/* perf takes id 0 for the first event. */
 struct record_body run_status_encode(struct run_status status, struct packer packer)
 {
 	layout_status(&(struct codec){ .mode = CODEC_ENCODE, .packer = packer }, &status);
-	return (struct record_body){
-		.type = RECORD_EVENT_UPDATE,
-		.tagged = { .tag = RUN_STATUS_KIND, .bytes = bytes_of_buffer(packer.out) },
-	};
+	return record_of_update(RUN_STATUS_KIND, bytes_of_buffer(packer.out));
 }

@@ -1,6 +1,7 @@
 /* The layout of a SAMPLE and of the trailer of other records, which both follow the attr. */
 #include "format/layout/branch.h"
 #include "format/layout/layouts.h"
+#include "format/own_records.h"
 #include "format/state.h"
 
 #define WORD sizeof(uint64_t)
@@ -252,6 +253,10 @@ static void layout_fields(struct codec *codec, struct sample *sample)
 {
 	uint64_t type = codec->attr->sample_type;
 
+	if (G_UNLIKELY(attr_is_own(codec->attr))) {
+		codec_hidden(codec, sizeof(uint64_t), OWN_SAMPLE_KIND);
+		codec_hidden(codec, sizeof(uint64_t), 0);
+	}
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		CODEC(codec, "identifier", FIELD_NUMBER, sample->origin.id);
 	if (type & PERF_SAMPLE_IP)
@@ -290,6 +295,9 @@ uint32_t record_find_attr(const struct recording *recording, const struct record
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	size_t distance = is_sample ? state->sample_id_offset : state->trailer_id_offset;
 
+	if (G_UNLIKELY(record->misc & MISC_OWN_SAMPLE) && is_sample &&
+	    recording_has_sleepers(recording))
+		return recording->attr_count - 1;
 	if (!distance)
 		return 0;
 	if (distance + RECORD_HEADER_SIZE > record->size)

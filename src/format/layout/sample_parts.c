@@ -44,7 +44,10 @@ void describe_counters(struct codec part)
 
 void describe_raw(struct codec part, const struct sample *sample)
 {
-	tracepoint_describe(part.recording, sample, codec_offset(&part), part.description);
+	if (attr_is_own(part.attr))
+		describe_sleep(&part);
+	else
+		tracepoint_describe(part.recording, sample, codec_offset(&part), part.description);
 }
 
 static void explain_branch(struct description *description, uint64_t flags)

@@ -1,5 +1,6 @@
 /* The layouts of the records that perf itself adds. */
 #include "format/layout/layouts.h"
+#include "format/own_records.h"
 
 static void describe_attr_and_ids(struct codec *part)
 {
@@ -241,6 +242,8 @@ void layout_event_update(struct codec *codec, struct record_body *body)
 	layout_rest(codec, &update->bytes,
 		    update->tag < G_N_ELEMENTS(kinds) ? kinds[update->tag]
 		    : update->tag == RUN_STATUS_KIND  ? describe_run_status
+		    : update->tag == COMMAND_KIND     ? describe_command
+		    : update->tag == CPU_LIMIT_KIND   ? describe_cpu_limit
 						      : describe_data);
 }
 

@@ -21,8 +21,9 @@ static void put_attrs(struct transfer *transfer, const struct recording *recordi
 {
 	Quipper__Data data = QUIPPER__DATA__INIT;
 
-	ROWS(transfer, &data, file_attrs, file_attr, recording->attr_count);
-	for (uint32_t i = 0; i < recording->attr_count; i++) {
+	ROWS(transfer, &data, file_attrs, file_attr,
+	     attrs_of_perf(recording->attrs, recording->attr_count));
+	for (uint32_t i = 0; i < data.n_file_attrs; i++) {
 		Quipper__FileAttr *message = data.file_attrs[i];
 		struct attr attr = recording->attrs[i];
 
@@ -75,8 +76,9 @@ static void add_statistics(struct transfer *transfer, const struct recording *re
 static void add_names_and_ids(struct transfer *transfer, const struct recording *recording,
 			      Quipper__Data *data)
 {
-	ROWS(transfer, data, event_types, event_type, recording->attr_count);
-	for (uint32_t i = 0; i < recording->attr_count; i++) {
+	ROWS(transfer, data, event_types, event_type,
+	     attrs_of_perf(recording->attrs, recording->attr_count));
+	for (uint32_t i = 0; i < data->n_event_types; i++) {
 		SET(data->event_types[i], id, recording->attrs[i].config);
 		transfer_name(transfer, NAME(data->event_types[i], name), recording->attrs[i].name);
 	}
@@ -170,6 +172,8 @@ static void note_lost_records(const struct recording *recording, GPtrArray *loss
 			g_string_append_printf(lost, " %s", name);
 		}
 	}
+	if (recording_has_sleepers(recording))
+		append_item(lost, "estimated waits");
 	if (unknown)
 		append_item(lost, "those of unknown types");
 	note_loss(losses, "records", lost);
@@ -195,6 +199,12 @@ static void note_lost_fields(const struct recording *recording, GPtrArray *losse
 	note_loss(losses, "parts of samples", lost);
 }
 
+static bool is_of_sleeper(const struct recording *recording, const struct record *record)
+{
+	return record->type == PERF_RECORD_SAMPLE && record->misc & MISC_OWN_SAMPLE &&
+	       recording_has_sleepers(recording);
+}
+
 bool quipper_encode(const struct recording *recording, const struct quipper_options *options,
 		    struct output *output, GPtrArray *losses, GError **error)
 {
@@ -212,7 +222,8 @@ bool quipper_encode(const struct recording *recording, const struct quipper_opti
 			return error_set(error, ERROR_CANCELLED, "cancelled");
 		for (struct record record = { 0 };
 		     block_next_record(recording, &recording->blocks[i], &record);)
-			if (event_type_is_supported(record.type))
+			if (event_type_is_supported(record.type) &&
+			    !is_of_sleeper(recording, &record))
 				unreadable += !put_event(&transfer, recording, &record, output);
 		progress_add(options->progress, 1);
 	}

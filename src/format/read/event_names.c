@@ -1,5 +1,6 @@
 /* Names every event: with a stored name if there is one, or else by its type and config. */
 #include "format/layout/codec.h"
+#include "format/own_records.h"
 #include "format/simpleperf.h"
 #include "format/state.h"
 
@@ -111,6 +112,8 @@ static char *known_name(const struct attr *attr)
 		return cache_event_name((uint32_t)attr->config);
 	case PERF_TYPE_SOFTWARE:
 		return g_strdup(vocabulary_word(software, attr->config));
+	case OWN_EVENT_TYPE:
+		return g_strdup(SLEEPERS_NAME);
 	case PERF_TYPE_RAW:
 		return g_strdup_printf("r%" PRIx64, attr->config);
 	case PERF_TYPE_BREAKPOINT:

@@ -49,3 +49,16 @@ struct feed_cut feed_find_cut(struct bytes bytes, struct feed_cut cut)
 	}
 	return cut;
 }
+
+bool feed_next_record(struct bytes records, struct record *record)
+{
+	size_t at = record->bytes ? (size_t)(record->bytes - records.data) + record->size : 0;
+	struct bytes rest = { records.data + at, records.size - at };
+	struct record_frame frame = frame_read(rest, false);
+
+	*record = (struct record){ .bytes = rest.data,
+				   .size = (size_t)frame.size,
+				   .type = frame.type,
+				   .misc = frame.misc };
+	return frame_is_whole(frame, rest.size);
+}

@@ -4,6 +4,7 @@
  */
 #include "format/layout/branch.h"
 #include "format/layout/layouts.h"
+#include "format/own_records.h"
 #include "format/state.h"
 
 static bool take_attr(struct recording *recording, struct bytes body, GError **error)
@@ -42,6 +43,7 @@ static bool take_record(struct recording *recording, const struct record *record
 	struct bytes whole = { record->bytes + RECORD_HEADER_SIZE,
 			       record->size - RECORD_HEADER_SIZE };
 	struct record_body body;
+	struct attr own;
 
 	if (record->type == RECORD_FINISHED_ROUND || !record_decode(recording, record, &body))
 		return true;
@@ -49,9 +51,14 @@ static bool take_record(struct recording *recording, const struct record *record
 		recording->run_status_records++;
 		return true;
 	}
+	if (record_is_update(&body, COMMAND_KIND) || record_is_update(&body, CPU_LIMIT_KIND))
+		return true;
 	state->description_changed |=
 		record_type_describes_container(record->type) || record->type == RECORD_EVENT_ID ||
 		record->type == RECORD_EVENT_UPDATE || record->type == RECORD_KERNEL_SYMBOL;
+	if (own_attr_decode(&body, recording->swapped, &own))
+		return !recording->attr_count || recording_has_sleepers(recording) ||
+		       recording_add_attr(recording, own, (struct words){ 0 }, error);
 	switch (record->type) {
 	case RECORD_HEADER_ATTR:
 		return take_attr(recording, whole, error);
@@ -96,7 +103,8 @@ static void locate_ids(struct recording *recording)
 	struct recording_state *state = recording->state;
 	uint64_t type = recording->attrs[0].sample_type, before = 0, after = 0;
 
-	if (recording->attr_count == 1 || !(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+	if (attrs_of_perf(recording->attrs, recording->attr_count) == 1 ||
+	    !(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
 		return;
 	if (!(type & PERF_SAMPLE_IDENTIFIER)) {
 		before = type &

@@ -17,7 +17,7 @@ bool attr_counts_cpu_time(const struct attr *attr)
 /* These tracepoints report a duration as their count. */
 static bool counts_nanoseconds(const struct attr *attr)
 {
-	return attr_counts_cpu_time(attr) || attr_holds_waits(attr) ||
+	return attr_counts_cpu_time(attr) || attr_holds_waits(attr) || attr_is_own(attr) ||
 	       (attr->sample_type & PERF_SAMPLE_PERIOD &&
 		g_str_has_prefix(attr->name, "sched:sched_stat_"));
 }
@@ -78,6 +78,8 @@ bool events_add_recorded(struct profile *profile, struct perf_file *file)
 				.name = attr->name,
 				.unit = counts_nanoseconds(attr) ? UNIT_NANOSECONDS : UNIT_COUNT,
 				.on_cpu = counts_on_cpu(attr),
+				.helper = attr_is_own(attr),
+				.is_estimate = attr_is_own(attr),
 				.traits = traits_of(attr),
 				.chain_limit = chain_limit(recording, attr),
 			});

@@ -32,7 +32,7 @@ static void add_file(struct profile *profile, const struct perf_file *file)
 				   "when it gets "
 				   "SIGINT or SIGTERM, but not on SIGKILL or a full disk.");
 	faults_add_incidents(profile, file, &recording->run_status);
-	for (uint32_t i = 0; i < recording->attr_count; i++) {
+	for (uint32_t i = 0; i < attrs_of_perf(recording->attrs, recording->attr_count); i++) {
 		faults->stack_dump_size =
 			MAX(faults->stack_dump_size, recording->attrs[i].sample_stack_user);
 		faults->lacks_stack_ends |= attr_is_unwound(&recording->attrs[i]) &&

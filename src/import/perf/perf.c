@@ -328,7 +328,8 @@ bool perf_import_unwinds(const struct perf_import *import)
 	for (guint i = 0; i < import->files->len; i++) {
 		const struct recording *recording = file_at(import, i)->records.recording;
 
-		for (uint32_t attr = 0; attr < recording->attr_count; attr++)
+		for (uint32_t attr = 0;
+		     attr < attrs_of_perf(recording->attrs, recording->attr_count); attr++)
 			if (recording->attrs[attr].sample_type & PERF_SAMPLE_STACK_USER)
 				return true;
 	}
@@ -349,6 +350,7 @@ void perf_import_derive(const struct perf_import *import, struct profile *profil
 	faults_collect(import, profile);
 	runs_measure(import, profile);
 	outsiders_separate(import, profile);
+	commands_assign(import, profile);
 	expand_counters(import, profile);
 	profile_end_recorded_rows(profile);
 	events_derive(import, profile);

@@ -108,6 +108,7 @@ bool sample_ran_user_code(const struct sample *sample, uint16_t misc);
 /* The steps of perf_import_derive. */
 void faults_collect(const struct perf_import *import, struct profile *profile);
 void runs_measure(const struct perf_import *import, struct profile *profile);
+void commands_assign(const struct perf_import *import, struct profile *profile);
 void outsiders_separate(const struct perf_import *import, struct profile *profile);
 void expand_counters(const struct perf_import *import, struct profile *profile);
 void events_derive(const struct perf_import *import, struct profile *profile);

@@ -106,10 +106,11 @@ static uint32_t add_thread(struct thread_table *table, struct profile *profile,
 			   const struct source_thread *known)
 {
 	return profile_add_thread(
-		profile, (struct sampled_thread){
-				 intern_name(profile, known->thread.name, known->thread.tid),
-				 intern_task(table, profile, known)->id, known->thread.space,
-				 known->file->source });
+		profile, (struct sampled_thread){ .name = intern_name(profile, known->thread.name,
+								      known->thread.tid),
+						  .task = intern_task(table, profile, known)->id,
+						  .space = known->thread.space,
+						  .source = known->file->source });
 }
 
 /* A task has the names that it had at its last sample. */

@@ -2,7 +2,8 @@
 
 #include "base/placeholders.h"
 #include "base/text.h"
-#include "live/kernel/registers.h"
+#include "live/observer/observer.h"
+#include "live/registers.h"
 #include "live/stack_tops.h"
 #include "symbols/held_files.h"
 
@@ -138,6 +139,8 @@ static bool take_side_record(struct collector *collector, const struct record *r
 		stack_tops_forget(collector->stack_tops, body.comm.tid);
 	if (record->type == PERF_RECORD_FORK && collector->forked)
 		g_hash_table_add(collector->forked, GUINT_TO_POINTER(body.task.tid));
+	if (collector->observer)
+		observer_note(collector->observer, record);
 	collector->newest_ns = MAX(collector->newest_ns, body.origin.time_ns);
 	text_append(collector->out, record->bytes, record->size);
 	if (has_ids(collector))

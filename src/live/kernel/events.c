@@ -2,12 +2,15 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "live/kernel/registers.h"
 #include "live/kernel/words.h"
+#include "live/registers.h"
 
 #include <inttypes.h>
 #include <time.h>
 #include <unistd.h>
+
+/* With --syscalls it needs no stack, since a span has that of its start. */
+#define SYSCALL_END "raw_syscalls:sys_exit"
 
 enum {
 	MOST_EVENTS = 1024,
@@ -66,17 +69,21 @@ static bool add_wakeups(struct event_list *list, const struct permissions *permi
 
 	g_autofree char *reason = explain_refusal(permissions, TARGET_OWN, true, -fd);
 
-	g_array_set_size(list->attrs, list->attrs->len - 1);
 	return error_set(error, ERROR_IO, "%s", reason);
 }
 
+/* The tracepoint also tells in what state a thread waits. */
 static void add_waits(struct event_list *list, struct sampler *sampler)
 {
 	const struct permissions *permissions = &sampler->request.permissions;
 	g_autoptr(GError) cause = NULL;
+	guint first = list->attrs->len;
 
-	if (add_event(list, permissions, "context-switches", NULL) &&
-	    !add_wakeups(list, permissions, &cause))
+	if (add_tracepoints(list, "sched:sched_switch", &cause) &&
+	    add_wakeups(list, permissions, &cause))
+		return;
+	g_array_set_size(list->attrs, first);
+	if (add_event(list, permissions, "context-switches", NULL))
 		sampler_add_limitation(sampler, "waits have no wakers: %s", cause->message);
 }
 
@@ -84,8 +91,8 @@ static void note_user_space_only(struct sampler *sampler)
 {
 	g_autofree char *need = describe_need(&sampler->request.permissions, 1);
 
-	sampler_add_limitation(sampler, "kernel frames%s are left out: they need %s",
-			       sampler->request.options->waits ? " and waits" : "", need);
+	sampler_add_limitation(sampler, "kernel frames %sare left out: they need %s",
+			       sampler->request.options->waits ? "and exact waits " : "", need);
 }
 
 static unsigned choose_frequency(struct sampler *sampler, unsigned cpus)
@@ -109,7 +116,8 @@ static uint64_t choose_period(const struct attr *attr, const struct recorder_opt
 {
 	if (given)
 		return is_clock(attr) ? MAX(given, SHORTEST_CLOCK_PERIOD_NS) : given;
-	return attr->type == PERF_TYPE_TRACEPOINT && (options->waits || !options->frequency);
+	return attr->type == PERF_TYPE_TRACEPOINT &&
+	       (options->waits || options->syscalls || !options->frequency);
 }
 
 static void set_period(struct event_list *list, guint index, uint64_t period)
@@ -129,10 +137,12 @@ static bool stores_period(const struct attr *attr)
 	return attr_has_flag(attr, ATTR_FREQ) || is_clock(attr) || attr->sample_period == 1;
 }
 
-static void set_fields(struct event_list *list, guint index, const struct permissions *permissions)
+static void set_fields(struct event_list *list, guint index, const struct permissions *permissions,
+		       bool has_syscalls)
 {
 	struct attr *attr = event_list_at(list, index);
 	uint64_t id = index + 1;
+	bool has_stack = !has_syscalls || strcmp(attr->name, SYSCALL_END) != 0;
 
 	attr->sample_regs_user = list->load.copies_stacks ? UNWIND_REGISTERS : LINK_REGISTER;
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
@@ -142,6 +152,8 @@ static void set_fields(struct event_list *list, guint index, const struct permis
 			    (attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0) |
 			    (list->load.copies_stacks ? PERF_SAMPLE_STACK_USER : 0) |
 			    (permissions->flags & ATTR_BIT(ATTR_CGROUP) ? PERF_SAMPLE_CGROUP : 0);
+	if (!has_stack)
+		attr->sample_type &= ~(PERF_SAMPLE_CALLCHAIN | STACK_COPY_FIELDS);
 	attr->flags |= ATTR_BIT(ATTR_SAMPLE_ID_ALL) | ATTR_BIT(ATTR_USE_CLOCKID);
 	/* Newer kernels refuse an ordinary user without this. */
 	if (attr_has_flag(attr, ATTR_EXCLUDE_KERNEL))
@@ -181,9 +193,14 @@ bool event_list_init(struct event_list *list, struct sampler *sampler, unsigned 
 	};
 	g_array_set_clear_func(list->attrs, (GDestroyNotify)attr_fini);
 
-	/* -c is not meant for the clock that --waits adds to the user's events. */
+	if (options->syscalls) {
+		g_ptr_array_add(words.events, g_strdup("raw_syscalls:sys_enter"));
+		g_ptr_array_add(words.events, g_strdup(SYSCALL_END));
+	}
+
+	/* -c is not meant for the clock that these two add to the user's events. */
 	bool adds_clock =
-		options->waits && words.events->len &&
+		(options->waits || options->syscalls) && words.events->len &&
 		!g_ptr_array_find_with_equal_func(words.events, "cpu-clock", g_str_equal, NULL);
 
 	if (words.period && options->frequency && !adds_clock)
@@ -202,12 +219,14 @@ bool event_list_init(struct event_list *list, struct sampler *sampler, unsigned 
 	else if (options->waits)
 		add_waits(list, sampler);
 	for (guint i = 0; i < list->attrs->len; i++) {
-		uint64_t given = i >= list->first_of_waits ? 1
-				 : adds_clock && !i        ? 0
-							   : words.period;
+		uint64_t given = i >= list->first_of_waits || (options->syscalls &&
+							       i + 2 >= list->first_of_waits)
+					 ? 1
+				 : adds_clock && !i ? 0
+						    : words.period;
 
 		set_period(list, i, choose_period(event_list_at(list, i), options, given));
-		set_fields(list, i, permissions);
+		set_fields(list, i, permissions, options->syscalls);
 	}
 	ask_for_side_records(list, permissions);
 	return true;
@@ -239,7 +258,8 @@ void event_list_fit(struct event_list *list, struct sampler *sampler, size_t rin
 	uint32_t size = copy_size_for(list->load, ring_size);
 
 	for (guint i = 0; i < list->attrs->len; i++)
-		event_list_at(list, i)->sample_stack_user = size;
+		if (attr_copies_stack(event_list_at(list, i)))
+			event_list_at(list, i)->sample_stack_user = size;
 	sampler->copies_stacks = list->load.copies_stacks;
 	g_string_printf(sampler->description, "recording %s", first->name);
 	if (attr_has_flag(first, ATTR_FREQ))

@@ -1,10 +1,10 @@
 /* The thread that empties the rings. It leaves all slow work to others, but for opening files
  * that were just mapped. */
 #include "base/lock.h"
+#include "live/group_signals.h"
 #include "live/kernel/state.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -57,7 +57,7 @@ static void hurry(void)
 
 static uint64_t record_time_ns(const struct kernel_sampler *kernel, int64_t time_us)
 {
-	return (uint64_t)(1000 * time_us - kernel->clock_offset_ns);
+	return (uint64_t)(1000 * time_us - kernel->sampler.request.clock_offset_ns);
 }
 
 static bool comes_faster(const struct reading *reading, int64_t rate, int64_t now_us)
@@ -180,14 +180,8 @@ static void *read_rings(void *argument)
 	struct kernel_sampler *kernel = argument;
 	struct reading reading = { .kernel = kernel, .round_us = g_get_monotonic_time() };
 	struct epoll_event ready[64];
-	sigset_t slow;
 
-	/* Their handlers can wait for another process. */
-	sigemptyset(&slow);
-	for (const int *number = (const int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 }; *number;
-	     number++)
-		sigaddset(&slow, *number);
-	pthread_sigmask(SIG_BLOCK, &slow, NULL);
+	block_interrupts();
 	hurry();
 	while (run_pass(&reading))
 		epoll_wait(kernel->set.waiter, ready, G_N_ELEMENTS(ready), PASS_MS);

@@ -27,19 +27,6 @@ static const char *unknown_word(const struct recorder_options *options)
 	return sampling_words_init(&words, options);
 }
 
-static int64_t find_clock_offset_ns(void)
-{
-	g_autofree char *text = read_text("/proc/self/timens_offsets");
-	char *rest = text ? strstr(text, "monotonic") : NULL;
-
-	if (!rest)
-		return 0;
-
-	int64_t seconds = g_ascii_strtoll(rest + strlen("monotonic"), &rest, 10);
-
-	return seconds * NS_PER_SECOND + g_ascii_strtoll(rest, NULL, 10);
-}
-
 static bool open_rings(struct kernel_sampler *kernel, const GArray *cpus, GError **error)
 {
 	const struct permissions *permissions = &kernel->sampler.request.permissions;
@@ -69,6 +56,7 @@ static void prepare_collector(struct kernel_sampler *kernel)
 		.set = &kernel->set,
 		.held_files = kernel->sampler.request.held_files,
 		.stack_tops = kernel->sampler.request.stack_tops,
+		.observer = kernel->sampler.request.observer,
 		.clock = list->clock,
 		.switch_attr =
 			list->first_of_waits < list->attrs->len ? list->first_of_waits : NO_ID,
@@ -105,7 +93,7 @@ static void send_header(struct kernel_sampler *kernel)
 	SCOPED(listing) listing;
 
 	header_add_events(&kernel->list, out);
-	header_add_features(&kernel->list, kernel->clock_offset_ns, out);
+	header_add_features(&kernel->list, request->clock_offset_ns, out);
 	listing_init(&listing, out, event_list_at(&kernel->list, 0), "");
 	if (request->permissions.samples_kernel)
 		listing_add_kernel(&listing);
@@ -139,7 +127,6 @@ static bool start(struct sampler *sampler, GError **error)
 		sampler_add_limitation(
 			sampler, "before Linux 5.13, --no-inherit leaves out new threads too");
 	raise_file_limit();
-	kernel->clock_offset_ns = find_clock_offset_ns();
 	if (!event_list_init(&kernel->list, sampler, MAX(cpus->len, 1), error) ||
 	    !open_rings(kernel, cpus, error))
 		return false;

@@ -11,7 +11,6 @@ struct kernel_sampler {
 	struct sampler sampler;
 	struct event_list list;
 	struct recording *header;
-	int64_t clock_offset_ns; /* of our time namespace; the records have the host's clock */
 
 	pthread_t reader;
 	bool has_reader;

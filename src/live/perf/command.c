@@ -33,7 +33,7 @@ static struct sampling_load load_of(const struct recorder_options *options, unsi
 	return (struct sampling_load){
 		.cpus = cpus,
 		.frequency = options->frequency ? options->frequency : default_frequency(cpus),
-		.has_bursts = options->waits,
+		.has_bursts = options->waits || options->syscalls,
 		.copies_stacks = g_str_has_prefix(options->call_graph, "dwarf"),
 	};
 }
@@ -67,14 +67,21 @@ static void add_events(GPtrArray *words, const struct recorder_options *options,
 	unsigned frequency = MIN(load_of(options, machine->cpus).frequency,
 				 most > 0 ? (unsigned)most : UINT_MAX);
 
-	if (options->waits) {
+	if (options->waits || options->syscalls) {
 		add(words, "-e", NULL);
 		g_ptr_array_add(words,
 				g_strdup_printf("cpu-clock/freq=%u,name=cpu-clock/", frequency));
-		add(words, "-e", "context-switches/period=1/", "--switch-events",
-		    machine->has_wakeups ? "-e" : NULL, "sched:sched_waking", NULL);
-		return;
 	}
+	if (options->syscalls)
+		add(words, "-e", "raw_syscalls:sys_enter", "-e",
+		    "raw_syscalls:sys_exit/call-graph=no/", NULL);
+	if (options->waits && machine->has_wakeups)
+		add(words, "-e", "sched:sched_switch", "--switch-events", "-e",
+		    "sched:sched_waking", NULL);
+	else if (options->waits)
+		add(words, "-e", "context-switches/period=1/", "--switch-events", NULL);
+	if (options->waits || options->syscalls)
+		return;
 	if (!user_gave(options, "-e", "--event"))
 		add(words, "-e", "cpu-clock", NULL);
 	if (options->frequency ||
@@ -158,6 +165,8 @@ struct perf_command perf_command_of(const struct recorder_options *options, cons
 	add_user_flags(&command, options);
 	add(words, pids ? "-p" : "-a", pids, NULL);
 	add(words, "-o", "-", NULL);
+
+	command.has_other_clock = user_gave(options, "-k", "--clockid");
 
 	/* An event can have a method of its own. */
 	for (guint i = 0; i < words->len; i++)

@@ -13,7 +13,7 @@ struct perf_machine {
 
 struct perf_command {
 	GPtrArray *words;
-	bool copies_stacks;
+	bool copies_stacks, has_other_clock;
 	int64_t delay_us; /* after which we must enable its events; 0 if they start enabled */
 	bool is_delayed;  /* by us or by perf */
 };

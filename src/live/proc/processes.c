@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,6 +19,7 @@ enum {
 
 enum {
 	PF_EXITING = 4,
+	PF_KTHREAD = 0x200000,
 };
 
 char *read_text(const char *format, ...)
@@ -30,6 +33,34 @@ char *read_text(const char *format, ...)
 
 	va_end(arguments);
 	return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+bool task_file_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
+{
+	char path[64];
+
+	g_snprintf(path, sizeof path, PROC "/%d/task/%d/%s", pid, tid, name);
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got = fd < 0 ? -1 : read(fd, text, size - 1);
+	int failure = errno;
+
+	if (fd >= 0)
+		close(fd);
+	text[MAX(got, 0)] = '\0';
+	errno = failure;
+	return got >= 0;
+}
+
+GArray *proc_list_children(pid_t pid, pid_t tid)
+{
+	GArray *children = g_array_new(false, false, sizeof(pid_t));
+	char text[4096], *rest = text;
+
+	task_file_read(pid, tid, "children", text, sizeof text);
+	for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest;)
+		g_array_append_val(children, child);
+	return children;
 }
 
 bool proc_read_task(const char *proc, pid_t pid, pid_t tid, struct task_state *task)
@@ -52,6 +83,7 @@ bool proc_read_task(const char *proc, pid_t pid, pid_t tid, struct task_state *t
 		.parent = (pid_t)strtol(fields[FIELD_PARENT], NULL, 10),
 		.state = *fields[FIELD_STATE],
 		.is_exiting = strtoul(fields[FIELD_FLAGS], NULL, 10) & PF_EXITING,
+		.is_of_kernel = strtoul(fields[FIELD_FLAGS], NULL, 10) & PF_KTHREAD,
 		.thread_count = (uint32_t)strtoul(fields[FIELD_THREADS], NULL, 10),
 		.cpu_ticks = strtoull(fields[FIELD_USER_TICKS], NULL, 10) +
 			     strtoull(fields[FIELD_SYSTEM_TICKS], NULL, 10),

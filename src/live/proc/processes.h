@@ -12,7 +12,7 @@ struct task_state {
 	pid_t pid, tid, parent;
 	char name[16];
 	char state; /* 'R', 'S', 'Z' and so on */
-	bool is_exiting;
+	bool is_exiting, is_of_kernel;
 	uint32_t thread_count; /* of its process */
 	uint64_t cpu_ticks;
 };
@@ -32,6 +32,12 @@ GArray *proc_list_tree(const char *proc, const GArray *roots, pid_t spared);
 
 /* The process groups that run in a session, beside its leader. */
 GArray *session_groups(pid_t leader);
+
+/* The start of a file in a thread's folder, as a string. False with the errno. */
+bool task_file_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size);
+
+/* The pids (pid_t) that a thread has started and not reaped. Empty if the kernel does not tell. */
+GArray *proc_list_children(pid_t pid, pid_t tid);
 
 /* NULL if it cannot be read. The caller frees it. */
 char *read_text(const char *format, ...) G_GNUC_PRINTF(1, 2);

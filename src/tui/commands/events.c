@@ -46,13 +46,15 @@ static const char *describe_event(const struct event *event)
 		[WAIT_RUNNABLE] = "woken, and waiting for a CPU",
 		[WAIT_PREEMPTED] = "pushed off the CPU",
 		[WAIT_UNSPLIT] = "no wake-up was recorded",
+		[WAIT_FOR_CHILD] = "waiting for a recorded child; not in wall",
 	};
 
-	return event->state     ? parts[event->state]
-	       : event->waiting ? "waits off the CPU"
-	       : event->lasts   ? "from entry to exit"
-	       : event->helper  ? "as recorded, for the events above"
-				: "";
+	return event->state ? parts[event->state]
+	       : event->waiting
+		       ? (event->is_estimate ? "waits off the CPU, estimated" : "waits off the CPU")
+	       : event->lasts  ? "from entry to exit"
+	       : event->helper ? "as recorded, for the events above"
+			       : "";
 }
 
 static void suggest_events(struct app *app, struct prompt *prompt, const char *before G_GNUC_UNUSED)

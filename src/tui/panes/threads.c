@@ -1,4 +1,5 @@
 /* Processes and their threads. A process with one thread takes one row. */
+#include "analysis/process_tree.h"
 #include "tui/panes/panes.h"
 #include "tui/tabs.h"
 #include "tui/widgets.h"
@@ -11,6 +12,8 @@ enum {
 	WIDTH_FOR_PERIOD = 90,
 	WIDTH_FOR_BAR = 76,
 	TIME_CELLS = 9,
+	DEEPEST_INDENT = 8,
+	COMMAND_CELLS = 36, /* which the optional columns leave free */
 };
 
 /* Where a thread's time went. */
@@ -27,6 +30,7 @@ struct thread_row {
 	struct cost cost;
 	size_t thread_count; /* of a process's row; 0 in a thread's */
 	bool indented, idles;
+	uint32_t depth; /* of its process in the tree */
 	uint64_t times[TIME_COLUMN_COUNT];
 };
 
@@ -62,7 +66,8 @@ static void add_times(struct threads_pane *self, struct thread_row *row,
 {
 	const uint64_t amounts[TIME_COLUMN_COUNT] = {
 		times->running, times->waiting[WAIT_RUNNABLE] + times->waiting[WAIT_PREEMPTED],
-		times->waiting[WAIT_BLOCKED], times->waiting[WAIT_UNSPLIT]
+		times->waiting[WAIT_BLOCKED] + times->waiting[WAIT_FOR_CHILD],
+		times->waiting[WAIT_UNSPLIT]
 	};
 
 	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++) {
@@ -73,11 +78,11 @@ static void add_times(struct threads_pane *self, struct thread_row *row,
 
 /* `times` may be NULL. */
 static void add_process(struct threads_pane *self, const struct process_cost *process,
-			const struct thread_times *times)
+			uint32_t depth, const struct thread_times *times)
 {
 	bool several = process->thread_count > 1;
 	struct thread_row row = { process->task, process->cost, process->thread_count,
-				  .idles = process->idles };
+				  .idles = process->rank == TASK_IDLES, .depth = depth };
 
 	for (size_t i = 0; times && i < process->thread_count; i++)
 		add_times(self, &row, &times[process->threads[i].task]);
@@ -88,11 +93,34 @@ static void add_process(struct threads_pane *self, const struct process_cost *pr
 
 		row = (struct thread_row){ &self->pane.session->profile->tasks[thread->task],
 					   thread->cost, .indented = several,
-					   .idles = thread->idles };
+					   .idles = thread->rank == TASK_IDLES, .depth = depth };
 		if (times)
 			add_times(self, &row, &times[thread->task]);
 		g_array_append_val(self->rows, row);
 	}
+}
+
+static void add_tree(struct threads_pane *self, const struct thread_times *times)
+{
+	const struct session *session = self->pane.session;
+	g_autoptr(GArray) nodes = process_tree_new(session->view);
+
+	for (guint i = 0; i < nodes->len; i++) {
+		const struct process_node *node = &g_array_index(nodes, struct process_node, i);
+		struct thread_cost only = { .task = (uint32_t)(node->task -
+							       session->profile->tasks) };
+		struct process_cost costless = { .task = node->task,
+						 .threads = &only,
+						 .thread_count = 1 };
+
+		add_process(self, node->cost ? node->cost : &costless, node->depth, times);
+	}
+}
+
+/* A machine's busiest processes would be lost in its tree. */
+static bool shows_tree(const struct profile *profile)
+{
+	return profile->has_commands && !(profile->spans && profile->spans->whole_machine);
 }
 
 static bool had_cursor(const struct threads_pane *self, const struct thread_row *row)
@@ -117,8 +145,11 @@ static void rebuild(struct pane *pane)
 	pane_set_title(pane, "Threads");
 	if (!has_threads)
 		pane_set_empty_text(pane, "These samples have no thread IDs.");
-	for (size_t i = 0; has_threads && i < costs->process_count; i++)
-		add_process(self, &costs->processes[i], times);
+	else if (shows_tree(pane->session->profile))
+		add_tree(self, times);
+	else
+		for (size_t i = 0; i < costs->process_count; i++)
+			add_process(self, &costs->processes[i], 0, times);
 	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++)
 		self->shows_time[i] =
 			times && ((i != TIME_RUNNING && i != TIME_BLOCKED) || self->sums[i]) &&
@@ -154,6 +185,8 @@ enum {
 	COST_COLUMN,
 	FIRST_TIME_COLUMN,
 	BAR_COLUMN = FIRST_TIME_COLUMN + TIME_COLUMN_COUNT,
+	START_COLUMN,
+	LIFE_COLUMN,
 	PID_COLUMN,
 	TID_COLUMN,
 	NAME_COLUMN,
@@ -165,7 +198,9 @@ static void describe_columns(struct pane *pane, const struct brush *line,
 	static const char *const titles[TIME_COLUMN_COUNT] = { "Running", "Runnable", "Blocked",
 							       "Unsplit" };
 	const struct threads_pane *self = (struct threads_pane *)pane;
-	int room = line->right - line->left;
+	bool has_commands = pane->session->profile->has_commands;
+	int life_cells = shows_tree(pane->session->profile) ? TIME_CELLS : 0;
+	int room = line->right - line->left - (has_commands ? COMMAND_CELLS : 0) - life_cells;
 
 	for (size_t i = 0; i < TIME_COLUMN_COUNT; i++) {
 		columns[FIRST_TIME_COLUMN + i] =
@@ -173,17 +208,44 @@ static void describe_columns(struct pane *pane, const struct brush *line,
 		room -= columns[FIRST_TIME_COLUMN + i].width;
 	}
 
-	bool cramped = self->shows_time[TIME_RUNNING] && room < WIDTH_FOR_BAR;
+	bool cramped = (self->shows_time[TIME_RUNNING] || has_commands) && room < WIDTH_FOR_BAR;
 
 	columns[SHARE_COLUMN] = number_column("Share", SHARE_CELLS);
 	columns[SAMPLES_COLUMN] = number_column("Samples", cramped ? 0 : COUNT_CELLS);
 	columns[COST_COLUMN] = number_column("Cost", room >= WIDTH_FOR_PERIOD ? PERIOD_CELLS : 0);
 	columns[BAR_COLUMN] = text_column(NULL, cramped ? 0 : BAR_CELLS, 2);
+	columns[START_COLUMN] = number_column("Start", room >= COMMAND_CELLS ? life_cells : 0);
+	columns[LIFE_COLUMN] = number_column("Lived", life_cells);
 	columns[PID_COLUMN] = number_column("Pid", ID_CELLS - cramped);
 	columns[TID_COLUMN] = number_column("Tid", ID_CELLS - cramped);
 	columns[NAME_COLUMN] = text_column("Name", REST_OF_LINE, 2);
 	columns[self->by_id ? PID_COLUMN : SHARE_COLUMN].order =
 		self->by_id ? SORTED_RISING : SORTED_FALLING;
+}
+
+/* A process goes by its command. */
+static const char *name_of(const struct thread_row *row)
+{
+	const struct task *task = row->task;
+
+	return row->thread_count || (!row->indented && task->tid == task->pid && task->command)
+		       ? (task->command ? task->command : task->process_name)
+		       : task->name;
+}
+
+static void draw_lifetime(struct list_line *line, enum style style, const struct profile *profile,
+			  const struct task *task)
+{
+	struct time_range life = task->lifetime;
+
+	if (life.from_ns)
+		list_line_text(
+			line, START_COLUMN, style,
+			text_duration(MAX(life.from_ns, profile->origin_ns) - profile->origin_ns)
+				.text);
+	list_line_text(line, LIFE_COLUMN, style,
+		       life.from_ns && life.to_ns ? text_duration(time_range_length(life)).text
+						  : "-");
 }
 
 static void append_label(struct pane *pane, size_t index, GString *out)
@@ -192,7 +254,7 @@ static void append_label(struct pane *pane, size_t index, GString *out)
 
 	g_string_append_printf(out, "%d\n%s",
 			       (int32_t)(row->thread_count ? row->task->pid : row->task->tid),
-			       row->thread_count ? row->task->process_name : row->task->name);
+			       name_of(row));
 }
 
 static void draw_row(struct pane *pane, size_t index, struct brush *brush)
@@ -215,14 +277,17 @@ static void draw_row(struct pane *pane, size_t index, struct brush *brush)
 		      cost_share(row->cost, view->total));
 	list_line_text(&line, PID_COLUMN, row->indented ? STYLE_DIM : style,
 		       text_printf("%d", (int32_t)row->task->pid).text);
+	if (!row->indented)
+		draw_lifetime(&line, style, view->profile, row->task);
+	name->x += (int)MIN(row->depth, DEEPEST_INDENT) * 2;
 	if (row->thread_count) {
-		draw_findable(name, pane->app, STYLE_STRONG, row->task->process_name);
+		draw_findable(name, pane->app, STYLE_STRONG, name_of(row));
 		brush_printf(name, STYLE_DIM, "  %s threads", text_count(row->thread_count).text);
 	} else {
 		list_line_text(&line, TID_COLUMN, style,
 			       text_printf("%d", (int32_t)row->task->tid).text);
 		name->x += row->indented ? 2 : 0;
-		draw_findable(name, pane->app, style, row->task->name);
+		draw_findable(name, pane->app, style, name_of(row));
 	}
 	brush_text(name, STYLE_DIM, row->idles ? "  only idles" : "");
 }
@@ -255,6 +320,8 @@ static void draw_status(struct pane *pane, struct brush *brush)
 		     row->task->process_name,
 		     text_period(pane->session->view, row->cost.period).text,
 		     view_event(pane->session->view)->name);
+	if (row->task->command)
+		brush_printf(brush, STYLE_NORMAL, "; %s", row->task->command);
 }
 
 /* Uses the row under the cursor, so that comparing two threads takes two keys. */

@@ -1,6 +1,7 @@
 #include "tui/session/defaults.h"
 
 #include "analysis/machine.h"
+#include "analysis/run_length.h"
 
 bool event_is_of_waits(const struct profile *profile, uint32_t event)
 {
@@ -21,13 +22,13 @@ static bool add_once(struct selection *selection, enum filter_kind kind)
 /* All rows of such an event have the same innermost function, so that says nothing. */
 static const char *keys_for(const struct event *event)
 {
-	return !event->lasts || !event->derived    ? DEFAULT_KEYS
-	       : event->traits & EVENT_HAS_SYSCALL ? "syscall"
-	       : event->traits & EVENT_HAS_HANDLER ? "handler"
-	       : event->traits & EVENT_HAS_DEVICE  ? "device,request,comm"
-	       : event->traits & EVENT_HAS_LOCK    ? "lock,lock_type"
-	       : event->traits & EVENT_HAS_CALLERS ? DEFAULT_KEYS
-						   : "comm";
+	return !event->lasts || !event->derived || event->is_estimate ? DEFAULT_KEYS
+	       : event->traits & EVENT_HAS_SYSCALL                    ? "syscall"
+	       : event->traits & EVENT_HAS_HANDLER                    ? "handler"
+	       : event->traits & EVENT_HAS_DEVICE                     ? "device,request,comm"
+	       : event->traits & EVENT_HAS_LOCK                       ? "lock,lock_type"
+	       : event->traits & EVENT_HAS_CALLERS                    ? DEFAULT_KEYS
+								      : "comm";
 }
 
 /* Every wait ends in the scheduler, so what matters is the code that called the kernel. */
@@ -40,6 +41,21 @@ static void hide_kernel_for_waits(struct session_state *state, const struct prof
 		state->hid_kernel |= add_once(state->selection, FILTER_HIDE_KERNEL);
 }
 
+/* The waits are in the libraries' calls, but the user knows them by the code that made those. */
+static void open_on_wall_time(struct session_state *state)
+{
+	selection_set_event(state->selection, "wall");
+	state->opened_on_wall = add_once(state->selection, FILTER_OWN_CODE) &&
+				add_once(state->selection, FILTER_HIDE_IDLERS);
+}
+
+static void leave_wall_time(struct session_state *state)
+{
+	selection_remove(state->selection, FILTER_OWN_CODE);
+	selection_remove(state->selection, FILTER_HIDE_IDLERS);
+	state->opened_on_wall = false;
+}
+
 void session_state_change_event(struct session_state *state, const struct profile *profile,
 				uint32_t from, uint32_t to)
 {
@@ -48,7 +64,7 @@ void session_state_change_event(struct session_state *state, const struct profil
 	selection_set_event(selection, profile->events[to].name);
 	selection_remove(selection, FILTER_SPAN);
 	selection_remove(selection, FILTER_WEIGHT);
-	if (!profile->events[to].lasts) {
+	if (!event_has_lengths(&profile->events[to])) {
 		selection_remove(selection, FILTER_LONGER);
 		selection_remove(selection, FILTER_SHORTER);
 	}
@@ -58,6 +74,8 @@ void session_state_change_event(struct session_state *state, const struct profil
 		session_state_set_keys(state, keys_for(&profile->events[to]));
 	if (!event_is_of_waits(profile, from))
 		hide_kernel_for_waits(state, profile, to);
+	if (state->opened_on_wall && !event_is_of_waits(profile, to))
+		leave_wall_time(state);
 	if (state->hid_kernel && !event_is_of_waits(profile, to)) {
 		selection_remove(selection, FILTER_HIDE_KERNEL);
 		state->hid_kernel = false;
@@ -81,9 +99,17 @@ void session_state_choose_defaults(struct session_state *state, const struct pro
 {
 	struct selection *selection = state->selection;
 
+	if (state->opened_on_wall) {
+		leave_wall_time(state);
+		selection_set_event(selection, NULL);
+	}
 	if (profile->default_event == NO_ID || selection->filters->len || state->comparing ||
 	    strcmp(state->keys, DEFAULT_KEYS) != 0)
 		return;
+	if (!selection->event && profile_mostly_waits(profile)) {
+		open_on_wall_time(state);
+		return;
+	}
 
 	uint32_t event = selection->event ? profile_find_event(profile, selection->event)
 					  : first_event(profile);

@@ -228,6 +228,7 @@ struct session_state *session_draft(const struct session *session)
 	draft->own_baseline = current->own_baseline;
 	draft->comparing = current->comparing;
 	draft->hid_kernel = current->hid_kernel;
+	draft->opened_on_wall = current->opened_on_wall;
 	draft->measure = current->measure;
 	return draft;
 }

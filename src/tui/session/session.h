@@ -27,11 +27,12 @@ struct session_state {
 	bool own_baseline; /* it was chosen on the screen, and so is not of the base file */
 	bool comparing;
 	struct measure_choice measure;
-	char *keys;         /* that the table is grouped by */
-	int previous_tab;   /* the tab that this change left, or SAME_TAB */
-	bool hid_kernel;    /* --hide-kernel was added for the waits, and is removed with them */
-	bool picks_time;    /* it changes only the time range */
-	bool adjusts_range; /* it only adjusts the range of the state before */
+	char *keys;          /* that the table is grouped by */
+	int previous_tab;    /* the tab that this change left, or SAME_TAB */
+	bool hid_kernel;     /* --hide-kernel was added for the waits, and is removed with them */
+	bool opened_on_wall; /* the same, for the filters of a first screen of wall time */
+	bool picks_time;     /* it changes only the time range */
+	bool adjusts_range;  /* it only adjusts the range of the state before */
 };
 
 struct session_state *session_state_new(const struct selection *selection, const char *keys);

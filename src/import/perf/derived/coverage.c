@@ -105,7 +105,8 @@ static GHashTable *map_ids_to_buffers(const struct recording *recording, uint32_
 
 static bool all_records_have_cpus(const struct recording *recording)
 {
-	for (uint32_t attr = 0; attr < recording->attr_count; attr++)
+	for (uint32_t attr = 0; attr < attrs_of_perf(recording->attrs, recording->attr_count);
+	     attr++)
 		if (!(recording->attrs[attr].sample_type & PERF_SAMPLE_CPU))
 			return false;
 	return true;

@@ -223,10 +223,10 @@ static void add_span(const struct pairing *pairing, const struct span_end *opene
 	}
 	spans_add_row(pairing->profile, pairing->pairs[opener->pair].event, times[opener->row],
 		      times[closer->row] - times[opener->row],
-		      (struct row_link){ opener->row,
-					 closer->row,
-					 { opener->labels[0] | closer->labels[0],
-					   opener->labels[1] | closer->labels[1] } });
+		      (struct row_link){ .opener = opener->row,
+					 .closer = closer->row,
+					 .labels = { opener->labels[0] | closer->labels[0],
+						     opener->labels[1] | closer->labels[1] } });
 }
 
 static void pair_ends(const struct pairing *pairing)

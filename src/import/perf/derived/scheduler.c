@@ -13,10 +13,6 @@ enum {
 
 	/* A CPU with a queued thread idles this long only if the cgroup is throttled. */
 	THROTTLED_NS = 1000000,
-
-	/* A thread only idles if it is busy for less than this share of its time. */
-	IDLER_PARTS = 20,
-	IDLER_WAITS = 2, /* and if it wakes at most so often, and once more in each second */
 };
 
 enum run_state {
@@ -26,7 +22,7 @@ enum run_state {
 	UNTRACKED, /* off its CPU, but in no wait that is counted */
 };
 
-struct thread_state {
+struct sched_thread {
 	enum run_state run_state;
 	uint64_t since_ns;
 	uint64_t idle_before_ns; /* of the CPU that it left */
@@ -37,12 +33,7 @@ struct thread_state {
 	uint8_t flags; /* of that switch */
 	bool exited;   /* its last switch begins no wait */
 	const struct sched_event *wakeup;
-};
-
-struct task_activity {
-	uint64_t busy_ns, asleep_ns;
-	uint32_t waits;
-	uint32_t row; /* of one wait */
+	struct sleep seen; /* by a look at this wait; or zero */
 };
 
 struct sched_replay {
@@ -50,26 +41,26 @@ struct sched_replay {
 	struct wait_events *events;
 	const struct switches *switches;
 	const struct coverage *coverage;
+	const struct throttling *throttling;
 	uint32_t source;
 	bool is_selection; /* it lacks switches, so who ran when is not known */
 
 	struct index tids;
-	struct thread_state *threads;
+	struct sched_thread *threads;
 	struct cpu_history **cpus;
-	struct task_activity *activity; /* by task */
-	uint32_t *label_of_thread;      /* by sampled thread */
+	uint32_t *label_of_thread; /* by sampled thread */
 	uint64_t *label_sums;
 	uint32_t interrupt, idle, throttled; /* labels */
 };
 
-static struct thread_state *find_thread(struct sched_replay *replay, uint32_t tid)
+static struct sched_thread *find_thread(struct sched_replay *replay, uint32_t tid)
 {
 	uint32_t count = replay->tids.count, id = index_intern(&replay->tids, &tid, sizeof tid);
 
 	if (id == count) {
 		if ((count & (count - 1)) == 0)
 			big_renew(replay->threads, 2 * (size_t)count + 1);
-		replay->threads[id] = (struct thread_state){ .task = NO_ID,
+		replay->threads[id] = (struct sched_thread){ .task = NO_ID,
 							     .switch_row = NO_ID,
 							     .cpu = UNKNOWN_CPU };
 	}
@@ -103,11 +94,14 @@ static uint32_t waker_label(const struct sched_replay *replay, const struct sche
 /*
  * Who had the CPU while the thread queued. If that CPU was idle, the thread's cgroup was throttled.
  */
-static uint32_t find_holder(const struct sched_replay *replay, const struct thread_state *thread,
+static uint32_t find_holder(const struct sched_replay *replay, const struct sched_thread *thread,
 			    uint16_t cpu, uint64_t queued_ns, uint64_t now_ns)
 {
 	const struct cpu_history *history = find_cpu(replay, cpu);
 
+	if (throttling_explains(replay->throttling, replay->profile->tasks[thread->task].pid,
+				(struct time_range){ queued_ns, now_ns }))
+		return replay->throttled;
 	if (!history || replay->is_selection)
 		return LABEL_UNRECORDED;
 
@@ -125,27 +119,27 @@ static uint32_t find_holder(const struct sched_replay *replay, const struct thre
 		       : holder;
 }
 
-static void add_part(const struct sched_replay *replay, enum wait_state state, uint64_t from_ns,
-		     uint64_t to_ns, struct row_link link)
-{
-	if (to_ns > from_ns)
-		spans_add_row(replay->profile,
-			      wait_events_part(replay->events, replay->profile, state), from_ns,
-			      to_ns - from_ns, link);
-}
-
 /* Where the kernel's word is in doubt, a thread that is woken has slept. */
-static bool was_preempted(const struct sched_replay *replay, const struct thread_state *thread)
+static bool was_preempted(const struct sched_replay *replay, const struct sched_thread *thread)
 {
 	return thread->flags & SWITCH_PREEMPTED &&
 	       !(replay->switches->overstates_preemption && !(thread->flags & SWITCH_HAS_STATE) &&
 		 thread->wakeup && time_of(replay, thread->wakeup) > thread->since_ns);
 }
 
+static enum thread_state state_of(const struct sched_thread *thread, bool preempted)
+{
+	return preempted                                ? THREAD_RUNNABLE
+	       : thread->flags & SWITCH_UNINTERRUPTIBLE ? THREAD_UNINTERRUPTIBLE
+	       : thread->flags & SWITCH_STOPPED         ? THREAD_STOPPED
+	       : thread->flags & SWITCH_HAS_STATE       ? THREAD_SLEEPING
+							: thread->seen.state;
+}
+
 /*
  * `cpu` is where the thread runs next. `returned` is false if the recording ends during the wait.
  */
-static void end_wait(struct sched_replay *replay, const struct thread_state *thread, uint16_t cpu,
+static void end_wait(struct sched_replay *replay, const struct sched_thread *thread, uint16_t cpu,
 		     uint64_t now_ns, bool returned)
 {
 	const struct switches *switches = replay->switches;
@@ -168,30 +162,36 @@ static void end_wait(struct sched_replay *replay, const struct thread_state *thr
 	uint64_t queued_ns = wakeup      ? MAX(time_of(replay, wakeup), from_ns)
 			     : preempted ? from_ns
 					 : to_ns;
-	struct row_link link = { thread->switch_row,
-				 wakeup ? wakeup->row : NO_ID,
-				 { wakeup ? waker_label(replay, wakeup) : LABEL_UNRECORDED,
-				   returned && queued_ns < to_ns
-					   ? find_holder(replay, thread, cpu, queued_ns, to_ns)
-					   : LABEL_UNRECORDED } };
+	uint32_t holder = returned && queued_ns < to_ns
+				  ? find_holder(replay, thread, cpu, queued_ns, to_ns)
+				  : LABEL_UNRECORDED;
 	bool never_woken = !returned && switches->has_wakeups && !switches->skips_wakeups &&
 			   switches->whole_machine;
-	struct task_activity *activity = &replay->activity[thread->task];
+	struct wait wait = {
+		.from_ns = from_ns,
+		.queued_ns = queued_ns,
+		.to_ns = to_ns,
+		.asleep_as = wakeup || never_woken || (!returned && thread->seen.state)
+				     ? WAIT_BLOCKED
+				     : WAIT_UNSPLIT,
+		.queued_as = preempted ? WAIT_PREEMPTED : WAIT_RUNNABLE,
+		.is_throttled = holder == replay->throttled,
+		.task = thread->task,
+		.link = { .opener = thread->switch_row,
+			  .closer = wakeup ? wakeup->row : NO_ID,
+			  .labels = { wakeup ? waker_label(replay, wakeup) : LABEL_UNRECORDED,
+				      holder } },
+	};
 
-	spans_add_row(replay->profile, replay->events->whole, from_ns, to_ns - from_ns, link);
-	add_part(replay, wakeup || never_woken ? WAIT_BLOCKED : WAIT_UNSPLIT, from_ns, queued_ns,
-		 link);
-	add_part(replay, preempted ? WAIT_PREEMPTED : WAIT_RUNNABLE, queued_ns, to_ns, link);
-
-	uint64_t asleep_ns = thread->flags & SWITCH_UNINTERRUPTIBLE ? 0 : queued_ns - from_ns;
-
-	activity->asleep_ns += asleep_ns;
-	activity->busy_ns += to_ns - from_ns - asleep_ns;
-	activity->waits++;
-	activity->row = thread->switch_row;
+	if (G_UNLIKELY(thread->seen.state) && !preempted)
+		look_describe(&thread->seen, &wait.link);
+	wait.link.state = (uint8_t)state_of(thread, preempted);
+	wait_events_add(replay->events, replay->profile, &wait);
+	replay->events->activity[thread->task].waits++;
+	replay->events->activity[thread->task].row = thread->switch_row;
 }
 
-static void end_slice(struct sched_replay *replay, struct thread_state *thread, uint64_t now_ns)
+static void end_slice(struct sched_replay *replay, struct sched_thread *thread, uint64_t now_ns)
 {
 	uint64_t from_ns =
 		thread->run_state == RUNNING ? thread->since_ns : replay->switches->first_ns;
@@ -203,7 +203,7 @@ static void end_slice(struct sched_replay *replay, struct thread_state *thread, 
 		spans_add_slice(replay->profile, (struct time_slice){ from_ns, to_ns, thread->task,
 								      replay->source });
 	if (thread->task != NO_ID)
-		replay->activity[thread->task].busy_ns += to_ns - from_ns;
+		replay->events->activity[thread->task].busy_ns += to_ns - from_ns;
 }
 
 static void begin_running(struct sched_replay *replay, uint32_t tid, uint16_t cpu, uint64_t now_ns)
@@ -213,7 +213,7 @@ static void begin_running(struct sched_replay *replay, uint32_t tid, uint16_t cp
 	if (tid == 0 || tid == RECORD_UNKNOWN)
 		return;
 
-	struct thread_state *thread = find_thread(replay, tid);
+	struct sched_thread *thread = find_thread(replay, tid);
 
 	if (thread->run_state == WAITING)
 		end_wait(replay, thread, cpu, now_ns, true);
@@ -223,7 +223,7 @@ static void begin_running(struct sched_replay *replay, uint32_t tid, uint16_t cp
 	thread->wakeup = NULL;
 }
 
-static void note_switch_sample(const struct sched_replay *replay, struct thread_state *thread,
+static void note_switch_sample(const struct sched_replay *replay, struct sched_thread *thread,
 			       const struct sched_event *event)
 {
 	uint32_t sampled = replay->profile->samples.thread[event->row];
@@ -246,7 +246,7 @@ static void leave_cpu(struct sched_replay *replay, const struct sched_event *eve
 	if (event->tid == 0 || event->tid == RECORD_UNKNOWN)
 		return;
 
-	struct thread_state *thread = find_thread(replay, event->tid);
+	struct sched_thread *thread = find_thread(replay, event->tid);
 
 	/* It leaves twice, so the record of its return was lost. The wait counts up to the loss. */
 	if (thread->run_state == WAITING) {
@@ -278,6 +278,7 @@ static void leave_cpu(struct sched_replay *replay, const struct sched_event *eve
 			: UNTRACKED;
 	thread->since_ns = now_ns;
 	thread->cpu = event->cpu;
+	thread->seen.state = THREAD_STATE_UNKNOWN;
 	thread->idle_before_ns = history ? history->idle_ns : 0;
 	if (thread->wakeup && now_ns - time_of(replay, thread->wakeup) > EARLY_WAKEUP_NS)
 		thread->wakeup = NULL;
@@ -289,22 +290,37 @@ static void wake(struct sched_replay *replay, const struct sched_event *event)
 	if (event->other == 0 || event->other == NO_ID)
 		return;
 
-	struct thread_state *thread = find_thread(replay, event->other);
+	struct sched_thread *thread = find_thread(replay, event->other);
 
 	if (thread->run_state != WAITING || !thread->wakeup ||
 	    time_of(replay, thread->wakeup) < thread->since_ns)
 		thread->wakeup = event;
 }
 
+/* Only a look has the stack of a thread that was already asleep when the recording began. */
+static void note_look(struct sched_replay *replay, const struct sched_event *event)
+{
+	struct sched_thread *thread = find_thread(replay, event->tid);
+	const struct sleep *sleep = &replay->switches->looks[event->other].sleep;
+
+	if (thread->run_state == NOT_SEEN) {
+		note_switch_sample(replay, thread, event);
+		thread->run_state = WAITING;
+		thread->since_ns = sleep->from_ns;
+	}
+	if (thread->run_state == WAITING)
+		thread->seen = *sleep;
+}
+
 static void fork_or_exit(struct sched_replay *replay, const struct sched_event *event,
 			 uint64_t now_ns)
 {
-	struct thread_state *thread = find_thread(replay, event->tid);
+	struct sched_thread *thread = find_thread(replay, event->tid);
 	bool exits = event->kind == SWITCH_EXITS;
 
 	if (exits)
 		end_slice(replay, thread, now_ns);
-	*thread = (struct thread_state){ .run_state = UNTRACKED,
+	*thread = (struct sched_thread){ .run_state = UNTRACKED,
 					 .task = exits ? thread->task : NO_ID,
 					 .label = exits ? thread->label : LABEL_UNRECORDED,
 					 .switch_row = NO_ID,
@@ -329,6 +345,8 @@ static void apply_event(struct sched_replay *replay, const struct sched_event *e
 		begin_running(replay, event->tid, event->cpu, now_ns);
 	} else if (event->kind == SWITCH_WAKES) {
 		wake(replay, event);
+	} else if (event->kind == SWITCH_SEEN_ASLEEP) {
+		note_look(replay, event);
 	} else if (event->kind == SWITCH_EXITS || event->kind == SWITCH_FORKED) {
 		fork_or_exit(replay, event, now_ns);
 	}
@@ -347,7 +365,7 @@ static void add_sampled_threads(struct sched_replay *replay, uint32_t run)
 		replay->label_of_thread[id] =
 			spans_intern(replay->profile, profile->threads[id].name);
 		if (task->tid != 0 && task->tid != RECORD_UNKNOWN) {
-			struct thread_state *thread = find_thread(replay, task->tid);
+			struct sched_thread *thread = find_thread(replay, task->tid);
 
 			thread->task = profile->threads[id].task;
 			thread->label = replay->label_of_thread[id];
@@ -361,35 +379,12 @@ static void end_run(struct sched_replay *replay)
 	uint64_t end_ns = MAX(replay->switches->last_ns + 1, replay->coverage->end_ns);
 
 	for (uint32_t id = 0; id < replay->tids.count; id++) {
-		struct thread_state *thread = &replay->threads[id];
+		struct sched_thread *thread = &replay->threads[id];
 
 		if (thread->run_state == WAITING)
 			end_wait(replay, thread, UNKNOWN_CPU, end_ns, false);
 		else if (thread->run_state == RUNNING || thread->task != NO_ID)
 			end_slice(replay, thread, end_ns);
-	}
-}
-
-static bool is_kernel_thread(const struct profile *profile, uint32_t row)
-{
-	const struct sequence *stack = sequences_get(profile->stacks, profile->samples.stack[row]);
-
-	return stack->length > 1 &&
-	       object_in_kernel(profile_object(
-		       profile, profile->locations[stack->items[stack->length - 1]].object));
-}
-
-static void find_idlers(const struct sched_replay *replay)
-{
-	const struct profile *profile = replay->profile;
-
-	for (uint32_t task = 0; task < profile->task_count; task++) {
-		const struct task_activity *activity = &replay->activity[task];
-
-		if (activity->waits && activity->busy_ns < activity->asleep_ns / IDLER_PARTS)
-			profile->spans->only_idles[task] =
-				activity->waits <= IDLER_WAITS + activity->asleep_ns / 1000000000 ||
-				is_kernel_thread(profile, activity->row);
 	}
 }
 
@@ -419,27 +414,26 @@ static void run_part(void *context, size_t part, unsigned worker)
 }
 
 void scheduler_replay(struct profile *profile, struct wait_events *events,
-		      const struct switches *switches, const struct coverage *coverage,
-		      uint32_t source)
+		      struct scheduler_input input)
 {
+	const struct switches *switches = input.switches;
+	uint32_t source = input.source;
 	struct spans *spans = profile_spans(profile);
 	struct sched_replay replay = {
-		profile,
-		events,
-		switches,
-		coverage,
-		source,
+		.profile = profile,
+		.events = events,
+		.switches = switches,
+		.coverage = input.coverage,
+		.throttling = input.throttling,
+		.source = source,
 		.is_selection = profile->sources[source].is_selection,
 		.cpus = g_new0(struct cpu_history *, UNKNOWN_CPU + 1),
-		.activity = big_new(struct task_activity, profile->task_count),
 		.label_of_thread = big_new(uint32_t, profile->thread_count),
 		.interrupt = spans_intern(profile, INTERRUPT_LABEL),
 		.idle = spans_intern(profile, "[idle]"),
-		.throttled = spans_intern(profile, "[throttled]"),
+		.throttled = spans_intern(profile, THROTTLED_LABEL),
 	};
 
-	if (!spans->only_idles)
-		spans->only_idles = big_new(bool, profile->task_count);
 	index_init(&replay.tids, sizeof(uint32_t));
 	add_sampled_threads(&replay, profile->sources[source].run);
 	replay.label_sums = big_new(uint64_t, spans->labels->len);
@@ -450,13 +444,11 @@ void scheduler_replay(struct profile *profile, struct wait_events *events,
 			     spans->links + (profile->samples.count - profile->recorded_rows),
 			     switches->sample_count * (size_t)2 });
 	end_run(&replay);
-	find_idlers(&replay);
 	for (size_t cpu = 0; cpu < UNKNOWN_CPU; cpu++)
 		if (replay.cpus[cpu])
 			g_free(replay.cpus[cpu]);
 	g_free(replay.cpus);
 	g_free(replay.threads);
-	g_free(replay.activity);
 	g_free(replay.label_of_thread);
 	g_free(replay.label_sums);
 	index_fini(&replay.tids);

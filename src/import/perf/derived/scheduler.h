@@ -4,18 +4,16 @@
  */
 #pragma once
 
+#include "import/perf/derived/looks.h"
 #include "import/perf/derived/switches.h"
 
-struct wait_events {
-	uint32_t whole;                   /* NO_ID while no run has had waits */
-	uint32_t parts[WAIT_STATE_COUNT]; /* NO_ID until there is such a part */
+struct scheduler_input {
+	const struct switches *switches;
+	const struct coverage *coverage;
+	const struct throttling *throttling;
+	uint32_t source;
 };
-
-/* Adds the event for a part, unless it is there. */
-uint32_t wait_events_part(struct wait_events *events, struct profile *profile,
-			  enum wait_state state);
 
 /* Adds the run's waits and time slices to the profile. */
 void scheduler_replay(struct profile *profile, struct wait_events *events,
-		      const struct switches *switches, const struct coverage *coverage,
-		      uint32_t source);
+		      struct scheduler_input input);

@@ -351,6 +351,21 @@ static void translate_ids(struct switches *switches)
 	}
 }
 
+static void add_looks(struct switches *switches, const struct profile *profile, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t row = switches->looks[i].row;
+
+		if (switches->looks[i].sleep.state != THREAD_RUNNABLE)
+			add_event(switches, profile->samples.time_ns[row],
+				  (struct sched_event){ .row = row,
+							.tid = profile_row_task(profile, row)->tid,
+							.other = i,
+							.cpu = UNKNOWN_CPU,
+							.kind = SWITCH_SEEN_ASLEEP });
+	}
+}
+
 static bool idle_task_was_sampled(const struct profile *profile, uint32_t run)
 {
 	for (uint32_t task = 0; task < profile->task_count; task++)
@@ -370,12 +385,12 @@ static bool has_event(const struct switches *switches, enum sched_kind kind, uin
 }
 
 void switches_init(struct switches *switches, struct profile *profile, const struct perf_run *run,
-		   const struct coverage *coverage)
+		   const struct coverage *coverage, const GArray *looks)
 {
 	const struct perf_file *first = perf_run_file(run, 0);
 	bool idle_seen = idle_task_was_sampled(profile, profile->sources[first->source].run);
 	bool has_records = false, in_namespace = false;
-	size_t room = 0;
+	size_t room = looks->len;
 
 	for (guint i = 0; i < run->files->len; i++) {
 		const struct perf_file *file = perf_run_file(run, i);
@@ -392,6 +407,7 @@ void switches_init(struct switches *switches, struct profile *profile, const str
 	*switches =
 		(struct switches){ .events = big_realloc(NULL, room, sizeof(struct sched_event)),
 				   .times = big_realloc(NULL, room, sizeof(uint64_t)),
+				   .looks = (const void *)looks->data,
 				   .first_ns = UINT64_MAX,
 				   .stack_event = NO_ID };
 	for (guint i = 0; i < run->files->len; i++)
@@ -399,6 +415,7 @@ void switches_init(struct switches *switches, struct profile *profile, const str
 					 until_next_sample);
 	if (in_namespace)
 		translate_ids(switches);
+	add_looks(switches, profile, looks->len);
 
 	/* A machine that is always busy has no samples of the idle task, and no switches to it. */
 	switches->whole_machine =

@@ -1,15 +1,16 @@
 /* What the scheduler did in one run, from whichever records tell of it. */
 #pragma once
 
-#include "import/perf/derived/derive.h"
+#include "import/perf/derived/looks.h"
 
 enum sched_kind {
 	SWITCH_NONE,
 	SWITCH_SAMPLED_LEAVING, /* a sample with the stack; a SWITCH record follows */
 	SWITCH_LEAVES,
 	SWITCH_RUNS,
-	SWITCH_TRACEPOINT, /* a tracepoint that replaces the three above; `other` runs next */
-	SWITCH_WAKES,      /* `other` is who is woken */
+	SWITCH_TRACEPOINT,  /* a tracepoint that replaces the three above; `other` runs next */
+	SWITCH_WAKES,       /* `other` is who is woken */
+	SWITCH_SEEN_ASLEEP, /* `other` is the index of the look */
 	SWITCH_EXITS,
 	SWITCH_FORKED,
 };
@@ -20,7 +21,8 @@ enum sched_flag {
 	SWITCH_DEAD = 1 << 2,
 	SWITCH_IN_INTERRUPT = 1 << 3,
 	SWITCH_IMPLIES_RUNNING = 1 << 4, /* only this sample shows that the thread runs again */
-	SWITCH_HAS_STATE = 1 << 5,       /* the first three flags come from a tracepoint */
+	SWITCH_HAS_STATE = 1 << 5, /* the first three flags, and the next, are a tracepoint's */
+	SWITCH_STOPPED = 1 << 6,
 };
 
 struct sched_event {
@@ -35,6 +37,7 @@ struct switches {
 	struct sched_event *events;
 	uint64_t *times;
 	size_t count;
+	const struct seen_sleep *looks;
 	uint64_t first_ns, last_ns; /* of any record */
 	uint32_t stack_event;       /* whose samples give the stacks; NO_ID if there is none */
 	uint32_t sample_count;      /* of that event */
@@ -50,5 +53,5 @@ bool run_has_switches(const struct perf_run *run);
 
 /* Also marks the events that it reads as helpers. */
 void switches_init(struct switches *switches, struct profile *profile, const struct perf_run *run,
-		   const struct coverage *coverage);
+		   const struct coverage *coverage, const GArray *looks);
 void switches_fini(struct switches *switches);

@@ -3,6 +3,7 @@
 enum {
 	SLEEP_STATES = 0xff,
 	UNINTERRUPTIBLE_STATE = 0x02,
+	STOPPED_STATES = 0x0c,
 	DEAD_STATES = 0x30,
 	OLD_DEAD_STATE = 0x40,
 	OLD_PARKED_STATE = 0x200,
@@ -81,5 +82,6 @@ uint8_t state_flags(enum state_coding coding, uint64_t state)
 		return SWITCH_PREEMPTED;
 	return SWITCH_HAS_STATE | (bits & SLEEP_STATES ? 0 : SWITCH_PREEMPTED) |
 	       (bits & UNINTERRUPTIBLE_STATE ? SWITCH_UNINTERRUPTIBLE : 0) |
+	       (bits & STOPPED_STATES ? SWITCH_STOPPED : 0) |
 	       (bits & DEAD_STATES ? SWITCH_DEAD : 0);
 }

@@ -1,27 +1,6 @@
 /* The events of off-CPU time: whole waits, their parts, and wall time. */
 #include "import/perf/derived/scheduler.h"
-
-uint32_t wait_events_part(struct wait_events *events, struct profile *profile,
-			  enum wait_state state)
-{
-	static const char *const names[WAIT_STATE_COUNT] = {
-		[WAIT_BLOCKED] = "off-cpu:blocked",
-		[WAIT_RUNNABLE] = "off-cpu:runnable",
-		[WAIT_PREEMPTED] = "off-cpu:preempted",
-		[WAIT_UNSPLIT] = "off-cpu:blocked+runnable",
-	};
-
-	if (G_UNLIKELY(events->parts[state] == NO_ID)) {
-		uint32_t id = events_add_lasting(profile, names[state],
-						 profile->events[events->whole].origin,
-						 EVENT_HAS_WAKER, EVENT_HAS_CPU_HOLDER);
-
-		profile->events[id].part_of = events->whole;
-		profile->events[id].state = state;
-		events->parts[state] = id;
-	}
-	return events->parts[state];
-}
+#include "import/perf/derived/task_ranks.h"
 
 static void add_events(struct wait_events *events, struct profile *profile,
 		       const struct switches *switches)
@@ -30,6 +9,7 @@ static void add_events(struct wait_events *events, struct profile *profile,
 		events->whole = events_add_lasting(profile, "off-cpu", switches->stack_event,
 						   EVENT_HAS_WAKER, EVENT_HAS_CPU_HOLDER);
 		profile->events[events->whole].waiting = true;
+		profile->events[events->whole].traits |= EVENT_HAS_STATE;
 	}
 	wait_events_part(events, profile, switches->has_wakeups ? WAIT_BLOCKED : WAIT_UNSPLIT);
 	if (switches->has_wakeups)
@@ -38,27 +18,88 @@ static void add_events(struct wait_events *events, struct profile *profile,
 		wait_events_part(events, profile, WAIT_PREEMPTED);
 }
 
-static void derive_run(struct wait_events *events, struct profile *profile,
-		       const struct perf_run *run)
+/* Returns whether it has added the run's waits. */
+static bool replay_switches(struct wait_events *events, struct profile *profile,
+			    const struct perf_run *run, const GArray *looks,
+			    struct scheduler_input input)
 {
-	SCOPED(coverage) coverage = { 0 };
 	SCOPED(switches) switches = { 0 };
 
-	coverage_init(&coverage, profile, run);
-	if (!coverage.all_cpus) {
+	if (!input.coverage->all_cpus) {
 		profile->wait_advice =
 			"only some CPUs were recorded, and a thread that seems to wait "
 			"may be running on another; record without -C";
-		return;
+		return false;
 	}
-	switches_init(&switches, profile, run, &coverage);
-	if (!switches.shows_switch_in)
-		return;
+	switches_init(&switches, profile, run, input.coverage, looks);
+	if (!switches.shows_switch_in || (switches.stack_event == NO_ID && looks->len))
+		return false;
 	if (switches.stack_event != NO_ID)
 		add_events(events, profile, &switches);
-	scheduler_replay(profile, events, &switches, &coverage, perf_run_file(run, 0)->source);
-	if (switches.whole_machine && !profile->sources[perf_run_file(run, 0)->source].is_selection)
-		profile->spans->cpu_count += coverage.cpu_count;
+	input.switches = &switches;
+	scheduler_replay(profile, events, input);
+	if (switches.whole_machine && !profile->sources[input.source].is_selection)
+		profile->spans->cpu_count += input.coverage->cpu_count;
+	profile->spans->whole_machine |= switches.whole_machine;
+	return switches.stack_event != NO_ID;
+}
+
+static void derive_run(struct wait_events *events, struct profile *profile,
+		       const struct perf_run *run)
+{
+	g_autoptr(GArray) looks = looks_read(profile, run);
+	uint32_t source = perf_run_file(run, 0)->source;
+	SCOPED(coverage) coverage = { 0 };
+	SCOPED(throttling) throttling;
+
+	coverage_init(&coverage, profile, run);
+	throttling_init(&throttling, profile, run);
+	if (!events->activity)
+		events->activity = big_new(struct task_activity, profile->task_count);
+
+	bool is_exact = run_has_switches(run) &&
+			replay_switches(events, profile, run, looks,
+					(struct scheduler_input){ .coverage = &coverage,
+								  .throttling = &throttling,
+								  .source = source });
+
+	if (!is_exact && !looks->len)
+		return;
+	if (!is_exact) {
+		looks_estimate(looks, events, profile, &throttling);
+		profile->spans->whole_machine |= coverage.all_tasks;
+	}
+	looks_find_deadlocks(looks, profile);
+	task_ranks_find(profile, events, profile->sources[source].run, looks,
+			profile->spans->whole_machine);
+}
+
+static void derive_runs(struct wait_events *events, struct profile *profile,
+			const struct perf_import *import)
+{
+	/* Those with switches come first, so that the events have their labels. */
+	for (guint i = 0; i < 2 * import->runs->len; i++) {
+		const struct perf_run *run = import->runs->pdata[i % import->runs->len];
+
+		if (i < import->runs->len
+			    ? run_has_switches(run)
+			    : !run_has_switches(run) && run->model &&
+				      recording_has_sleepers(
+					      perf_run_file(run, 0)->records.recording))
+			derive_run(events, profile, run);
+	}
+	g_free(events->activity);
+}
+
+static void add_wall_time(struct profile *profile, uint32_t clock, uint32_t waits,
+			  struct cost child_waits)
+{
+	uint32_t id = profile_add_union(profile, "wall", (uint32_t[]){ clock, waits }, 2);
+	struct event *wall = &profile->events[id];
+
+	wall->skips_child_waits = child_waits.samples;
+	wall->total.period -= child_waits.period;
+	wall->total.samples -= child_waits.samples;
 }
 
 /*
@@ -97,14 +138,12 @@ static const char *advice_for_waits(const struct perf_import *import, const stru
 
 void derive_waits(const struct perf_import *import, struct profile *profile)
 {
-	struct wait_events events;
+	struct wait_events events = { .whole = NO_ID };
 	uint32_t first_row = profile->samples.count;
 
-	memset(&events, 0xff, sizeof events);
+	memset(events.parts, 0xff, sizeof events.parts);
 	profile->wait_advice = advice_for_waits(import, profile);
-	for (guint i = 0; i < import->runs->len; i++)
-		if (run_has_switches(import->runs->pdata[i]))
-			derive_run(&events, profile, import->runs->pdata[i]);
+	derive_runs(&events, profile, import);
 	profile_count_rows(profile, first_row);
 
 	uint32_t waits =
@@ -115,7 +154,6 @@ void derive_waits(const struct perf_import *import, struct profile *profile)
 	if (clock == NO_ID)
 		clock = events_find(import, profile, attr_counts_cpu_time, false);
 	if (waits != NO_ID && clock != NO_ID)
-		profile_add_union(profile, "wall",
-				  (uint32_t[]){ clock, event_member(&profile->events[waits], 0) },
-				  2);
+		add_wall_time(profile, clock, event_member(&profile->events[waits], 0),
+			      events.child_waits);
 }

@@ -585,12 +585,11 @@ static struct words split_off_user_returns(struct words *chain)
 
 static bool add_placeholder(struct walker *walker, uint64_t address)
 {
-	if (walker->traced || (address != NOT_SAMPLED_ADDRESS && address != NO_STACK_ADDRESS))
+	if (walker->traced || address < NOT_SAMPLED_ADDRESS || address > RUNNABLE_ADDRESS)
 		return false;
 	add_location(walker,
 		     location_cache_intern(&walker->locator.cache, UNKNOWN_OBJECT,
-					   address == NO_STACK_ADDRESS ? NO_STACK_OFFSET
-								       : NOT_SAMPLED_OFFSET));
+					   NOT_SAMPLED_OFFSET + address - NOT_SAMPLED_ADDRESS));
 	return true;
 }
 

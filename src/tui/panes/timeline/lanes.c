@@ -9,9 +9,11 @@ enum {
 	MOST_KEPT_LANES = 4096,
 };
 
-static const struct lane_kind kinds[] = {
-	{ NULL, "threads" }, { "pid", "processes" }, { "cpu", "CPUs" }, { "cgroup", "cgroups" }
-};
+static const struct lane_kind kinds[] = { { NULL, "threads" },
+					  { "pid", "processes" },
+					  { "command", "commands" },
+					  { "cpu", "CPUs" },
+					  { "cgroup", "cgroups" } };
 
 void lanes_init(struct lanes *lanes)
 {
@@ -49,6 +51,14 @@ static void list_threads(struct lanes *lanes, struct session *session)
 		g_array_append_val(lanes->tasks, costs->threads[i].task);
 }
 
+/* Without commands, those lanes would only repeat the processes. */
+static struct lane_groups *groups_of_kind(struct session *session, const struct lane_kind *kind)
+{
+	return strcmp(kind->key, "command") != 0 || session->profile->has_commands
+		       ? lane_groups_new(session->context, kind->key, NULL)
+		       : NULL;
+}
+
 /*
  * If the event lacks this kind of lane, tries the next kind with `may_skip`, and otherwise uses
  * threads.
@@ -59,8 +69,7 @@ static void list_lanes(struct lanes *lanes, struct session *session, bool may_sk
 	lanes->context_age = session->context_age;
 	g_array_set_size(lanes->tasks, 0);
 	g_clear_pointer(&lanes->groups, lane_groups_free);
-	while (lanes->kind->key &&
-	       !(lanes->groups = lane_groups_new(session->context, lanes->kind->key, NULL)))
+	while (lanes->kind->key && !(lanes->groups = groups_of_kind(session, lanes->kind)))
 		lanes->kind =
 			may_skip ? &kinds[(size_t)(lanes->kind + 1 - kinds) % G_N_ELEMENTS(kinds)]
 				 : kinds;

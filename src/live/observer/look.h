@@ -1,0 +1,84 @@
+/* What a thread is doing, read from /proc without stopping it. */
+#pragma once
+
+#include "format/own_records.h"
+
+#include <sys/types.h>
+
+/* The scheduler's. They are exact while the thread sleeps, and zero if the kernel keeps none. */
+struct run_counts {
+	uint64_t running_ns, queued_ns;
+	uint64_t turns; /* on a CPU */
+};
+
+enum blocker_kind {
+	BLOCKER_UNKNOWN,
+	BLOCKER_MUTEX_OWNER,
+	BLOCKER_JOINED_THREAD,
+	BLOCKER_CHILD,
+};
+
+/* Whom a thread waits for. */
+struct blocker {
+	enum blocker_kind kind;
+	pid_t tid;    /* 0 for one of several children */
+	bool is_only; /* neither another thread nor a timeout can end the wait */
+};
+
+enum {
+	SYSCALL_ARGUMENTS = 6,
+	NO_SYSCALL = -1,
+};
+
+struct look {
+	pid_t pid, tid;
+	char name[16];
+	struct run_counts counts;
+	enum thread_state state; /* a running thread is runnable, and has none of the following */
+
+	bool is_refused; /* the rest needs the rights of ptrace */
+	bool is_32_bit;
+	int32_t syscall;
+	uint64_t arguments[SYSCALL_ARGUMENTS], sp, pc;
+	GBytes *stack;      /* from `sp` on; NULL if it cannot be read */
+	bool stack_goes_on; /* beyond the copy */
+
+	struct blocker blocker;
+	bool in_deadlock;
+};
+
+/* False if the thread is gone. */
+bool run_counts_read(pid_t pid, pid_t tid, struct run_counts *counts);
+
+/* Whether a thread that had these counts has surely not run since. */
+static inline bool run_counts_stand_still(struct run_counts before, struct run_counts now)
+{
+	return before.turns && before.turns == now.turns && before.running_ns == now.running_ns;
+}
+
+/*
+ * Fills in a look that has only its ids, and counts that were just read. It copies at most
+ * `stack_size` bytes. False if the thread is gone, or is the kernel's own.
+ */
+bool look_take(struct look *look, size_t stack_size);
+void look_fini(struct look *look);
+
+static inline bool look_is_asleep(const struct look *look)
+{
+	return look->state != THREAD_STATE_UNKNOWN && look->state != THREAD_RUNNABLE;
+}
+
+/* Whether its system calls have our numbers and structures. */
+static inline bool look_has_our_calls(const struct look *look)
+{
+	return look->is_32_bit == (sizeof(void *) == sizeof(uint32_t));
+}
+
+/* Reads the thread's memory as far as it can, and returns how many bytes it got. */
+size_t look_read_memory(const struct look *look, uint64_t address, void *to, size_t size);
+
+/* Whether we lack the right to see where a process sleeps. */
+bool looks_are_refused(pid_t pid);
+
+/* What would give that right. */
+const char *advice_for_looks(void);

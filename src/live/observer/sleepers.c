@@ -1,0 +1,277 @@
+#include "live/observer/sleepers.h"
+
+#include "live/observer/blockers.h"
+#include "live/observer/samples.h"
+
+#define MS INT64_C(1000000)
+
+enum {
+	LOOKS_PER_QUEUE = 32,
+
+	/* Stolen time looks like sleep, so one look stands for at most so many intervals. */
+	MOST_INTERVALS = 4,
+
+	/* Once all copies take so much memory, further ones are small. */
+	ALL_COPIES_SIZE = 64 << 20,
+	SMALL_COPY = 8192,
+
+	RENEWAL_GROWTH = 3,
+	RENEWALS_PER_SECOND = 2500,
+};
+
+static const int64_t longest_tick_ns = 10 * MS, quiet_ns = 200 * MS, queue_report_ns = 100 * MS,
+		     first_renewal_ns = 1000 * MS, live_renewal_ns = 500 * MS;
+
+struct sleeper {
+	struct look look; /* the last; first, since the table of looks points here */
+	bool has_counts;  /* to start from */
+	int64_t looked_ns;
+
+	int64_t since_ns;       /* of the wait that the look found */
+	int64_t from_ns, to_ns; /* what is not written of it */
+	int64_t unplaced_ns; /* sleep that no stack has got; inexact while the thread is runnable */
+	int64_t queued_ns, queue_reported_ns;
+
+	GList link;
+	GQueue *queue;
+};
+
+struct sleepers {
+	struct sleepers_options options;
+	GHashTable *by_tid;
+	GQueue active, quiet; /* so that thousands that never wake do not delay the others */
+	size_t copies_size;
+};
+
+struct sleepers *sleepers_new(struct sleepers_options options)
+{
+	struct sleepers sleepers = { .options = options, .by_tid = g_hash_table_new(NULL, NULL) };
+
+	return g_memdup2(&sleepers, sizeof sleepers);
+}
+
+static void replace_look(struct sleepers *sleepers, struct sleeper *sleeper, struct look look)
+{
+	sleepers->copies_size -= sleeper->look.stack ? g_bytes_get_size(sleeper->look.stack) : 0;
+	sleepers->copies_size += look.stack ? g_bytes_get_size(look.stack) : 0;
+	look_fini(&sleeper->look);
+	sleeper->look = look;
+}
+
+static void forget(struct sleepers *sleepers, struct sleeper *sleeper)
+{
+	g_hash_table_remove(sleepers->by_tid, GINT_TO_POINTER(sleeper->look.tid));
+	g_queue_unlink(sleeper->queue, &sleeper->link);
+	replace_look(sleepers, sleeper, (struct look){ 0 });
+	g_free(sleeper);
+}
+
+void sleepers_free(struct sleepers *sleepers)
+{
+	while (sleepers->active.head || sleepers->quiet.head)
+		forget(sleepers, g_queue_peek_head(sleepers->active.head ? &sleepers->active
+									 : &sleepers->quiet));
+	g_hash_table_unref(sleepers->by_tid);
+	g_free(sleepers);
+}
+
+static void enqueue(struct sleeper *sleeper, GQueue *queue)
+{
+	if (sleeper->queue)
+		g_queue_unlink(sleeper->queue, &sleeper->link);
+	sleeper->queue = queue;
+	g_queue_push_tail_link(queue, &sleeper->link);
+}
+
+void sleepers_add(struct sleepers *sleepers, pid_t pid, pid_t tid, uint64_t time_ns, bool is_born)
+{
+	if (g_hash_table_contains(sleepers->by_tid, GINT_TO_POINTER(tid)))
+		return;
+
+	struct sleeper *sleeper = g_new(struct sleeper, 1);
+
+	*sleeper = (struct sleeper){ .look = { .pid = pid, .tid = tid },
+				     .has_counts = is_born,
+				     .looked_ns = (int64_t)time_ns,
+				     .to_ns = (int64_t)time_ns,
+				     .queue_reported_ns = (int64_t)time_ns,
+				     .link.data = sleeper };
+	g_hash_table_insert(sleepers->by_tid, GINT_TO_POINTER(tid), sleeper);
+	enqueue(sleeper, &sleepers->active);
+}
+
+static void write_wait(const struct sleepers *sleepers, struct sleeper *sleeper)
+{
+	if (look_is_asleep(&sleeper->look) && sleeper->to_ns > sleeper->from_ns)
+		sleepers_add_sample(sleepers->options.out, &sleeper->look,
+				    (struct stretch){ (uint64_t)sleeper->from_ns,
+						      (uint64_t)sleeper->to_ns,
+						      (uint64_t)sleeper->looked_ns },
+				    sleepers->options.children_are_recorded);
+	sleeper->from_ns = sleeper->to_ns;
+}
+
+/* Less than a millisecond stays for later. */
+static void write_queueing(const struct sleepers *sleepers, struct sleeper *sleeper)
+{
+	uint64_t to_ns = (uint64_t)sleeper->looked_ns;
+	struct look look = { .pid = sleeper->look.pid,
+			     .tid = sleeper->look.tid,
+			     .state = THREAD_RUNNABLE,
+			     .syscall = NO_SYSCALL };
+
+	if (sleeper->queued_ns < MS)
+		return;
+	sleepers_add_sample(sleepers->options.out, &look,
+			    (struct stretch){ to_ns - (uint64_t)sleeper->queued_ns, to_ns, to_ns },
+			    false);
+	sleeper->queued_ns = 0;
+	sleeper->queue_reported_ns = sleeper->looked_ns;
+}
+
+/* A thread that had slept for long most likely slept until its process ended. */
+static void end_thread(struct sleepers *sleepers, struct sleeper *sleeper, int64_t end_ns)
+{
+	int64_t unseen_ns = MAX(end_ns - sleeper->looked_ns, 0);
+
+	sleeper->to_ns += sleeper->queue == &sleepers->quiet ? unseen_ns : unseen_ns / 2;
+	write_wait(sleepers, sleeper);
+	write_queueing(sleepers, sleeper);
+	forget(sleepers, sleeper);
+}
+
+void sleepers_remove(struct sleepers *sleepers, pid_t tid, uint64_t exit_ns)
+{
+	struct sleeper *sleeper = g_hash_table_lookup(sleepers->by_tid, GINT_TO_POINTER(tid));
+
+	if (sleeper)
+		end_thread(sleepers, sleeper, (int64_t)exit_ns);
+}
+
+/* Without counts, each look that finds it asleep stands for half of the interval. */
+static void count_interval(struct sleeper *sleeper, const struct look *look, int64_t interval_ns)
+{
+	struct run_counts before = sleeper->has_counts ? sleeper->look.counts : look->counts;
+	int64_t queued_ns = MAX((int64_t)(look->counts.queued_ns - before.queued_ns), 0);
+	int64_t running_ns = MAX((int64_t)(look->counts.running_ns - before.running_ns), 0);
+
+	sleeper->queued_ns += queued_ns;
+	if (!sleeper->has_counts)
+		sleeper->unplaced_ns = look_is_asleep(look) ? interval_ns : 0;
+	else if (look->counts.turns || look->counts.running_ns)
+		sleeper->unplaced_ns += interval_ns - running_ns - queued_ns;
+	else
+		sleeper->unplaced_ns +=
+			interval_ns * (look_is_asleep(&sleeper->look) + look_is_asleep(look)) / 2;
+	sleeper->has_counts = true;
+}
+
+/* The share is negative if the thread was already runnable at the last look. */
+static void end_wait(struct sleepers *sleepers, struct sleeper *sleeper, bool sleeps_again,
+		     int64_t interval_ns)
+{
+	int64_t unplaced_ns = sleeper->unplaced_ns;
+	int64_t share_ns = unplaced_ns < 0 ? MAX(unplaced_ns, sleeper->from_ns - sleeper->to_ns)
+			   : sleeps_again  ? unplaced_ns / 2
+					   : MAX(MIN(unplaced_ns, interval_ns / 2),
+						 unplaced_ns - longest_tick_ns);
+
+	share_ns = MIN(share_ns, interval_ns);
+	sleeper->to_ns += share_ns;
+	sleeper->unplaced_ns -= share_ns;
+	write_wait(sleepers, sleeper);
+}
+
+static void begin_wait(struct sleeper *sleeper, int64_t now_ns, int64_t interval_ns)
+{
+	int64_t share_ns = CLAMP(sleeper->unplaced_ns, 0, MOST_INTERVALS * interval_ns);
+
+	sleeper->since_ns = sleeper->from_ns = MAX(now_ns - share_ns, sleeper->to_ns);
+	sleeper->to_ns = now_ns;
+	sleeper->unplaced_ns = share_ns - (now_ns - sleeper->from_ns);
+}
+
+static size_t copy_size(const struct sleepers *sleepers)
+{
+	return sleepers->copies_size < ALL_COPIES_SIZE ? LARGEST_STACK_COPY : SMALL_COPY;
+}
+
+/* False if it is gone. */
+static bool look_anew(struct sleepers *sleepers, struct sleeper *sleeper, struct run_counts counts,
+		      int64_t now_ns)
+{
+	struct look look = { .pid = sleeper->look.pid, .tid = sleeper->look.tid, .counts = counts };
+	int64_t interval_ns = now_ns - sleeper->looked_ns;
+
+	if (!look_take(&look, copy_size(sleepers)))
+		return false;
+	if (sleeper->has_counts || !look_is_asleep(&look))
+		sleepers->options.note_activity(sleepers->options.context, look.pid,
+						(uint64_t)now_ns);
+	count_interval(sleeper, &look, interval_ns);
+	if (look_is_asleep(&sleeper->look))
+		end_wait(sleepers, sleeper, look_is_asleep(&look), interval_ns);
+	replace_look(sleepers, sleeper, look);
+	if (look_is_asleep(&look))
+		begin_wait(sleeper, now_ns, interval_ns);
+	return true;
+}
+
+static bool is_renewal_due(const struct sleepers *sleepers, const struct sleeper *sleeper)
+{
+	int64_t spread_ns = 1000 * MS * g_hash_table_size(sleepers->by_tid) / RENEWALS_PER_SECOND;
+	int64_t written_ns = sleeper->from_ns - sleeper->since_ns;
+
+	return sleeper->to_ns - sleeper->from_ns >=
+	       (sleepers->options.is_shown_live
+			? MAX(live_renewal_ns, spread_ns)
+			: MAX(first_renewal_ns, RENEWAL_GROWTH * written_ns));
+}
+
+static void visit(struct sleepers *sleepers, struct sleeper *sleeper, int64_t now_ns, bool is_last)
+{
+	struct run_counts counts;
+	bool lives = run_counts_read(sleeper->look.pid, sleeper->look.tid, &counts);
+	bool sleeps_on = look_is_asleep(&sleeper->look) &&
+			 run_counts_stand_still(sleeper->look.counts, counts);
+
+	now_ns = MAX(now_ns, sleeper->looked_ns);
+	if (!lives || (!sleeps_on && !look_anew(sleepers, sleeper, counts, now_ns))) {
+		end_thread(sleepers, sleeper, now_ns);
+		return;
+	}
+	sleeper->looked_ns = now_ns;
+	if (sleeps_on)
+		sleeper->to_ns = now_ns;
+	if (sleeps_on && (is_last || is_renewal_due(sleepers, sleeper))) {
+		blocker_follow(&sleeper->look, sleepers->by_tid);
+		write_wait(sleepers, sleeper);
+	}
+	if (is_last)
+		write_wait(sleepers, sleeper);
+	if (is_last || now_ns - sleeper->queue_reported_ns >= queue_report_ns)
+		write_queueing(sleepers, sleeper);
+	enqueue(sleeper, sleeps_on && now_ns - sleeper->since_ns >= quiet_ns ? &sleepers->quiet
+									     : &sleepers->active);
+}
+
+static void visit_queues(struct sleepers *sleepers, int64_t now_ns, guint most, bool is_last)
+{
+	guint active = MIN(sleepers->active.length, most),
+	      quiet = MIN(sleepers->quiet.length, most);
+
+	while (active-- > 0)
+		visit(sleepers, g_queue_peek_head(&sleepers->active), now_ns, is_last);
+	while (quiet-- > 0)
+		visit(sleepers, g_queue_peek_head(&sleepers->quiet), now_ns, is_last);
+}
+
+void sleepers_look(struct sleepers *sleepers, uint64_t now_ns, bool at_all)
+{
+	visit_queues(sleepers, (int64_t)now_ns, at_all ? UINT_MAX : LOOKS_PER_QUEUE, false);
+}
+
+void sleepers_finish(struct sleepers *sleepers, uint64_t end_ns)
+{
+	visit_queues(sleepers, (int64_t)end_ns, UINT_MAX, true);
+}
