@@ -6,6 +6,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -31,6 +32,9 @@ void text_append_number(GString *out, uint64_t value, unsigned base);
 
 /* Two lower-case digits for each byte. */
 void text_append_hex_bytes(GString *out, const uint8_t *bytes, size_t size);
+
+/* The list ends with NULL. */
+bool starts_with_any(const char *text, const char *const *prefixes);
 
 /* Terminal cells that printable text takes. */
 size_t text_width(const char *printable);

@@ -18,7 +18,9 @@ enum command_bit {
 	COMMAND_EXPORT = 1 << 9,
 	COMMAND_EXTRACT = 1 << 10,
 
-	/* These start perf, and have options of their own. */
+	COMMAND_STACKS = 1 << 19, /* reads no file */
+
+	/* These record, and have options of their own. */
 	COMMAND_TOP = 1 << 20,
 	COMMAND_RECORD = 1 << 21,
 	RECORDING_COMMANDS = COMMAND_TOP | COMMAND_RECORD,

@@ -140,3 +140,10 @@ struct short_text text_bytes(uint64_t bytes)
 
 	return text_scaled(bytes, 1024, units);
 }
+
+bool starts_with_any(const char *text, const char *const *prefixes)
+{
+	while (*prefixes && !g_str_has_prefix(text, *prefixes))
+		prefixes++;
+	return *prefixes;
+}

@@ -2,6 +2,7 @@
 #include "cli/inputs.h"
 #include "cli/live.h"
 #include "cli/meter.h"
+#include "cli/stacks.h"
 #include "export/annotate.h"
 #include "export/formats.h"
 #include "export/objects.h"
@@ -89,6 +90,34 @@ static bool run_info(struct invocation *invocation, GError **error)
 		return false;
 	info_write(batch.inputs.profile, batch.style, batch.output);
 	return batch_end(&batch, inputs_notice_damage, error);
+}
+
+static bool run_stacks(struct invocation *invocation, GError **error)
+{
+	g_autoptr(GString) pids = g_string_new(NULL);
+	SCOPED(batch) batch = { 0 };
+
+	for (guint i = 0; i < invocation->inputs->len; i++)
+		g_string_append_printf(pids, i ? ",%s" : "%s",
+				       (char *)invocation->inputs->pdata[i]);
+
+	struct thread_dump_options options = { .pids = pids->str,
+					       .no_children = invocation->no_inherit,
+					       .keeps_arguments = invocation->arguments,
+					       .load = &invocation->load };
+	OWNED(thread_dump) *dump =
+		choose_style(invocation, &batch.style, error) &&
+				symbol_options_check(&invocation->load.symbols, error)
+			? thread_dump_take(&options, error)
+			: NULL;
+
+	if (!dump || !(batch.output = output_new(NULL, 0, error)))
+		return false;
+	(batch.style == STYLE_JSON ? stacks_write_json : stacks_write_text)(dump, batch.output);
+	if (!output_finish(batch.output, error))
+		return false;
+	notice_all(dump->notices);
+	return true;
 }
 
 /* The percent sign is optional. Leaves `share` unchanged if `text` is NULL. */
@@ -360,6 +389,8 @@ static const struct command commands[] = {
 	{ "top", "[PERF FLAGS] [-- COMMAND | -p PID]",
 	  "browse a command, a process or the machine while it runs", NULL, COMMAND_TOP, 0,
 	  run_top },
+	{ "stacks", "PID...", "show where a process and its children are now", TEXT_JSON,
+	  COMMAND_STACKS, 0, run_stacks },
 	{ "info", "[FILE...]", "show the header, events, record counts and damage", TEXT_JSON,
 	  COMMAND_INFO, 0, run_info },
 	{ "summary", "[FILE...]", "show on one page where the time goes, and what to run next",

@@ -85,35 +85,6 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 	return recorder->command;
 }
 
-/* A thread's id stands for its process. */
-static bool add_process(GArray *pids, const char *word, GError **error)
-{
-	guint64 id = 0;
-
-	if (!g_ascii_string_to_unsigned(word, 10, 1, INT_MAX, &id, NULL))
-		return error_set(error, ERROR_USAGE,
-				 "-p takes a process ID, or several with commas");
-
-	g_autofree char *status = read_text(PROC "/%d/status", (int)id);
-	const char *group = status ? strstr(status, "\nTgid:") : NULL;
-	pid_t pid = group ? (pid_t)g_ascii_strtoll(group + strlen("\nTgid:"), NULL, 10) : 0;
-
-	if (!pid || pid == getpid() || proc_has_ended(PROC, pid))
-		return error_set(error, ERROR_IO, "there is no process %s", word);
-	g_array_append_val(pids, pid);
-	return true;
-}
-
-static bool parse_pids(struct recorder *recorder, GError **error)
-{
-	g_auto(GStrv) words = g_strsplit(recorder->options.pids, ",", -1);
-
-	for (char **word = words; *word; word++)
-		if (!add_process(recorder->pids, *word, error))
-			return false;
-	return *words || add_process(recorder->pids, "", error);
-}
-
 static void note_mounts(const struct sampler_request *request)
 {
 	g_autoptr(GArray) processes = sampler_list_processes(request);
@@ -162,7 +133,7 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 
 	const struct sampler_kind *kind = sampler_choose(options, error);
 
-	if (!kind || (options->pids && !parse_pids(recorder, error)) ||
+	if (!kind || (options->pids && !proc_parse_pids(options->pids, recorder->pids, error)) ||
 	    (options->command && !prepare_command(recorder, error)))
 		return NULL;
 

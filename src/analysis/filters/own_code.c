@@ -75,13 +75,6 @@ static bool is_listed(const char *list, struct word word)
 	return false;
 }
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-	while (*prefixes && !g_str_has_prefix(text, *prefixes))
-		prefixes++;
-	return *prefixes;
-}
-
 static bool contains_any(const char *text, const char *const *pieces)
 {
 	while (*pieces && !strstr(text, *pieces))

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "live/proc/processes.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -82,4 +83,33 @@ GArray *descriptors_of(const struct look *look)
 char *descriptor_target(const struct look *look, int fd)
 {
 	return g_file_read_link(text_printf(PROC "/%d/fd/%d", look->tid, fd).text, NULL);
+}
+
+/* clang-format off */
+static const struct {
+	int32_t number;
+	unsigned argument;
+} path_calls[] = {
+	{ SYS_openat, 1 }, { SYS_statx, 1 }, { SYS_faccessat, 1 }, { SYS_readlinkat, 1 },
+	{ SYS_mkdirat, 1 }, { SYS_unlinkat, 1 }, { SYS_renameat2, 1 }, { SYS_fchmodat, 1 },
+	{ SYS_execve, 0 }, { SYS_chdir, 0 }, { SYS_statfs, 0 }, { SYS_truncate, 0 },
+#ifdef SYS_newfstatat
+	{ SYS_newfstatat, 1 },
+#endif
+#ifdef SYS_open
+	{ SYS_open, 0 }, { SYS_creat, 0 }, { SYS_stat, 0 }, { SYS_lstat, 0 }, { SYS_access, 0 },
+	{ SYS_mkdir, 0 }, { SYS_unlink, 0 }, { SYS_rename, 0 },
+#endif
+};
+/* clang-format on */
+
+char *path_argument_of(const struct look *look)
+{
+	char path[PATH_MAX] = "";
+
+	for (size_t i = 0; look_has_our_calls(look) && i < G_N_ELEMENTS(path_calls); i++)
+		if (path_calls[i].number == look->syscall)
+			look_read_memory(look, look->arguments[path_calls[i].argument], path,
+					 sizeof path - 1);
+	return *path ? g_strdup(path) : NULL;
 }

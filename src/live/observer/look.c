@@ -32,7 +32,9 @@ size_t look_read_memory(const struct look *look, uint64_t address, void *to, siz
 /* The number and six arguments, or -1 outside a call; then the stack pointer and the address. */
 static void parse_syscall(struct look *look, char *text)
 {
-	look->syscall = (int32_t)MAX(g_ascii_strtoll(text, &text, 10), NO_SYSCALL);
+	int64_t number = g_ascii_strtoll(text, &text, 10);
+
+	look->syscall = (int32_t)MAX(number, NO_SYSCALL);
 	for (size_t i = 0; look->syscall != NO_SYSCALL && i < SYSCALL_ARGUMENTS; i++)
 		look->arguments[i] = g_ascii_strtoull(text, &text, 16);
 	look->sp = g_ascii_strtoull(text, &text, 16);

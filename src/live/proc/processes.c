@@ -185,3 +185,34 @@ GArray *session_groups(pid_t leader)
 	}
 	return groups;
 }
+
+/* A thread's id stands for its process. */
+static bool add_process(GArray *pids, const char *word, GError **error)
+{
+	guint64 id = 0;
+
+	if (!g_ascii_string_to_unsigned(word, 10, 1, INT_MAX, &id, NULL))
+		return error_set(error, ERROR_USAGE, "give a process ID, or several with commas");
+
+	g_autofree char *status = read_text(PROC "/%d/status", (int)id);
+	const char *group = status ? strstr(status, "\nTgid:") : NULL;
+	pid_t pid = group ? (pid_t)g_ascii_strtoll(group + strlen("\nTgid:"), NULL, 10) : 0;
+
+	if (!pid || pid == getpid() || proc_has_ended(PROC, pid))
+		return error_set(error, ERROR_IO, "there is no process %s", word);
+	for (guint i = 0; i < pids->len; i++)
+		if (g_array_index(pids, pid_t, i) == pid)
+			return true;
+	g_array_append_val(pids, pid);
+	return true;
+}
+
+bool proc_parse_pids(const char *text, GArray *pids, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(text, ",", -1);
+
+	for (char **word = words; *word; word++)
+		if (!add_process(pids, *word, error))
+			return false;
+	return *words || add_process(pids, "", error);
+}

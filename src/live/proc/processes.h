@@ -1,7 +1,8 @@
 /* What /proc says of processes and threads. `proc` is where that file system lies. */
 #pragma once
 
-#include <glib.h>
+#include "base/error.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -29,6 +30,9 @@ GArray *proc_list_threads(const char *proc, pid_t pid);
 
 /* The roots, and then their descendants. `spared` and its own descendants are left out. */
 GArray *proc_list_tree(const char *proc, const GArray *roots, pid_t spared);
+
+/* Appends the processes (pid_t) of a list such as "7,8". They must be running. */
+MUST_CHECK bool proc_parse_pids(const char *text, GArray *pids, GError **error);
 
 /* The process groups that run in a session, beside its leader. */
 GArray *session_groups(pid_t leader);

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "import/perf/derived/cpu_history.h"
+#include "import/perf/derived/stack_states.h"
 
 enum {
 	MANY_EVENTS = 1 << 16,
@@ -49,6 +50,7 @@ struct sched_replay {
 	struct sched_thread *threads;
 	struct cpu_history **cpus;
 	uint32_t *label_of_thread; /* by sampled thread */
+	uint8_t *state_of_stack;   /* plus one; 0 until it is needed */
 	uint64_t *label_sums;
 	uint32_t interrupt, idle, throttled; /* labels */
 };
@@ -127,13 +129,21 @@ static bool was_preempted(const struct sched_replay *replay, const struct sched_
 		 thread->wakeup && time_of(replay, thread->wakeup) > thread->since_ns);
 }
 
-static enum thread_state state_of(const struct sched_thread *thread, bool preempted)
+static enum thread_state state_of(const struct sched_replay *replay,
+				  const struct sched_thread *thread)
 {
-	return preempted                                ? THREAD_RUNNABLE
-	       : thread->flags & SWITCH_UNINTERRUPTIBLE ? THREAD_UNINTERRUPTIBLE
-	       : thread->flags & SWITCH_STOPPED         ? THREAD_STOPPED
-	       : thread->flags & SWITCH_HAS_STATE       ? THREAD_SLEEPING
-							: thread->seen.state;
+	if (thread->flags & SWITCH_HAS_STATE)
+		return thread->flags & SWITCH_UNINTERRUPTIBLE ? THREAD_UNINTERRUPTIBLE
+		       : thread->flags & SWITCH_STOPPED       ? THREAD_STOPPED
+							      : THREAD_SLEEPING;
+	if (thread->seen.state || replay->profile->options.no_stacks)
+		return thread->seen.state;
+
+	uint32_t stack = replay->profile->samples.stack[thread->switch_row];
+
+	if (!replay->state_of_stack[stack])
+		replay->state_of_stack[stack] = 1 + (uint8_t)state_of_stack(replay->profile, stack);
+	return replay->state_of_stack[stack] - 1;
 }
 
 /*
@@ -185,7 +195,7 @@ static void end_wait(struct sched_replay *replay, const struct sched_thread *thr
 
 	if (G_UNLIKELY(thread->seen.state) && !preempted)
 		look_describe(&thread->seen, &wait.link);
-	wait.link.state = (uint8_t)state_of(thread, preempted);
+	wait.link.state = (uint8_t)(preempted ? THREAD_RUNNABLE : state_of(replay, thread));
 	wait_events_add(replay->events, replay->profile, &wait);
 	replay->events->activity[thread->task].waits++;
 	replay->events->activity[thread->task].row = thread->switch_row;
@@ -429,6 +439,7 @@ void scheduler_replay(struct profile *profile, struct wait_events *events,
 		.is_selection = profile->sources[source].is_selection,
 		.cpus = g_new0(struct cpu_history *, UNKNOWN_CPU + 1),
 		.label_of_thread = big_new(uint32_t, profile->thread_count),
+		.state_of_stack = big_new(uint8_t, profile->stacks->count),
 		.interrupt = spans_intern(profile, INTERRUPT_LABEL),
 		.idle = spans_intern(profile, "[idle]"),
 		.throttled = spans_intern(profile, THROTTLED_LABEL),
@@ -451,5 +462,6 @@ void scheduler_replay(struct profile *profile, struct wait_events *events,
 	g_free(replay.threads);
 	g_free(replay.label_of_thread);
 	g_free(replay.label_sums);
+	g_free(replay.state_of_stack);
 	index_fini(&replay.tids);
 }

@@ -15,13 +15,10 @@ static bool is_idle_call(const char *name)
 		"futex",           "epoll_",  "poll",           "ppoll",
 		"select",          "pselect", "accept",         "rt_sigtimedwait",
 		"rt_sigsuspend",   "pause",   "io_uring_enter", "io_getevents",
-		"restart_syscall",
+		"restart_syscall", NULL,
 	};
 
-	for (size_t i = 0; name && i < G_N_ELEMENTS(stems); i++)
-		if (g_str_has_prefix(name, stems[i]))
-			return true;
-	return false;
+	return name && starts_with_any(name, stems);
 }
 
 static bool is_kernel_thread(const struct profile *profile, uint32_t row)
@@ -99,11 +96,11 @@ void task_ranks_find(struct profile *profile, const struct wait_events *events, 
 		uint64_t waits_ns = activity->asleep_ns + activity->stuck_ns;
 		uint64_t all_ns = activity->asleep_ns + MAX(activity->busy_ns, cpu_ns[id]);
 
-		if (profile->tasks[id].run != run || !waits_ns)
+		if (profile->tasks[id].run != run)
 			continue;
 
 		bool idles = looks->len && !(whole_machine && activity->waits)
-				     ? idle_ns[id] >= all_ns - all_ns / IDLER_PARTS
+				     ? idle_ns[id] && idle_ns[id] >= all_ns - all_ns / IDLER_PARTS
 				     : wakes_rarely(profile, activity);
 
 		if (idles || (whole_machine && is_recorder(&profile->tasks[id])))
