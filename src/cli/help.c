@@ -61,6 +61,8 @@ void help_write(const struct command *command, GString *out)
 			       command->bit & RECORDING_COMMANDS
 				       ? "\n-e EVENT and -c PERIOD are as in perf record. Hardware "
 					 "events and other flags need perf."
+			       : command->bit == COMMAND_STACKS
+				       ? "\nNo thread is stopped, and no wait is interrupted."
 				       : " FILE defaults to perf.data.\nIt can also be pprof or "
 					 "folded stacks; several files make one profile.");
 	if (command->bit == COMMAND_BROWSE)

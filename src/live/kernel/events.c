@@ -69,21 +69,17 @@ static bool add_wakeups(struct event_list *list, const struct permissions *permi
 
 	g_autofree char *reason = explain_refusal(permissions, TARGET_OWN, true, -fd);
 
+	g_array_set_size(list->attrs, list->attrs->len - 1);
 	return error_set(error, ERROR_IO, "%s", reason);
 }
 
-/* The tracepoint also tells in what state a thread waits. */
 static void add_waits(struct event_list *list, struct sampler *sampler)
 {
 	const struct permissions *permissions = &sampler->request.permissions;
 	g_autoptr(GError) cause = NULL;
-	guint first = list->attrs->len;
 
-	if (add_tracepoints(list, "sched:sched_switch", &cause) &&
-	    add_wakeups(list, permissions, &cause))
-		return;
-	g_array_set_size(list->attrs, first);
-	if (add_event(list, permissions, "context-switches", NULL))
+	if (add_event(list, permissions, "context-switches", NULL) &&
+	    !add_wakeups(list, permissions, &cause))
 		sampler_add_limitation(sampler, "waits have no wakers: %s", cause->message);
 }
 

@@ -75,11 +75,9 @@ static void add_events(GPtrArray *words, const struct recorder_options *options,
 	if (options->syscalls)
 		add(words, "-e", "raw_syscalls:sys_enter", "-e",
 		    "raw_syscalls:sys_exit/call-graph=no/", NULL);
-	if (options->waits && machine->has_wakeups)
-		add(words, "-e", "sched:sched_switch", "--switch-events", "-e",
-		    "sched:sched_waking", NULL);
-	else if (options->waits)
-		add(words, "-e", "context-switches/period=1/", "--switch-events", NULL);
+	if (options->waits)
+		add(words, "-e", "context-switches/period=1/", "--switch-events",
+		    machine->has_wakeups ? "-e" : NULL, "sched:sched_waking", NULL);
 	if (options->waits || options->syscalls)
 		return;
 	if (!user_gave(options, "-e", "--event"))
