@@ -203,21 +203,22 @@ static struct overview *summarise_waits(struct query_engine *engine, const struc
 	g_autofree char *condition = state ? g_strconcat("state=", state, NULL) : NULL;
 	struct answer answer;
 
+	/* A child's own time tells more than its parent's wait for it. */
+	if (!state && profile_find_derived_event(view->profile, "off-cpu:child") != NO_ID)
+		condition = g_strdup("state=!child");
 	selection_set_event(selection, "off-cpu");
 	if (!selection_add(selection, FILTER_HIDE_KERNEL, NULL, NULL) ||
-	    (state && !selection_add(selection, FILTER_WHERE, condition, NULL)) ||
+	    (condition && !selection_add(selection, FILTER_WHERE, condition, NULL)) ||
 	    !query_run(engine, &(struct query){ .selection = selection }, &answer, NULL) ||
 	    !answer.view->total.samples)
 		return NULL;
 
 	struct overview *overview = summarise(engine, &answer, wanted);
+	const struct profile *profile = view->profile;
 
-	/* The paths of idle threads and of waits for children would push out all others. */
-	if (!state && view->profile->spans &&
+	/* The paths of idle threads would push out all others. */
+	if (!state && profile->spans && (profile->spans->whole_machine || profile->has_commands) &&
 	    selection_add(selection, FILTER_HIDE_IDLERS, NULL, NULL) &&
-	    (view->profile->spans->whole_machine || view->profile->has_commands) &&
-	    (profile_find_derived_event(view->profile, "off-cpu:child") == NO_ID ||
-	     selection_add(selection, FILTER_WHERE, "state!=child", NULL)) &&
 	    query_run(engine, &(struct query){ .selection = selection }, &answer, NULL) &&
 	    answer.view->total.samples) {
 		g_array_set_size(overview->paths, 0);

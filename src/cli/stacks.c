@@ -21,7 +21,9 @@ static const struct dumped_thread *thread_at(const struct thread_dump *dump, gui
 
 static const char *state_text(const struct dumped_thread *thread)
 {
-	return thread->state == THREAD_RUNNABLE ? "running" : thread_state_name(thread->state);
+	return thread->state == THREAD_RUNNABLE ? "running"
+	       : thread->state                  ? thread_state_name(thread->state)
+						: "waking";
 }
 
 static void write_name(const struct stacks_page *page, uint32_t tid)

@@ -82,12 +82,6 @@ static const char *find_target(struct dumping *dumping, const struct look *look)
 	return intern(dumping, text->str);
 }
 
-static bool take_look(struct look *look)
-{
-	return run_counts_read(look->pid, look->tid, &look->counts) &&
-	       look_take(look, LARGEST_STACK_COPY);
-}
-
 /* What it reads may change once the thread runs, so this follows the look at once. */
 static void describe(struct dumping *dumping, const struct look *look, struct dumped_thread *thread)
 {
@@ -117,7 +111,7 @@ static void add_process(struct dumping *dumping, pid_t pid)
 						.tid = (uint32_t)look.tid,
 						.command = intern(dumping, command) };
 
-		if (!take_look(&look))
+		if (!look_take(&look, LARGEST_STACK_COPY))
 			continue;
 		describe(dumping, &look, &thread);
 		g_array_append_val(dumping->looks, look);
@@ -208,7 +202,7 @@ static void sample_running_threads(struct dumping *dumping)
 	for (struct look *look = looks; look < looks + dumping->looks->len; look++) {
 		struct dumped_thread *thread = thread_of(dumping, (uint32_t)look->tid);
 
-		if (!look_is_asleep(look) && !thread->stack && take_look(look))
+		if (!look_is_asleep(look) && !thread->stack && look_take(look, LARGEST_STACK_COPY))
 			describe(dumping, look, thread);
 	}
 }

@@ -10,7 +10,7 @@
 
 enum {
 	READ_SIZE = 32 << 10,
-	KEPT_SIZE = 8 << 10, /* which a record holds, however much quoting it takes */
+	KEPT_SIZE = 6 << 10, /* a record holds twice that, however much quoting it takes */
 };
 
 /* A command that has ended already had ours. */
@@ -21,12 +21,20 @@ static int open_folder(pid_t pid, const char *link, const char *ours)
 	return fd >= 0 ? fd : open(ours, O_PATH | O_CLOEXEC);
 }
 
-static bool names_file(const char *word, int root, int working)
+enum word_kind {
+	NO_PATH,
+	NAMES_FOLDER,
+	NAMES_FILE,
+};
+
+static enum word_kind kind_of(const char *word, int root, int working)
 {
 	struct stat status;
 
-	return fstatat(*word == '/' ? root : working, word + strspn(word, "/"), &status,
-		       AT_NO_AUTOMOUNT | AT_SYMLINK_NOFOLLOW) == 0;
+	if (fstatat(*word == '/' ? root : working, word + strspn(word, "/"), &status,
+		    AT_NO_AUTOMOUNT | AT_SYMLINK_NOFOLLOW) != 0)
+		return NO_PATH;
+	return S_ISDIR(status.st_mode) ? NAMES_FOLDER : NAMES_FILE;
 }
 
 /* Servers overwrite their first word with a title, which can hold all of their arguments. */
@@ -37,21 +45,26 @@ static char *program_of(const char *word, bool is_file)
 	return g_path_get_basename(first);
 }
 
+/* Folders are kept only for want of files: a compiler's would hide its source. */
 char *command_line_of(pid_t pid, char *const *words, bool keeps_all)
 {
 	g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
 	int root = open_folder(pid, "root", "/"), working = open_folder(pid, "cwd", ".");
+	enum word_kind best = NAMES_FOLDER;
 	size_t size = 0;
 
-	for (char *const *word = words; *word && size + strlen(*word) < KEPT_SIZE; word++) {
-		bool is_kept = keeps_all ||
-			       (names_file(*word, root, working) &&
-				!g_ptr_array_find_with_equal_func(kept, *word, g_str_equal, NULL));
+	g_ptr_array_add(kept, keeps_all ? g_strndup(*words, KEPT_SIZE)
+					: program_of(*words, kind_of(*words, root, working)));
+	for (char *const *word = words + 1; *word && size + strlen(*word) < KEPT_SIZE; word++) {
+		enum word_kind kind = keeps_all ? best : kind_of(*word, root, working);
 
-		if (!is_kept && word > words)
+		if (kind > best)
+			g_ptr_array_set_size(kept, 1);
+		best = MAX(best, kind);
+		if (kind < best || (!keeps_all && g_ptr_array_find_with_equal_func(
+							  kept, *word, g_str_equal, NULL)))
 			continue;
-		g_ptr_array_add(kept, keeps_all || word > words ? g_strdup(*word)
-								: program_of(*word, is_kept));
+		g_ptr_array_add(kept, g_strdup(*word));
 		size += strlen(*word) + 1;
 	}
 	close(root);

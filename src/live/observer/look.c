@@ -7,18 +7,29 @@
 #include <elf.h>
 #include <errno.h>
 #include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+	COUNTS_SIZE = 96
+};
+
+static struct run_counts parse_counts(char *text)
+{
+	struct run_counts counts;
+
+	counts.running_ns = g_ascii_strtoull(text, &text, 10);
+	counts.queued_ns = g_ascii_strtoull(text, &text, 10);
+	counts.turns = g_ascii_strtoull(text, &text, 10);
+	return counts;
+}
 
 bool run_counts_read(pid_t pid, pid_t tid, struct run_counts *counts)
 {
-	char text[96], *rest = text;
+	char text[COUNTS_SIZE];
+	bool has_counts = task_file_read(pid, tid, "schedstat", text, sizeof text);
 
-	*counts = (struct run_counts){ 0 };
-	if (!task_file_read(pid, tid, "schedstat", text, sizeof text))
-		return task_file_read(pid, tid, "comm", text, sizeof text);
-	counts->running_ns = g_ascii_strtoull(rest, &rest, 10);
-	counts->queued_ns = g_ascii_strtoull(rest, &rest, 10);
-	counts->turns = g_ascii_strtoull(rest, &rest, 10);
-	return true;
+	*counts = parse_counts(text);
+	return has_counts || task_file_read(pid, tid, "comm", text, sizeof text);
 }
 
 size_t look_read_memory(const struct look *look, uint64_t address, void *to, size_t size)
@@ -79,34 +90,63 @@ static bool read_state(struct look *look)
 	return true;
 }
 
+/*
+ * Many waits last only microseconds, and one that ends during this is missed. So the files are
+ * opened before, and the state is read after. Returns whether the thread slept throughout.
+ */
+static bool catch_asleep(struct look *look, size_t stack_size)
+{
+	int counts = task_file_open(look->pid, look->tid, "schedstat");
+	int syscall = task_file_open(look->pid, look->tid, "syscall");
+	char text[256], before[COUNTS_SIZE], after[COUNTS_SIZE];
+
+	read_start(counts, before, sizeof before);
+	look->is_refused = !read_start(syscall, text, sizeof text);
+
+	bool sleeps = !look->is_refused && !g_str_has_prefix(text, "running");
+
+	if (sleeps) {
+		parse_syscall(look, text);
+		if (look->sp)
+			copy_stack(look, stack_size);
+		read_start(counts, after, sizeof after);
+		sleeps = parse_counts(before).turns == parse_counts(after).turns;
+	}
+	close(counts);
+	close(syscall);
+	if (*before)
+		look->counts = parse_counts(before);
+	return sleeps;
+}
+
 bool look_take(struct look *look, size_t stack_size)
 {
-	char text[256];
-	struct run_counts after;
-
-	look->syscall = NO_SYSCALL;
 	look->state = THREAD_RUNNABLE;
-	look->is_refused = !task_file_read(look->pid, look->tid, "syscall", text, sizeof text);
-	if (!look->is_refused && g_str_has_prefix(text, "running"))
-		return true;
-	if (!read_state(look))
-		return false;
-	if (look->is_refused || !look_is_asleep(look))
-		return true;
-	parse_syscall(look, text);
-	look->is_32_bit = runs_32_bit_program(look);
-	if (look->sp)
-		copy_stack(look, stack_size);
-	look->blocker = blocker_find(look);
-
-	/* If it ran meanwhile, these are parts of two moments. */
-	if (!run_counts_read(look->pid, look->tid, &after) || after.turns != look->counts.turns) {
+	if (!catch_asleep(look, stack_size)) {
 		look_fini(look);
-		look->state = THREAD_RUNNABLE;
-		look->blocker = (struct blocker){ 0 };
 		look->syscall = NO_SYSCALL;
+		return !look->is_refused || read_state(look);
 	}
+	if (!read_state(look)) {
+		look_fini(look);
+		return false;
+	}
+	look->is_32_bit = runs_32_bit_program(look);
+	look->was_asleep = true;
+	if (look->state == THREAD_RUNNABLE)
+		look->state = THREAD_STATE_UNKNOWN;
+	else
+		look->blocker = blocker_find(look);
 	return true;
+}
+
+uint64_t look_count_sleeps(const struct look *look)
+{
+	static const char field[] = "\nvoluntary_ctxt_switches:";
+	g_autofree char *status = read_text(PROC "/%d/task/%d/status", look->pid, look->tid);
+	const char *count = status ? strstr(status, field) : NULL;
+
+	return count ? g_ascii_strtoull(count + strlen(field), NULL, 10) : 0;
 }
 
 void look_fini(struct look *look)

@@ -36,6 +36,7 @@ struct look {
 	struct run_counts counts;
 	enum thread_state state; /* a running thread is runnable, and has none of the following */
 
+	bool was_asleep; /* also if it woke before its state was read */
 	bool is_refused; /* the rest needs the rights of ptrace */
 	bool is_32_bit;
 	int32_t syscall;
@@ -57,16 +58,20 @@ static inline bool run_counts_stand_still(struct run_counts before, struct run_c
 }
 
 /*
- * Fills in a look that has only its ids, and counts that were just read. It copies at most
- * `stack_size` bytes. False if the thread is gone, or is the kernel's own.
+ * Fills in a look that has only its ids. It copies at most `stack_size` bytes.
+ * False if the thread is gone, or is the kernel's own.
  */
 bool look_take(struct look *look, size_t stack_size);
 void look_fini(struct look *look);
 
 static inline bool look_is_asleep(const struct look *look)
 {
-	return look->state != THREAD_STATE_UNKNOWN && look->state != THREAD_RUNNABLE;
+	return look->was_asleep ||
+	       (look->state != THREAD_STATE_UNKNOWN && look->state != THREAD_RUNNABLE);
 }
+
+/* How often it has gone to sleep; 0 if that is not known. */
+uint64_t look_count_sleeps(const struct look *look);
 
 /* Whether its system calls have our numbers and structures. */
 static inline bool look_has_our_calls(const struct look *look)

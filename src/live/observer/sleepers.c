@@ -8,7 +8,7 @@
 enum {
 	LOOKS_PER_QUEUE = 32,
 
-	/* Stolen time looks like sleep, so one look stands for at most so many intervals. */
+	/* Stolen time looks like sleep, so for more intervals a look needs the count of sleeps. */
 	MOST_INTERVALS = 4,
 
 	/* Once all copies take so much memory, further ones are small. */
@@ -31,6 +31,7 @@ struct sleeper {
 	int64_t from_ns, to_ns; /* what is not written of it */
 	int64_t unplaced_ns; /* sleep that no stack has got; inexact while the thread is runnable */
 	int64_t queued_ns, queue_reported_ns;
+	uint64_t sleep_count; /* when it was last needed */
 
 	GList link;
 	GQueue *queue;
@@ -182,9 +183,24 @@ static void end_wait(struct sleepers *sleepers, struct sleeper *sleeper, bool sl
 	write_wait(sleepers, sleeper);
 }
 
+/* Each sleep that no look has found was at most about one interval long. */
+static int64_t credible_sleep_ns(struct sleeper *sleeper, int64_t interval_ns)
+{
+	uint64_t before = sleeper->sleep_count;
+
+	if (sleeper->unplaced_ns <= MOST_INTERVALS * interval_ns)
+		return MAX(sleeper->unplaced_ns, 0);
+	sleeper->sleep_count = look_count_sleeps(&sleeper->look);
+
+	uint64_t sleeps = sleeper->sleep_count - MIN(before, sleeper->sleep_count);
+
+	return MIN(sleeper->unplaced_ns,
+		   (int64_t)CLAMP(sleeps, MOST_INTERVALS, INT16_MAX) * interval_ns);
+}
+
 static void begin_wait(struct sleeper *sleeper, int64_t now_ns, int64_t interval_ns)
 {
-	int64_t share_ns = CLAMP(sleeper->unplaced_ns, 0, MOST_INTERVALS * interval_ns);
+	int64_t share_ns = credible_sleep_ns(sleeper, interval_ns);
 
 	sleeper->since_ns = sleeper->from_ns = MAX(now_ns - share_ns, sleeper->to_ns);
 	sleeper->to_ns = now_ns;
@@ -197,10 +213,9 @@ static size_t copy_size(const struct sleepers *sleepers)
 }
 
 /* False if it is gone. */
-static bool look_anew(struct sleepers *sleepers, struct sleeper *sleeper, struct run_counts counts,
-		      int64_t now_ns)
+static bool look_anew(struct sleepers *sleepers, struct sleeper *sleeper, int64_t now_ns)
 {
-	struct look look = { .pid = sleeper->look.pid, .tid = sleeper->look.tid, .counts = counts };
+	struct look look = { .pid = sleeper->look.pid, .tid = sleeper->look.tid };
 	int64_t interval_ns = now_ns - sleeper->looked_ns;
 
 	if (!look_take(&look, copy_size(sleepers)))
@@ -231,12 +246,12 @@ static bool is_renewal_due(const struct sleepers *sleepers, const struct sleeper
 static void visit(struct sleepers *sleepers, struct sleeper *sleeper, int64_t now_ns, bool is_last)
 {
 	struct run_counts counts;
-	bool lives = run_counts_read(sleeper->look.pid, sleeper->look.tid, &counts);
 	bool sleeps_on = look_is_asleep(&sleeper->look) &&
+			 run_counts_read(sleeper->look.pid, sleeper->look.tid, &counts) &&
 			 run_counts_stand_still(sleeper->look.counts, counts);
 
 	now_ns = MAX(now_ns, sleeper->looked_ns);
-	if (!lives || (!sleeps_on && !look_anew(sleepers, sleeper, counts, now_ns))) {
+	if (!sleeps_on && !look_anew(sleepers, sleeper, now_ns)) {
 		end_thread(sleepers, sleeper, now_ns);
 		return;
 	}

@@ -35,21 +35,32 @@ char *read_text(const char *format, ...)
 	return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
-bool task_file_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
+int task_file_open(pid_t pid, pid_t tid, const char *name)
 {
 	char path[64];
 
 	g_snprintf(path, sizeof path, PROC "/%d/task/%d/%s", pid, tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
 
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t got = fd < 0 ? -1 : read(fd, text, size - 1);
+bool read_start(int fd, char *text, size_t size)
+{
+	ssize_t got = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
+
+	text[MAX(got, 0)] = '\0';
+	return got >= 0;
+}
+
+bool task_file_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
+{
+	int fd = task_file_open(pid, tid, name);
+	bool was_read = read_start(fd, text, size);
 	int failure = errno;
 
 	if (fd >= 0)
 		close(fd);
-	text[MAX(got, 0)] = '\0';
 	errno = failure;
-	return got >= 0;
+	return was_read;
 }
 
 GArray *proc_list_children(pid_t pid, pid_t tid)

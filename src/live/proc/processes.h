@@ -37,7 +37,9 @@ MUST_CHECK bool proc_parse_pids(const char *text, GArray *pids, GError **error);
 /* The process groups that run in a session, beside its leader. */
 GArray *session_groups(pid_t leader);
 
-/* The start of a file in a thread's folder, as a string. False with the errno. */
+/* A file in a thread's folder, and the start of such as a string. They fail with the errno. */
+int task_file_open(pid_t pid, pid_t tid, const char *name);
+bool read_start(int fd, char *text, size_t size);
 bool task_file_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size);
 
 /* The pids (pid_t) that a thread has started and not reaped. Empty if the kernel does not tell. */
