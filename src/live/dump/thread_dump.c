@@ -111,7 +111,7 @@ static void add_process(struct dumping *dumping, pid_t pid)
 						.tid = (uint32_t)look.tid,
 						.command = intern(dumping, command) };
 
-		if (!look_take(&look, LARGEST_STACK_COPY))
+		if (!look_take(&look, LARGEST_STACK_COPY, 0))
 			continue;
 		describe(dumping, &look, &thread);
 		g_array_append_val(dumping->looks, look);
@@ -202,7 +202,8 @@ static void sample_running_threads(struct dumping *dumping)
 	for (struct look *look = looks; look < looks + dumping->looks->len; look++) {
 		struct dumped_thread *thread = thread_of(dumping, (uint32_t)look->tid);
 
-		if (!look_is_asleep(look) && !thread->stack && look_take(look, LARGEST_STACK_COPY))
+		if (!look_is_asleep(look) && !thread->stack &&
+		    look_take(look, LARGEST_STACK_COPY, 0))
 			describe(dumping, look, thread);
 	}
 }

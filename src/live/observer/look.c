@@ -90,39 +90,48 @@ static bool read_state(struct look *look)
 	return true;
 }
 
-/*
- * Many waits last only microseconds, and one that ends during this is missed. So the files are
- * opened before, and the state is read after. Returns whether the thread slept throughout.
- */
-static bool catch_asleep(struct look *look, size_t stack_size)
+/* Returns whether the thread slept throughout. */
+static bool read_while_asleep(struct look *look, int counts, int syscall, size_t stack_size)
 {
-	int counts = task_file_open(look->pid, look->tid, "schedstat");
-	int syscall = task_file_open(look->pid, look->tid, "syscall");
 	char text[256], before[COUNTS_SIZE], after[COUNTS_SIZE];
 
 	read_start(counts, before, sizeof before);
 	look->is_refused = !read_start(syscall, text, sizeof text);
-
-	bool sleeps = !look->is_refused && !g_str_has_prefix(text, "running");
-
-	if (sleeps) {
-		parse_syscall(look, text);
-		if (look->sp)
-			copy_stack(look, stack_size);
-		read_start(counts, after, sizeof after);
-		sleeps = parse_counts(before).turns == parse_counts(after).turns;
-	}
-	close(counts);
-	close(syscall);
 	if (*before)
 		look->counts = parse_counts(before);
+	if (look->is_refused || g_str_has_prefix(text, "running"))
+		return false;
+	parse_syscall(look, text);
+	look_fini(look);
+	if (look->sp)
+		copy_stack(look, stack_size);
+	read_start(counts, after, sizeof after);
+	return parse_counts(before).turns == parse_counts(after).turns;
+}
+
+/*
+ * Many waits last only microseconds, and one that ends during the reading is missed. So the files
+ * are opened before it, and the state is read after it.
+ */
+static bool catch_asleep(struct look *look, size_t stack_size, int64_t patience_us)
+{
+	int counts = task_file_open(look->pid, look->tid, "schedstat");
+	int syscall = task_file_open(look->pid, look->tid, "syscall");
+	int64_t until_us = g_get_monotonic_time() + patience_us;
+	bool sleeps;
+
+	do
+		sleeps = read_while_asleep(look, counts, syscall, stack_size);
+	while (!sleeps && !look->is_refused && g_get_monotonic_time() < until_us);
+	close(counts);
+	close(syscall);
 	return sleeps;
 }
 
-bool look_take(struct look *look, size_t stack_size)
+bool look_take(struct look *look, size_t stack_size, int64_t patience_us)
 {
 	look->state = THREAD_RUNNABLE;
-	if (!catch_asleep(look, stack_size)) {
+	if (!catch_asleep(look, stack_size, patience_us)) {
 		look_fini(look);
 		look->syscall = NO_SYSCALL;
 		return !look->is_refused || read_state(look);

@@ -58,10 +58,10 @@ static inline bool run_counts_stand_still(struct run_counts before, struct run_c
 }
 
 /*
- * Fills in a look that has only its ids. It copies at most `stack_size` bytes.
- * False if the thread is gone, or is the kernel's own.
+ * Fills in a look that has only its ids. It copies at most `stack_size` bytes, and waits so long
+ * for a running thread to fall asleep. False if the thread is gone, or is the kernel's own.
  */
-bool look_take(struct look *look, size_t stack_size);
+bool look_take(struct look *look, size_t stack_size, int64_t patience_us);
 void look_fini(struct look *look);
 
 static inline bool look_is_asleep(const struct look *look)

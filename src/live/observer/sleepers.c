@@ -7,6 +7,7 @@
 
 enum {
 	LOOKS_PER_QUEUE = 32,
+	PATIENCE_US = 200,
 
 	/* Stolen time looks like sleep, so for more intervals a look needs the count of sleeps. */
 	MOST_INTERVALS = 4,
@@ -31,7 +32,8 @@ struct sleeper {
 	int64_t from_ns, to_ns; /* what is not written of it */
 	int64_t unplaced_ns; /* sleep that no stack has got; inexact while the thread is runnable */
 	int64_t queued_ns, queue_reported_ns;
-	uint64_t sleep_count; /* when it was last needed */
+	int64_t waited_for_ns; /* `unplaced_ns`, when a look last waited in vain */
+	uint64_t sleep_count;  /* when it was last needed */
 
 	GList link;
 	GQueue *queue;
@@ -204,6 +206,7 @@ static void begin_wait(struct sleeper *sleeper, int64_t now_ns, int64_t interval
 
 	sleeper->since_ns = sleeper->from_ns = MAX(now_ns - share_ns, sleeper->to_ns);
 	sleeper->to_ns = now_ns;
+	sleeper->waited_for_ns = 0;
 	sleeper->unplaced_ns = share_ns - (now_ns - sleeper->from_ns);
 }
 
@@ -218,7 +221,11 @@ static bool look_anew(struct sleepers *sleepers, struct sleeper *sleeper, int64_
 	struct look look = { .pid = sleeper->look.pid, .tid = sleeper->look.tid };
 	int64_t interval_ns = now_ns - sleeper->looked_ns;
 
-	if (!look_take(&look, copy_size(sleepers)))
+	/* If looks keep missing its sleeps, those are short, and the next one comes soon. */
+	bool waits = sleeper->unplaced_ns - sleeper->waited_for_ns > interval_ns / 4;
+
+	sleeper->waited_for_ns = waits ? sleeper->unplaced_ns : sleeper->waited_for_ns;
+	if (!look_take(&look, copy_size(sleepers), waits ? PATIENCE_US : 0))
 		return false;
 	if (sleeper->has_counts || !look_is_asleep(&look))
 		sleepers->options.note_activity(sleepers->options.context, look.pid,
