@@ -41,12 +41,17 @@ it on their stack, where a recursive function counts once.
 	The browser, on the newest samples of a command, a process or the whole machine.
 	On quitting, _COMMAND_ gets SIGTERM and time to end. *-o* also writes all of the recording, as *record* does.
 
+*stacks* _PID_...
+	Where the threads of processes and their descendants are now: the stack, the
+	system call with its file or socket, whom each waits for, and any deadlock.
+	No thread is stopped, and no wait is interrupted.
+
 *info* [_FILE_...]
 	The header, features, events, record counts, losses and damage.
 
 *summary* [_FILE_...]
 	One page for a bug report, under 4 KB: the totals, the hottest functions,
-	callers and paths, the threads over time, the waits if they were
+	callers and paths, the threads over time, the waits and commands if they were
 	recorded, warnings about the data, and commands to run next.
 
 *report* [_FILE_...]
@@ -216,7 +221,14 @@ runs *perf record*.
 	or an event needs perf.
 
 *--waits*
-	Record context switches and wake-ups too.
+	Record context switches and wake-ups, so that waits are exact and not estimated.
+
+*--syscalls*
+	Record each system call, for the event *syscall*.
+
+*--arguments*
+	Keep whole command lines. By default only the arguments that name files are kept,
+	since others can be passwords.
 
 *--window* _TIME_
 	Keep the samples of this much recent time, in *ms*, *s*, *m* or *h*. The default is 60s. (top)
@@ -286,6 +298,9 @@ or stars.
 
 *--hide-idle*
 	Drop the samples of the idle loop. Interrupts that came while idle stay.
+
+*--hide-idlers*
+	Drop the threads that only wait for work.
 
 *--where* _KEY_=_VALUE_
 	Keep samples with this value of a sort key.
@@ -363,6 +378,9 @@ Keys that describe a frame have a total beside their self cost.
 *comm*, *pid*, *tid*
 	The thread's name at the time, its process and its id.
 
+*command*
+	The process's program and its stored arguments; in perf's own files, its name.
+
 *pool*
 	The thread's name without the number at its end.
 
@@ -371,6 +389,9 @@ Keys that describe a frame have a total beside their self cost.
 
 *parallelism*
 	How many threads were running. Needs *perf record --switch-events*.
+
+*state*
+	Of a wait: sleeping, uninterruptible, lock, child, stopped or runnable.
 
 *waker*, *cpu_holder*
 	Of a wait: the thread that ended it, and the one that had the CPU for most
@@ -420,12 +441,13 @@ tracepoint prints them, and *--where* takes the word or the number.
 *off-cpu*
 	The nanoseconds that threads waited, under the stack with which each left
 	its CPU. Needs a sample at each context switch, or the records of
-	*perf record --off-cpu*.
+	*perf record --off-cpu*. Without those, *record* and *top* estimate it from
+	their looks at sleeping threads, which are the event *sleepers*.
 
 *off-cpu:blocked*, *off-cpu:runnable*, *off-cpu:preempted*
 	The parts of those waits: asleep until woken, woken and waiting for a CPU,
 	and preempted. A wait whose wake-up was not recorded is
-	*off-cpu:blocked+runnable*.
+	*off-cpu:blocked+runnable*, and one for a recorded child *off-cpu:child*.
 
 *syscall*, *lock-wait*, *block-io*, *irq*, *span:*_NAME_
 	The time from entry to exit of system calls, waits for kernel locks, block
@@ -435,7 +457,7 @@ tracepoint prints them, and *--where* takes the word or the number.
 	CPU time, divided by the number of threads that ran at that moment.
 
 *wall*
-	CPU time and off-cpu together. Needs cpu-clock or task-clock as well.
+	CPU time and off-cpu together, without off-cpu:child. Needs cpu-clock or task-clock as well.
 
 *branch-stack*, *branch-stack:mispredicted*, *branch-stack:cycles*
 	The branches of *perf record -b*: all of them, the mispredicted ones, and
@@ -521,12 +543,17 @@ integers, except the values, changes and margins of comparisons. Costs are sums 
 	and to each node the change of its total.
 
 *summary*
-	file, elapsed and cpu_time (of the whole recording, in nanoseconds, where they are
-	known), event, samples, period, paths (total, and syms from the innermost),
+	file, elapsed, cpu_time, waiting, waiting_for_cpu and throttled (of the whole recording,
+	in nanoseconds, where they are known), event, samples, period, estimated (true, if its waits are), paths (total, and syms from the innermost),
 	threads (comm, count, the busiest one's tid, and total), duration, timeline
-	(20 costs), functions and callers (sym, dso, self and total), waits (event
-	to timeline again), warnings (text, advice and serious) and commands (command
+	(20 costs), functions and callers (sym, dso, self and total), processes (command,
+	count, and the cost under its event's name), waits (event to timeline again; on a whole machine
+	also uninterruptible and lock), warnings (text, advice and serious) and commands (command
 	and shows).
+
+*stacks*
+	threads (pid, tid, comm, command, state, syscall, target, wchan, waits_for, stack from the
+	innermost, and cut) and deadlocks (lists of tids, each of which waits for the next). What is not known is null.
 
 *objects*
 	event, samples, period, unnamed and objects. An object has dso, path,
