@@ -53,8 +53,9 @@ struct filter {
 };
 
 struct selection {
-	char *event;     /* a name; NULL for the default */
-	bool all_events; /* without `event`: every recorded event, not just the default one */
+	char *event;      /* a name; NULL for the default */
+	bool all_events;  /* without `event`: every recorded event, not just the default one */
+	bool skips_looks; /* of those, not the event of sleepers */
 	bool no_inline;
 	bool whole_lengths; /* length filters test the whole wait, not each of its parts */
 	GArray *filters;    /* struct filter */

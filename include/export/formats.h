@@ -40,9 +40,10 @@ struct export_format {
 	const char *suffix; /* of a file name, with its dot */
 	const char *help;
 	enum output_flags output_flags;
-	bool all_events; /* what to set in the selection */
-	bool compares;   /* makes use of a base */
-	bool raw;        /* holds addresses or memory, and so is as private as the recording */
+	bool all_events;  /* what to set in the selection */
+	bool skips_looks; /* but not that of sleepers, unless it is chosen */
+	bool compares;    /* makes use of a base */
+	bool raw;         /* holds addresses or memory, and so is as private as the recording */
 	enum export_content content;
 	bool (*check_sources)(const struct profile *profile,
 			      GError **error); /* NULL accepts all sources */

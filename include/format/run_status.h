@@ -13,6 +13,7 @@ enum run_flag {
 	RUN_FINISHED = 1 << 0,  /* no record is newer */
 	RUN_SELECTION = 1 << 1, /* an extract, which lacks some of what happened in its time */
 	RUN_COUNTS_UNSAMPLED = 1 << 2, /* it can have samples of NOT_SAMPLED_NAME */
+	RUN_LACKS_LOOKS = 1 << 3,      /* the looks at sleepers ended early */
 };
 
 /* How many there are, and one of them. */

@@ -91,7 +91,7 @@ struct event {
 	uint32_t part_of;       /* the event whose waits its rows divide, or NO_ID */
 	enum wait_state state;  /* of such parts */
 	bool lasts;             /* its rows are waits or spans: `period` is their length */
-	bool waiting;     /* its rows are whole off-CPU waits, which never overlap in a thread */
+	bool waiting;     /* its rows are whole off-CPU waits, which only overlap if estimated */
 	bool is_estimate; /* its waits are stretches between looks, whose lengths say nothing */
 	bool skips_child_waits;
 	bool on_cpu;    /* its samples are of time or cycles on a CPU */

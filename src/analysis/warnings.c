@@ -122,7 +122,7 @@ static void add_holdups(GArray *warnings, const struct profile *profile)
 
 	for (guint i = 0; spans && i < spans->deadlocks->len; i++)
 		add(warnings, true,
-		    "None of these waits has a timeout, so none can end. Threads shows their "
+		    "None of these waits has a timeout. Threads shows their "
 		    "stacks, "
 		    "and so does `perfdive stacks PID` while the process lives.",
 		    "deadlock: %s", (const char *)spans->deadlocks->pdata[i]);

@@ -46,6 +46,11 @@ GArray *run_status_incidents(const struct run_status *status)
 				    status->left_out_threads == 1 ? "" : "s"),
 		    "Another user's processes need root, and very many threads a higher ulimit "
 		    "-Hn.");
+	if (status->flags & RUN_LACKS_LOOKS)
+		add(incidents,
+		    g_strdup("waits are missing, since a read from /proc did not return"),
+		    "A process may be stuck on a file system, or in a page fault. --waits needs no "
+		    "such read.");
 	if (status->left_running.count)
 		add(incidents, g_strconcat(left, " still running when the recording ended", NULL),
 		    "Keep a daemon in the foreground, or record it with -p PID.");

@@ -6,6 +6,7 @@
 #include "live/console.h"
 #include "live/group_signals.h"
 #include "live/observer/look.h"
+#include "live/perf/command.h"
 #include "live/proc/processes.h"
 #include "live/sampler.h"
 #include "live/stack_tops.h"
@@ -111,8 +112,9 @@ static void note_limits_of_looks(struct sampler *sampler)
 {
 	const struct sampler_request *request = &sampler->request;
 
-	if (sampler->has_other_clock)
-		sampler_add_limitation(sampler, "with another clock, no waits are estimated");
+	if (!request->observer)
+		sampler_add_limitation(sampler, "with %s, no waits are estimated",
+				       perf_flag_against_looks(request->options));
 	else if (request->target != TARGET_OWN &&
 		 looks_are_refused(request->pids->len ? g_array_index(request->pids, pid_t, 0) : 1))
 		sampler_add_limitation(sampler, "sleeping threads have no stacks: %s",
@@ -147,11 +149,12 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 					   .stack_tops = recorder->stack_tops,
 					   .clock_offset_ns = find_clock_offset_ns() };
 
-	request.observer = recorder->observer = observer_new(
-		(struct observer_options){ .follows_children = !options->no_inherit,
-					   .keeps_arguments = options->keeps_arguments,
-					   .is_shown_live = options->owns_command,
-					   .clock_offset_ns = request.clock_offset_ns });
+	if (!perf_flag_against_looks(options))
+		request.observer = recorder->observer = observer_new(
+			(struct observer_options){ .follows_children = !options->no_inherit,
+						   .keeps_arguments = options->keeps_arguments,
+						   .is_shown_live = options->owns_command,
+						   .clock_offset_ns = request.clock_offset_ns });
 	if (request.target == TARGET_OWN && recorder->command)
 		g_array_append_val(recorder->pids, recorder->command->pid);
 	note_mounts(&request);
@@ -232,8 +235,7 @@ bool recorder_run_command(struct recorder *recorder, GError **error)
 
 	sampler->kind->begin(sampler);
 	return (!recorder->command || release_command(recorder, error)) &&
-	       (sampler->has_other_clock || !sampler->started_us ||
-		begin_observing(recorder, error));
+	       (!recorder->observer || !sampler->started_us || begin_observing(recorder, error));
 }
 
 void recorder_free(struct recorder *recorder)
@@ -264,7 +266,7 @@ const char *recorder_limitations(const struct recorder *recorder)
 
 void recorder_prepare_live(const struct recorder *recorder, struct live_options *options)
 {
-	options->has_sleepers = !recorder->sampler->has_other_clock;
+	options->has_sleepers = recorder->observer;
 	options->copies_stacks = recorder->sampler->copies_stacks || options->has_sleepers;
 	options->command_pid =
 		recorder->sampler->begins_at_exec ? (uint32_t)recorder->command->pid : 0;
@@ -313,7 +315,8 @@ static struct run_status status_of_run(struct recorder *recorder)
  */
 static void pass_observations(struct recorder *recorder, struct live *live, int64_t until_us)
 {
-	g_autoptr(GBytes) records = observer_take(recorder->observer, until_us);
+	g_autoptr(GBytes) records =
+		recorder->observer ? observer_take(recorder->observer, until_us) : NULL;
 
 	if (records)
 		live_add_late(live, records, g_get_monotonic_time());
@@ -336,9 +339,11 @@ bool recorder_pass_records(struct recorder *recorder, struct live *live)
 			g_usleep(EXIT_POLL_US);
 		goes_on = !sampler->stopped_us;
 	}
-	if (!goes_on) {
-		observer_finish(recorder->observer,
-				sampler->stopped_us ? sampler->stopped_us : g_get_monotonic_time());
+	if (!goes_on && recorder->observer) {
+		if (!observer_finish(recorder->observer, sampler->stopped_us
+								 ? sampler->stopped_us
+								 : g_get_monotonic_time()))
+			sampler->run_flags |= RUN_LACKS_LOOKS;
 		pass_observations(recorder, live, INT64_MAX);
 	}
 	if (!arrivals_size(sampler->arrivals))

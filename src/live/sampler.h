@@ -22,7 +22,7 @@ struct sampler_request {
 	struct permissions permissions;
 	struct held_files *held_files;
 	struct stack_tops *stack_tops;
-	struct observer *observer; /* is to be shown the records of threads, at once */
+	struct observer *observer; /* is to be shown the records of threads at once; or NULL */
 	int64_t clock_offset_ns;   /* of our time namespace; the records have the host's clock */
 };
 
@@ -35,8 +35,7 @@ struct sampler {
 	GString *description; /* of what it records */
 	GString *limitations; /* what it gave up, with "; " between; may be empty */
 	bool copies_stacks;
-	bool has_other_clock; /* its records are not of CLOCK_MONOTONIC */
-	bool begins_at_exec;  /* it records the command from its start */
+	bool begins_at_exec; /* it records the command from its start */
 	uint32_t run_flags, left_out_threads;
 
 	/* On the monotonic clock: each is 0 until then. */

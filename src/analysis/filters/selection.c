@@ -147,6 +147,7 @@ struct selection *selection_copy(const struct selection *selection)
 
 	copy->event = g_strdup(selection->event);
 	copy->all_events = selection->all_events;
+	copy->skips_looks = selection->skips_looks;
 	copy->no_inline = selection->no_inline;
 	copy->whole_lengths = selection->whole_lengths;
 	for (guint i = 0; i < selection->filters->len; i++)
@@ -368,6 +369,7 @@ bool selection_extends(const struct selection *selection, const struct selection
 	bool extends = g_strcmp0(selection->event, start->event) == 0 &&
 		       selection->no_inline == start->no_inline &&
 		       selection->all_events == start->all_events &&
+		       selection->skips_looks == start->skips_looks &&
 		       selection->whole_lengths == start->whole_lengths &&
 		       selection->filters->len >= start->filters->len;
 

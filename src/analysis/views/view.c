@@ -78,7 +78,8 @@ static void take_events(struct view *view)
 
 	view->takes_event = g_new0(bool, profile->event_count);
 	for (uint32_t i = 0; all && i < profile->recorded_event_count; i++)
-		view->takes_event[i] = true;
+		view->takes_event[i] =
+			!(view->selection->skips_looks && profile->events[i].is_estimate);
 	for (guint i = 0; i < members->len; i++)
 		view->takes_event[g_array_index(members, uint32_t, i)] = true;
 	for (uint32_t i = 0; i < profile->event_count; i++)

@@ -210,13 +210,6 @@ static void write_row(const struct script *script, struct script_worker *worker,
 	output_char(output, '\n');
 }
 
-/* The looks at sleepers are written only if they are asked for by name. */
-static bool perf_lacks_row(const struct view *view, uint32_t row)
-{
-	return !view->selection->event &&
-	       view->profile->events[view->profile->samples.event[row]].is_estimate;
-}
-
 static void write_piece(void *context, size_t index, unsigned worker_index, struct output *piece)
 {
 	const struct script *script = context;
@@ -230,8 +223,7 @@ static void write_piece(void *context, size_t index, unsigned worker_index, stru
 	for (size_t i = index * ROWS_PER_PIECE; i < end; i++)
 		__builtin_prefetch(stack_of(script->profile, script->rows[i]));
 	for (size_t i = index * ROWS_PER_PIECE; i < end; i++)
-		if (!perf_lacks_row(script->view, script->rows[i]))
-			write_row(script, worker, script->rows[i], piece);
+		write_row(script, worker, script->rows[i], piece);
 }
 
 static char **event_labels_new(const struct profile *profile)

@@ -20,7 +20,8 @@ static void layout_processes(struct codec *codec, const char *name, struct proce
 
 static void layout_status(struct codec *codec, struct run_status *status)
 {
-	static vocabulary flags = { "finished", "selection", "counts_unsampled", NULL };
+	static vocabulary flags = { "finished", "selection", "counts_unsampled", "lacks_looks",
+				    NULL };
 
 	CODEC(codec, "start", FIELD_NUMBER, status->start_ns);
 	CODEC(codec, "end", FIELD_NUMBER, status->end_ns);

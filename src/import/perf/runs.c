@@ -18,6 +18,12 @@ static GBytes *run_identity(const struct recording *recording)
 	    !recording->features[FEATURE_SAMPLE_TIME].size)
 		return NULL;
 
+	struct cursor words = cursor_over(command, recording->swapped);
+
+	/* Our own recorder stores one word, and the same ids each time. It never splits a run. */
+	if (cursor_u32(&words) == 1)
+		return NULL;
+
 	GString *identity = g_string_new_len((const char *)command.data, (gssize)command.size);
 	const GArray *ids = recording->attrs[0].ids;
 

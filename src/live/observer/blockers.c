@@ -8,9 +8,11 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
 	LONGEST_CYCLE = 64,
+	EXAMINED_CHILDREN = 32,
 	CONTENDED = 2,
 	MUTEX_FLAGS = 0x3f3, /* its type, and whether it is robust, shared and so on */
 };
@@ -122,19 +124,35 @@ static struct blocker find_child(const struct look *look, pid_t wanted)
 	return (struct blocker){ BLOCKER_CHILD, wanted > 0 ? named : only, .is_only = named };
 }
 
-/* As make does with its job server, and a shell with $(...). Standard input comes from others. */
-static bool waits_on_pipes(const struct look *look)
+static bool has_child_writing_to(const GArray *children, const char *pipe)
+{
+	for (guint i = 0; i < MIN(children->len, EXAMINED_CHILDREN); i++) {
+		for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+			g_autofree char *target = descriptor_target(
+				&(struct look){ .tid = g_array_index(children, pid_t, i) }, fd);
+
+			if (g_strcmp0(target, pipe) == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* For a child's output, as a shell does with $(...); or on make's job server. */
+static bool waits_on_pipe_of_child(const struct look *look)
 {
 	g_autoptr(GArray) fds = descriptors_of(look);
+	g_autoptr(GArray) children = fds->len ? proc_list_children(look->pid, look->tid) : NULL;
 
-	for (guint i = 0; i < fds->len; i++) {
-		int fd = g_array_index(fds, int, i);
-		g_autofree char *target = fd > 2 ? descriptor_target(look, fd) : NULL;
+	for (guint i = 0; i < fds->len && children->len; i++) {
+		g_autofree char *target = descriptor_target(look, g_array_index(fds, int, i));
 
 		if (!target || !g_str_has_prefix(target, "pipe:"))
 			return false;
+		if (g_str_has_suffix(look->name, "make") || has_child_writing_to(children, target))
+			return true;
 	}
-	return fds->len;
+	return false;
 }
 
 static bool starts_child(const struct look *look)
@@ -157,7 +175,8 @@ struct blocker blocker_find(const struct look *look)
 	if (look->syscall == SYS_waitid)
 		return find_child(look,
 				  look->arguments[0] == P_PID ? (pid_t)look->arguments[1] : 0);
-	if (!starts_child(look) && look->syscall != SYS_rt_sigsuspend && !waits_on_pipes(look))
+	if (!starts_child(look) && look->syscall != SYS_rt_sigsuspend &&
+	    !waits_on_pipe_of_child(look))
 		return (struct blocker){ 0 };
 
 	g_autoptr(GArray) children = proc_list_children(look->pid, look->tid);
@@ -172,6 +191,17 @@ static bool is_only_thread(const struct look *look)
 	return proc_read_task(PROC, look->pid, look->tid, &task) && task.thread_count == 1;
 }
 
+/* A wait for a child takes no timeout, so programs end it with a timer's signal. */
+static bool may_have_timer(const struct look *look)
+{
+	g_autofree char *status = read_text(PROC "/%d/status", look->pid);
+	g_autofree char *timers = read_text(PROC "/%d/timers", look->pid);
+	const char *caught = status ? strstr(status, "\nSigCgt:") : NULL;
+
+	return !caught || (timers && *timers) ||
+	       g_ascii_strtoull(caught + strlen("\nSigCgt:"), NULL, 16) >> (SIGALRM - 1) & 1;
+}
+
 /* A mutex can change hands while one of its waiters sleeps on. */
 static struct look *next_in_cycle(struct look *look, GHashTable *looks)
 {
@@ -183,7 +213,8 @@ static struct look *next_in_cycle(struct look *look, GHashTable *looks)
 
 	/* Another thread may end the child, or unlock a mutex that serves as a semaphore. */
 	if (!look->blocker.is_only || !next ||
-	    ((next == look || look->blocker.kind == BLOCKER_CHILD) && !is_only_thread(next)))
+	    ((next == look || look->blocker.kind == BLOCKER_CHILD) && !is_only_thread(next)) ||
+	    (look->blocker.kind == BLOCKER_CHILD && may_have_timer(look)))
 		return NULL;
 	return next;
 }

@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "live/proc/processes.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -27,20 +29,47 @@ enum word_kind {
 	NAMES_FILE,
 };
 
+/* From Linux 5.12 on. Older headers lack these. */
+static int open_path(int folder, const char *path, uint64_t resolve)
+{
+	enum {
+		OPENAT2 = 437
+	};
+	uint64_t how[] = { O_PATH | O_NOFOLLOW | O_CLOEXEC, 0, resolve };
+
+	return (int)syscall(OPENAT2, folder, path, how, sizeof how);
+}
+
+/* A hung program often hangs on its argument, so on other mounts only the kernel's cache is asked.
+ */
 static enum word_kind kind_of(const char *word, int root, int working)
 {
-	struct stat status;
+	const uint64_t only_cached = 0x20, on_one_mount = 0x01;
+	int folder = *word == '/' ? root : working;
+	const char *path = word + strspn(word, "/");
+	int fd = open_path(folder, path, only_cached);
+	struct statx status;
 
-	if (fstatat(*word == '/' ? root : working, word + strspn(word, "/"), &status,
-		    AT_NO_AUTOMOUNT | AT_SYMLINK_NOFOLLOW) != 0)
+	if (fd < 0 && errno == EAGAIN)
+		fd = open_path(folder, path, on_one_mount);
+	else if (fd < 0 && (errno == ENOSYS || errno == EINVAL || errno == EPERM))
+		fd = openat(folder, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
 		return NO_PATH;
-	return S_ISDIR(status.st_mode) ? NAMES_FOLDER : NAMES_FILE;
+
+	bool is_folder =
+		statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status) == 0 &&
+		S_ISDIR(status.stx_mode);
+
+	close(fd);
+	return is_folder ? NAMES_FOLDER : NAMES_FILE;
 }
 
 /* Servers overwrite their first word with a title, which can hold all of their arguments. */
 static char *program_of(const char *word, bool is_file)
 {
-	g_autofree char *first = g_strndup(word, is_file ? strlen(word) : strcspn(word, " \t"));
+	g_autofree char *first =
+		g_strndup(word, is_file ? strlen(word) : strcspn(word, " \t:=,;([@?"));
 
 	return g_path_get_basename(first);
 }

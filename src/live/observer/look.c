@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-	COUNTS_SIZE = 96
+	COUNTS_SIZE = 96,
+	MOST_PAGES = 32,
 };
 
 static struct run_counts parse_counts(char *text)
@@ -61,11 +62,39 @@ static bool runs_32_bit_program(const struct look *look)
 	       start[EI_CLASS] == ELFCLASS32;
 }
 
-static void copy_stack(struct look *look, size_t size)
-{
-	void *copy = g_malloc(size);
-	size_t got = look_read_memory(look, look->sp, copy, size);
+/* The open files of one thread. */
+struct look_files {
+	int counts, syscall, pages;
+};
 
+/*
+ * The copy may reach beyond the stack. Reading an absent page there would map it, or block on the
+ * program's userfaultfd. So only pages that are in memory or in swap are read; others count as
+ * zeros.
+ */
+static void copy_stack(struct look *look, int pagemap, size_t size)
+{
+	const uint64_t exists = UINT64_C(3) << 62, page = (uint64_t)getpagesize();
+	uint64_t entries[MOST_PAGES], first = look->sp / page;
+	size_t count = MIN((look->sp % page + size + page - 1) / page, MOST_PAGES), got = 0;
+	uint8_t *copy = g_malloc0(size);
+
+	if (pread(pagemap, entries, count * sizeof *entries, (off_t)(first * sizeof *entries)) !=
+	    (ssize_t)(count * sizeof *entries))
+		memset(entries, 0xff, sizeof entries);
+	for (size_t begin = 0, end = 0; begin < count; begin = ++end) {
+		while (end < count && entries[end] & exists)
+			end++;
+
+		size_t from = begin ? (first + begin) * page - look->sp : 0;
+		size_t length = end > begin ? MIN((first + end) * page - look->sp, size) - from : 0;
+		size_t copied =
+			length ? look_read_memory(look, look->sp + from, copy + from, length) : 0;
+
+		got = copied ? from + copied : got;
+		if (copied < length)
+			break;
+	}
 	look->stack_goes_on = got == size;
 	look->stack = g_bytes_new_take(g_realloc(copy, got), got);
 }
@@ -91,12 +120,12 @@ static bool read_state(struct look *look)
 }
 
 /* Returns whether the thread slept throughout. */
-static bool read_while_asleep(struct look *look, int counts, int syscall, size_t stack_size)
+static bool read_while_asleep(struct look *look, struct look_files files, size_t stack_size)
 {
 	char text[256], before[COUNTS_SIZE], after[COUNTS_SIZE];
 
-	read_start(counts, before, sizeof before);
-	look->is_refused = !read_start(syscall, text, sizeof text);
+	read_start(files.counts, before, sizeof before);
+	look->is_refused = !read_start(files.syscall, text, sizeof text);
 	if (*before)
 		look->counts = parse_counts(before);
 	if (look->is_refused || g_str_has_prefix(text, "running"))
@@ -104,8 +133,8 @@ static bool read_while_asleep(struct look *look, int counts, int syscall, size_t
 	parse_syscall(look, text);
 	look_fini(look);
 	if (look->sp)
-		copy_stack(look, stack_size);
-	read_start(counts, after, sizeof after);
+		copy_stack(look, files.pages, stack_size);
+	read_start(files.counts, after, sizeof after);
 	return parse_counts(before).turns == parse_counts(after).turns;
 }
 
@@ -115,16 +144,18 @@ static bool read_while_asleep(struct look *look, int counts, int syscall, size_t
  */
 static bool catch_asleep(struct look *look, size_t stack_size, int64_t patience_us)
 {
-	int counts = task_file_open(look->pid, look->tid, "schedstat");
-	int syscall = task_file_open(look->pid, look->tid, "syscall");
+	struct look_files files = { .counts = task_file_open(look->pid, look->tid, "schedstat"),
+				    .syscall = task_file_open(look->pid, look->tid, "syscall"),
+				    .pages = task_file_open(look->pid, look->tid, "pagemap") };
 	int64_t until_us = g_get_monotonic_time() + patience_us;
 	bool sleeps;
 
 	do
-		sleeps = read_while_asleep(look, counts, syscall, stack_size);
+		sleeps = read_while_asleep(look, files, stack_size);
 	while (!sleeps && !look->is_refused && g_get_monotonic_time() < until_us);
-	close(counts);
-	close(syscall);
+	close(files.counts);
+	close(files.syscall);
+	close(files.pages);
 	return sleeps;
 }
 

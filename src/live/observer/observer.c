@@ -27,7 +27,7 @@ enum {
 struct task_change {
 	uint32_t type;
 	pid_t pid, parent, tid;
-	uint64_t time_ns;
+	uint64_t time_ns, noted_ns;
 	unsigned tries;
 };
 
@@ -112,6 +112,11 @@ void observer_free(struct observer *observer)
 	g_free(observer);
 }
 
+static uint64_t record_time_ns(const struct observer *observer, int64_t time_us)
+{
+	return (uint64_t)(1000 * time_us - observer->options.clock_offset_ns);
+}
+
 void observer_note(struct observer *observer, const struct record *record)
 {
 	bool is_exec =
@@ -122,7 +127,9 @@ void observer_note(struct observer *observer, const struct record *record)
 
 	/* These fields come first, whatever the event. */
 	struct cursor fields = cursor_over((struct bytes){ record->bytes, record->size }, false);
-	struct task_change change = { .type = record->type };
+	struct task_change change = { .type = record->type,
+				      .noted_ns =
+					      record_time_ns(observer, g_get_monotonic_time()) };
 
 	cursor_bytes(&fields, sizeof(struct perf_event_header));
 	change.tid = change.pid = (pid_t)cursor_u32(&fields);
@@ -141,11 +148,6 @@ void observer_note(struct observer *observer, const struct record *record)
 	observer->has_exec |= is_exec;
 	if (is_exec)
 		pthread_cond_broadcast(&observer->changed);
-}
-
-static uint64_t record_time_ns(const struct observer *observer, int64_t time_us)
-{
-	return (uint64_t)(1000 * time_us - observer->options.clock_offset_ns);
 }
 
 /* Takes the line over, and says whether there was one. */
@@ -200,6 +202,7 @@ static void apply_change(struct observer *observer, struct task_change change)
 	} else if (change.pid == change.parent || observer->options.follows_children) {
 		sleepers_add(observer->sleepers, change.pid, change.tid,
 			     MAX(change.time_ns, start_ns), change.time_ns > start_ns);
+		sleepers_note_delay(observer->sleepers, change.tid, change.noted_ns);
 	}
 }
 
@@ -323,6 +326,8 @@ static void look_until_the_end(struct observer *observer)
 				  (int64_t)(g_random_double_range(0.5, 1.5) *
 					    CLAMP(interval_us, SHORTEST_INTERVAL_US,
 						  LONGEST_INTERVAL_US));
+		} else {
+			paid_us = own_cpu_us(); /* reading a command does not put off the looks */
 		}
 		publish(observer);
 	}
@@ -378,12 +383,12 @@ GBytes *observer_take(struct observer *observer, int64_t until_us)
 	return all->len ? g_byte_array_free_to_bytes(g_steal_pointer(&all)) : NULL;
 }
 
-void observer_finish(struct observer *observer, int64_t end_us)
+bool observer_finish(struct observer *observer, int64_t end_us)
 {
 	int64_t limit_us = g_get_monotonic_time() + LONGEST_FINISH_US;
 
 	if (!observer->has_thread)
-		return;
+		return true;
 	pthread_mutex_lock(&observer->lock);
 	observer->end_us = end_us;
 	pthread_cond_broadcast(&observer->changed);
@@ -396,4 +401,5 @@ void observer_finish(struct observer *observer, int64_t end_us)
 	else
 		pthread_join(observer->thread, NULL);
 	observer->has_thread = false;
+	return !observer->is_stuck;
 }

@@ -30,5 +30,5 @@ int observer_begin(struct observer *observer, const GArray *pids, char **command
 /* The records that were made up to a time; NULL if there are none. */
 GBytes *observer_take(struct observer *observer, int64_t until_us);
 
-/* Makes the last records, for a run that ended at this time. */
-void observer_finish(struct observer *observer, int64_t end_us);
+/* Makes the last records, for a run that ended at this time. False if a read blocks it. */
+bool observer_finish(struct observer *observer, int64_t end_us);

@@ -6,7 +6,6 @@
 #define MS INT64_C(1000000)
 
 enum {
-	LOOKS_PER_QUEUE = 32,
 	PATIENCE_US = 200,
 
 	/* Stolen time looks like sleep, so for more intervals a look needs the count of sleeps. */
@@ -23,10 +22,29 @@ enum {
 static const int64_t longest_tick_ns = 10 * MS, quiet_ns = 200 * MS, queue_report_ns = 100 * MS,
 		     first_renewal_ns = 1000 * MS, live_renewal_ns = 500 * MS;
 
+static const double least_chance = 0.05;
+
+/* Each is served in every round, so that thousands that never wake do not delay the others. */
+enum queue {
+	ACTIVE,
+	RESTING, /* asleep for long, but a main thread, or seen to wake before */
+	NEW,
+	QUIET,
+	QUEUE_COUNT,
+};
+
+static const guint looks_per_round[QUEUE_COUNT] = {
+	[ACTIVE] = 32, [RESTING] = 16, [NEW] = 8, [QUIET] = 16
+};
+
 struct sleeper {
-	struct look look; /* the last; first, since the table of looks points here */
-	bool has_counts;  /* to start from */
+	struct look look;    /* the last; first, since the table of looks points here */
+	bool has_counts;     /* to start from */
+	bool is_born;        /* during the recording */
+	unsigned look_count; /* of those that found something new */
 	int64_t looked_ns;
+	int64_t known_ns;
+	int64_t first_round_ns; /* the length of the round before its first look */
 
 	int64_t since_ns;       /* of the wait that the look found */
 	int64_t from_ns, to_ns; /* what is not written of it */
@@ -42,7 +60,8 @@ struct sleeper {
 struct sleepers {
 	struct sleepers_options options;
 	GHashTable *by_tid;
-	GQueue active, quiet; /* so that thousands that never wake do not delay the others */
+	GQueue queues[QUEUE_COUNT];
+	int64_t start_ns, round_ns, round_length_ns;
 	size_t copies_size;
 };
 
@@ -71,9 +90,9 @@ static void forget(struct sleepers *sleepers, struct sleeper *sleeper)
 
 void sleepers_free(struct sleepers *sleepers)
 {
-	while (sleepers->active.head || sleepers->quiet.head)
-		forget(sleepers, g_queue_peek_head(sleepers->active.head ? &sleepers->active
-									 : &sleepers->quiet));
+	for (GQueue *queue = sleepers->queues; queue < sleepers->queues + QUEUE_COUNT; queue++)
+		while (queue->head)
+			forget(sleepers, g_queue_peek_head(queue));
 	g_hash_table_unref(sleepers->by_tid);
 	g_free(sleepers);
 }
@@ -95,12 +114,21 @@ void sleepers_add(struct sleepers *sleepers, pid_t pid, pid_t tid, uint64_t time
 
 	*sleeper = (struct sleeper){ .look = { .pid = pid, .tid = tid },
 				     .has_counts = is_born,
+				     .is_born = is_born,
 				     .looked_ns = (int64_t)time_ns,
 				     .to_ns = (int64_t)time_ns,
 				     .queue_reported_ns = (int64_t)time_ns,
 				     .link.data = sleeper };
 	g_hash_table_insert(sleepers->by_tid, GINT_TO_POINTER(tid), sleeper);
-	enqueue(sleeper, &sleepers->active);
+	enqueue(sleeper, &sleepers->queues[tid == pid ? ACTIVE : NEW]);
+}
+
+void sleepers_note_delay(struct sleepers *sleepers, pid_t tid, uint64_t known_ns)
+{
+	struct sleeper *sleeper = g_hash_table_lookup(sleepers->by_tid, GINT_TO_POINTER(tid));
+
+	if (sleeper)
+		sleeper->known_ns = (int64_t)known_ns;
 }
 
 static void write_wait(const struct sleepers *sleepers, struct sleeper *sleeper)
@@ -132,12 +160,22 @@ static void write_queueing(const struct sleepers *sleepers, struct sleeper *slee
 	sleeper->queue_reported_ns = sleeper->looked_ns;
 }
 
-/* A thread that had slept for long most likely slept until its process ended. */
+/*
+ * The last look stands for the time up to the end. If it was the only one of a short life, it also
+ * stands for such lives that fell between two looks.
+ */
 static void end_thread(struct sleepers *sleepers, struct sleeper *sleeper, int64_t end_ns)
 {
-	int64_t unseen_ns = MAX(end_ns - sleeper->looked_ns, 0);
+	sleeper->to_ns += MAX(end_ns - sleeper->looked_ns, 0);
+	if (sleeper->is_born && sleeper->look_count == 1 && sleeper->from_ns == sleeper->since_ns) {
+		double chance = (double)(sleeper->to_ns - sleeper->known_ns) /
+				(double)MAX(sleeper->first_round_ns, 1);
+		double length_ns = (double)(sleeper->to_ns - sleeper->from_ns) /
+				   CLAMP(chance, least_chance, 1);
 
-	sleeper->to_ns += sleeper->queue == &sleepers->quiet ? unseen_ns : unseen_ns / 2;
+		sleeper->from_ns = MAX(sleeper->to_ns - (int64_t)length_ns,
+				       MIN(sleepers->start_ns, sleeper->from_ns));
+	}
 	write_wait(sleepers, sleeper);
 	write_queueing(sleepers, sleeper);
 	forget(sleepers, sleeper);
@@ -230,6 +268,7 @@ static bool look_anew(struct sleepers *sleepers, struct sleeper *sleeper, int64_
 	if (sleeper->has_counts || !look_is_asleep(&look))
 		sleepers->options.note_activity(sleepers->options.context, look.pid,
 						(uint64_t)now_ns);
+	sleeper->look_count++;
 	count_interval(sleeper, &look, interval_ns);
 	if (look_is_asleep(&sleeper->look))
 		end_wait(sleepers, sleeper, look_is_asleep(&look), interval_ns);
@@ -248,6 +287,17 @@ static bool is_renewal_due(const struct sleepers *sleepers, const struct sleeper
 	       (sleepers->options.is_shown_live
 			? MAX(live_renewal_ns, spread_ns)
 			: MAX(first_renewal_ns, RENEWAL_GROWTH * written_ns));
+}
+
+static enum queue next_queue(const struct sleeper *sleeper, int64_t now_ns)
+{
+	bool matters = sleeper->look_count > 1 || sleeper->look.tid == sleeper->look.pid;
+
+	if (!look_is_asleep(&sleeper->look))
+		return ACTIVE;
+	if (now_ns - sleeper->since_ns < quiet_ns)
+		return matters ? ACTIVE : NEW;
+	return matters ? RESTING : QUIET;
 }
 
 static void visit(struct sleepers *sleepers, struct sleeper *sleeper, int64_t now_ns, bool is_last)
@@ -273,27 +323,36 @@ static void visit(struct sleepers *sleepers, struct sleeper *sleeper, int64_t no
 		write_wait(sleepers, sleeper);
 	if (is_last || now_ns - sleeper->queue_reported_ns >= queue_report_ns)
 		write_queueing(sleepers, sleeper);
-	enqueue(sleeper, sleeps_on && now_ns - sleeper->since_ns >= quiet_ns ? &sleepers->quiet
-									     : &sleepers->active);
+	enqueue(sleeper, &sleepers->queues[next_queue(sleeper, now_ns)]);
 }
 
-static void visit_queues(struct sleepers *sleepers, int64_t now_ns, guint most, bool is_last)
+static void visit_queues(struct sleepers *sleepers, int64_t now_ns, bool at_all, bool is_last)
 {
-	guint active = MIN(sleepers->active.length, most),
-	      quiet = MIN(sleepers->quiet.length, most);
+	guint lengths[QUEUE_COUNT];
 
-	while (active-- > 0)
-		visit(sleepers, g_queue_peek_head(&sleepers->active), now_ns, is_last);
-	while (quiet-- > 0)
-		visit(sleepers, g_queue_peek_head(&sleepers->quiet), now_ns, is_last);
+	for (size_t i = 0; i < QUEUE_COUNT; i++)
+		lengths[i] = sleepers->queues[i].length;
+	for (size_t i = 0; i < QUEUE_COUNT; i++) {
+		for (guint left = at_all ? lengths[i] : MIN(lengths[i], looks_per_round[i]); left;
+		     left--) {
+			struct sleeper *sleeper = g_queue_peek_head(&sleepers->queues[i]);
+
+			if (!sleeper->look_count)
+				sleeper->first_round_ns = sleepers->round_length_ns;
+			visit(sleepers, sleeper, now_ns, is_last);
+		}
+	}
 }
 
 void sleepers_look(struct sleepers *sleepers, uint64_t now_ns, bool at_all)
 {
-	visit_queues(sleepers, (int64_t)now_ns, at_all ? UINT_MAX : LOOKS_PER_QUEUE, false);
+	sleepers->round_length_ns = sleepers->round_ns ? (int64_t)now_ns - sleepers->round_ns : 0;
+	sleepers->round_ns = (int64_t)now_ns;
+	sleepers->start_ns = sleepers->start_ns ? sleepers->start_ns : (int64_t)now_ns;
+	visit_queues(sleepers, (int64_t)now_ns, at_all, false);
 }
 
 void sleepers_finish(struct sleepers *sleepers, uint64_t end_ns)
 {
-	visit_queues(sleepers, (int64_t)end_ns, UINT_MAX, true);
+	visit_queues(sleepers, (int64_t)end_ns, true, true);
 }

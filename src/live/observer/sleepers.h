@@ -21,6 +21,9 @@ void sleepers_free(struct sleepers *sleepers);
 
 /* Follows a thread from a time on, unless it is known. `is_born` then if it did not run before. */
 void sleepers_add(struct sleepers *sleepers, pid_t pid, pid_t tid, uint64_t time_ns, bool is_born);
+
+/* No look could have found a new thread before this time, at which its birth became known. */
+void sleepers_note_delay(struct sleepers *sleepers, pid_t tid, uint64_t known_ns);
 void sleepers_remove(struct sleepers *sleepers, pid_t tid, uint64_t exit_ns);
 
 /* Looks at a bounded number of threads, each in its turn; or at all. */

@@ -28,6 +28,26 @@ static bool user_gave(const struct recorder_options *options, const char *letter
 	return false;
 }
 
+const char *perf_flag_against_looks(const struct recorder_options *options)
+{
+	static const char *const flags[][2] = { { "-k", "--clockid" }, { "-D", "--delay" },
+						{ "-C", "--cpu" },     { "-G", "--cgroup" },
+						{ "-u", "--uid" },     { "-t", "--tid" } };
+
+	for (char **word = options->perf_flags; word && *word; word++) {
+		bool is_our_clock = strstr(*word, "mono")
+					    ? !strstr(*word, "raw")
+					    : word[1] && g_str_has_prefix(word[1], "mono") &&
+						      !strstr(word[1], "raw");
+
+		for (size_t i = is_our_clock; i < G_N_ELEMENTS(flags); i++)
+			if (g_str_has_prefix(*word, flags[i][0]) ||
+			    g_str_has_prefix(*word, flags[i][1]))
+				return flags[i][1];
+	}
+	return NULL;
+}
+
 static struct sampling_load load_of(const struct recorder_options *options, unsigned cpus)
 {
 	return (struct sampling_load){
@@ -151,7 +171,9 @@ struct perf_command perf_command_of(const struct recorder_options *options, cons
 	add(words, "perf", "record", NULL);
 	add_events(words, options, machine);
 	add_stacks(words, options, machine);
-	add(words, "--sample-cpu", "-k", "monotonic", NULL); /* the clock of jitdumps */
+	add(words, "--sample-cpu", NULL);
+	if (!user_gave(options, "-k", "--clockid"))
+		add(words, "-k", "monotonic", NULL); /* the clock of jitdumps */
 	for (size_t i = 0; i < G_N_ELEMENTS(optional); i++)
 		if (machine->permissions.flags & ATTR_BIT(optional[i].flag))
 			add(words, optional[i].word, NULL);
@@ -163,8 +185,6 @@ struct perf_command perf_command_of(const struct recorder_options *options, cons
 	add_user_flags(&command, options);
 	add(words, pids ? "-p" : "-a", pids, NULL);
 	add(words, "-o", "-", NULL);
-
-	command.has_other_clock = user_gave(options, "-k", "--clockid");
 
 	/* An event can have a method of its own. */
 	for (guint i = 0; i < words->len; i++)

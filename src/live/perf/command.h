@@ -13,7 +13,7 @@ struct perf_machine {
 
 struct perf_command {
 	GPtrArray *words;
-	bool copies_stacks, has_other_clock;
+	bool copies_stacks;
 	int64_t delay_us; /* after which we must enable its events; 0 if they start enabled */
 	bool is_delayed;  /* by us or by perf */
 };
@@ -23,3 +23,6 @@ size_t perf_wanted_ring_size(const struct recorder_options *options, unsigned cp
 /* `pids` is "7,8", or NULL for the whole machine. The caller frees the words. */
 struct perf_command perf_command_of(const struct recorder_options *options, const char *pids,
 				    const struct perf_machine *machine);
+
+/* A flag with which the looks at sleepers would not match perf's clock, time or tasks; or NULL. */
+const char *perf_flag_against_looks(const struct recorder_options *options);

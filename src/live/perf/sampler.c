@@ -339,7 +339,6 @@ static bool start(struct sampler *sampler, GError **error)
 		sampler_add_limitation(sampler,
 				       "with perf, --no-inherit leaves out new threads too");
 	sampler->copies_stacks = perf->command.copies_stacks;
-	sampler->has_other_clock = perf->command.has_other_clock;
 	sampler->begins_at_exec =
 		sampler->request.target == TARGET_OWN && !perf->command.is_delayed;
 	if (!run_perf(perf, error))

@@ -139,6 +139,7 @@ static bool write_file(struct app *app, const char *path, GError **error)
 	OWNED(selection) *selection = selection_copy(session->view->selection);
 
 	selection->all_events = format->all_events;
+	selection->skips_looks = format->skips_looks;
 	request.export.base = format->compares || format == &text_format ? session->base : NULL;
 	request.export.comparison = request.export.base ? session->comparison : NULL;
 

@@ -122,32 +122,37 @@ static void follow(const struct seen_sleep *start, GHashTable *last, struct prof
 	for (const struct seen_sleep *look = start;
 	     look && g_hash_table_remove(last, GUINT_TO_POINTER(tid)); count++) {
 		if (count < NAMED_THREADS)
-			g_string_append_printf(text, "%s (%u) %s ",
+			g_string_append_printf(text, "%s (%u)%s waits for ",
 					       profile_row_task(profile, look->row)->name, tid,
-					       count ? "for" : "waits for");
+					       count ? ", which" : "");
 		tid = look->sleep.waits_for;
 		look = g_hash_table_lookup(last, GUINT_TO_POINTER(tid));
 	}
 	if (!count || tid != first_tid)
 		return;
 	if (count > NAMED_THREADS)
-		g_string_append_printf(text, "%u more, the last for ", count - NAMED_THREADS);
+		g_string_append_printf(text, "%u more, of which the last waits for ",
+				       count - NAMED_THREADS);
 	g_string_append(text, count == 1 ? "itself" : profile_row_task(profile, start->row)->name);
 	g_ptr_array_add(profile->spans->deadlocks, (char *)profile_intern(profile, text->str));
 }
 
+/* It was none if one of its threads went on to another wait. */
 void looks_find_deadlocks(const GArray *looks, struct profile *profile)
 {
 	g_autoptr(GHashTable) last = g_hash_table_new(NULL, NULL);
 	const struct seen_sleep *first = (const void *)looks->data;
 
 	for (guint i = 0; i < looks->len; i++)
-		if (first[i].sleep.waits_for)
+		if (first[i].sleep.state != THREAD_RUNNABLE)
 			g_hash_table_insert(
 				last,
 				GUINT_TO_POINTER(profile_row_task(profile, first[i].row)->tid),
 				(void *)&first[i]);
 	for (guint i = 0; i < looks->len; i++)
-		if (first[i].sleep.flags & SLEEP_IN_DEADLOCK)
+		if (first[i].sleep.flags & SLEEP_IN_DEADLOCK &&
+		    g_hash_table_lookup(
+			    last, GUINT_TO_POINTER(profile_row_task(profile, first[i].row)->tid)) ==
+			    &first[i])
 			follow(&first[i], last, profile);
 }

@@ -50,7 +50,8 @@ struct sched_replay {
 	struct sched_thread *threads;
 	struct cpu_history **cpus;
 	uint32_t *label_of_thread; /* by sampled thread */
-	uint8_t *state_of_stack;   /* plus one; 0 until it is needed */
+	struct stack_state *stack_states;
+	GHashTable *parents; /* the pids with recorded children, where commands are known */
 	uint64_t *label_sums;
 	uint32_t interrupt, idle, throttled; /* labels */
 };
@@ -129,21 +130,28 @@ static bool was_preempted(const struct sched_replay *replay, const struct sched_
 		 thread->wakeup && time_of(replay, thread->wakeup) > thread->since_ns);
 }
 
-static enum thread_state state_of(const struct sched_replay *replay,
-				  const struct sched_thread *thread)
+/* The tracepoint knows best, then a look, and then the kernel's frames. */
+static void describe_sleep(const struct sched_replay *replay, const struct sched_thread *thread,
+			   struct row_link *link)
 {
+	const struct profile *profile = replay->profile;
+	uint32_t stack = profile->samples.stack[thread->switch_row];
+	struct stack_state *of_stack = &replay->stack_states[stack];
+
+	if (G_UNLIKELY(!of_stack->is_known) && !profile->options.no_stacks)
+		*of_stack = state_of_stack(profile, stack);
+	if (G_UNLIKELY(thread->seen.state))
+		look_describe(&thread->seen, link);
+	else
+		link->state = of_stack->state;
+	link->for_child |=
+		of_stack->awaits_child &&
+		g_hash_table_contains(replay->parents,
+				      GUINT_TO_POINTER(profile->tasks[thread->task].pid));
 	if (thread->flags & SWITCH_HAS_STATE)
-		return thread->flags & SWITCH_UNINTERRUPTIBLE ? THREAD_UNINTERRUPTIBLE
-		       : thread->flags & SWITCH_STOPPED       ? THREAD_STOPPED
-							      : THREAD_SLEEPING;
-	if (thread->seen.state || replay->profile->options.no_stacks)
-		return thread->seen.state;
-
-	uint32_t stack = replay->profile->samples.stack[thread->switch_row];
-
-	if (!replay->state_of_stack[stack])
-		replay->state_of_stack[stack] = 1 + (uint8_t)state_of_stack(replay->profile, stack);
-	return replay->state_of_stack[stack] - 1;
+		link->state = thread->flags & SWITCH_UNINTERRUPTIBLE ? THREAD_UNINTERRUPTIBLE
+			      : thread->flags & SWITCH_STOPPED       ? THREAD_STOPPED
+								     : THREAD_SLEEPING;
 }
 
 /*
@@ -193,9 +201,10 @@ static void end_wait(struct sched_replay *replay, const struct sched_thread *thr
 				      holder } },
 	};
 
-	if (G_UNLIKELY(thread->seen.state) && !preempted)
-		look_describe(&thread->seen, &wait.link);
-	wait.link.state = (uint8_t)(preempted ? THREAD_RUNNABLE : state_of(replay, thread));
+	if (preempted)
+		wait.link.state = THREAD_RUNNABLE;
+	else
+		describe_sleep(replay, thread, &wait.link);
 	wait_events_add(replay->events, replay->profile, &wait);
 	replay->events->activity[thread->task].waits++;
 	replay->events->activity[thread->task].row = thread->switch_row;
@@ -372,6 +381,8 @@ static void add_sampled_threads(struct sched_replay *replay, uint32_t run)
 
 		if (task->run != run)
 			continue;
+		if (task->parent_pid)
+			g_hash_table_add(replay->parents, GUINT_TO_POINTER(task->parent_pid));
 		replay->label_of_thread[id] =
 			spans_intern(replay->profile, profile->threads[id].name);
 		if (task->tid != 0 && task->tid != RECORD_UNKNOWN) {
@@ -439,7 +450,8 @@ void scheduler_replay(struct profile *profile, struct wait_events *events,
 		.is_selection = profile->sources[source].is_selection,
 		.cpus = g_new0(struct cpu_history *, UNKNOWN_CPU + 1),
 		.label_of_thread = big_new(uint32_t, profile->thread_count),
-		.state_of_stack = big_new(uint8_t, profile->stacks->count),
+		.stack_states = big_new(struct stack_state, profile->stacks->count),
+		.parents = g_hash_table_new(NULL, NULL),
 		.interrupt = spans_intern(profile, INTERRUPT_LABEL),
 		.idle = spans_intern(profile, "[idle]"),
 		.throttled = spans_intern(profile, THROTTLED_LABEL),
@@ -462,6 +474,7 @@ void scheduler_replay(struct profile *profile, struct wait_events *events,
 	g_free(replay.threads);
 	g_free(replay.label_of_thread);
 	g_free(replay.label_sums);
-	g_free(replay.state_of_stack);
+	g_free(replay.stack_states);
+	g_hash_table_unref(replay.parents);
 	index_fini(&replay.tids);
 }

@@ -61,10 +61,12 @@ static bool is_of_scheduler(const char *name)
 	       strcmp(name, "wait_woken") == 0;
 }
 
-enum thread_state state_of_stack(const struct profile *profile, uint32_t id)
+struct stack_state state_of_stack(const struct profile *profile, uint32_t id)
 {
+	static const char *const for_child[] = { "do_wait", "kernel_wait", "wait_for_vfork_done",
+						 NULL };
 	const struct sequence *stack = sequences_get(profile->stacks, id);
-	enum thread_state state = THREAD_STATE_UNKNOWN;
+	struct stack_state found = { .is_known = true };
 	bool is_at_scheduler = true;
 
 	for (uint32_t i = 0; i < MIN(stack->length, EXAMINED_FRAMES); i++) {
@@ -74,15 +76,16 @@ enum thread_state state_of_stack(const struct profile *profile, uint32_t id)
 
 		if (!object_in_kernel(function->object))
 			break;
-		if (strstr(name, "_interruptible"))
-			return THREAD_SLEEPING;
-		if (starts_with_any(name, uninterruptible))
-			state = THREAD_UNINTERRUPTIBLE;
 
 		/* Further out, such a call may be held up by a lock or a page fault. */
-		if (is_at_scheduler && starts_with_any(name, sleeping))
-			return THREAD_SLEEPING;
+		if (strstr(name, "_interruptible") ||
+		    (is_at_scheduler && starts_with_any(name, sleeping)))
+			found.state = THREAD_SLEEPING;
+		else if (!found.state && starts_with_any(name, uninterruptible))
+			found.state = THREAD_UNINTERRUPTIBLE;
+		found.awaits_child |= starts_with_any(name, for_child) ||
+				      (found.state && strcmp(name, "kernel_clone") == 0);
 		is_at_scheduler &= is_of_scheduler(name);
 	}
-	return state;
+	return found;
 }

@@ -3,5 +3,10 @@
 
 #include "profile/spans.h"
 
-/* THREAD_STATE_UNKNOWN where the stack does not tell. */
-enum thread_state state_of_stack(const struct profile *profile, uint32_t stack);
+struct stack_state {
+	bool is_known;
+	uint8_t state; /* enum thread_state; unknown where the stack does not tell */
+	bool awaits_child;
+};
+
+struct stack_state state_of_stack(const struct profile *profile, uint32_t stack);

@@ -64,9 +64,10 @@ static uint64_t *sum_idle_calls(const struct profile *profile, const GArray *loo
 }
 
 /* Estimates do not tell when a thread ran, but its samples do. */
-static void add_cpu_time(const struct profile *profile, uint64_t *busy_ns)
+static void add_cpu_time(const struct profile *profile, const struct source *source,
+			 uint64_t *busy_ns)
 {
-	for (uint32_t row = 0; row < profile->recorded_rows; row++) {
+	for (uint32_t row = source->first_row; row < source->first_row + source->row_count; row++) {
 		const struct event *event = &profile->events[profile->samples.event[row]];
 
 		if (event->on_cpu && event->unit == UNIT_NANOSECONDS)
@@ -89,8 +90,9 @@ void task_ranks_find(struct profile *profile, const struct wait_events *events, 
 
 	if (!spans->ranks)
 		spans->ranks = big_new(int8_t, profile->task_count);
-	if (looks->len)
-		add_cpu_time(profile, cpu_ns);
+	for (uint32_t i = 0; looks->len && i < profile->source_count; i++)
+		if (profile->sources[i].run == run)
+			add_cpu_time(profile, &profile->sources[i], cpu_ns);
 	for (uint32_t id = 0; id < profile->task_count; id++) {
 		const struct task_activity *activity = &events->activity[id];
 		uint64_t waits_ns = activity->asleep_ns + activity->stuck_ns;
