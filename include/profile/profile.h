@@ -48,8 +48,8 @@ struct task {
 	uint32_t run; /* ids of different runs have nothing to do with each other */
 
 	/* Of its process, where the recording has commands. Unknown times are 0. */
-	const char *command; /* the last; else NULL */
-	uint32_t parent_pid, parent_use;
+	const char *command;             /* the last; else NULL */
+	uint32_t parent_pid, parent_use; /* the nearest ancestor that has samples */
 	struct time_range lifetime;
 };
 

@@ -1,10 +1,15 @@
 /* The command of each thread, and the parent and lifetime of its process. */
+#include "base/index.h"
 #include "format/own_records.h"
 #include "import/perf/state.h"
 #include "model/files.h"
 
 enum {
-	MOST_FORKS = 64 /* without an exec between them */
+	MOST_FORKS = 64 /* in a row without an exec, or without a sample */
+};
+
+struct process_key {
+	uint32_t pid, use, run;
 };
 
 static struct thread leader_at(const struct model *model, uint32_t pid, uint64_t moment)
@@ -42,8 +47,26 @@ static const char *find_command(const struct model *model, GHashTable *by_space,
 	return NULL;
 }
 
+/* A process without samples has no task, so its children go under the nearest ancestor with one. */
+static void find_parent(struct task *task, const struct model *model, struct process process,
+			const struct index *sampled)
+{
+	task->parent_pid = task->parent_use = 0;
+	for (unsigned forks = 0; forks < MOST_FORKS && process.parent_pid; forks++) {
+		struct thread parent = leader_at(model, process.parent_pid, process.born);
+		struct process_key key = { process.parent_pid, parent.pid_use, task->run };
+
+		if (index_find(sampled, &key, sizeof key) != NO_ID) {
+			task->parent_pid = key.pid;
+			task->parent_use = key.use;
+			return;
+		}
+		process = model_process(model, parent.space);
+	}
+}
+
 static void assign(struct profile *profile, struct sampled_thread *thread,
-		   const struct model *model, GHashTable *by_space)
+		   const struct model *model, GHashTable *by_space, const struct index *sampled)
 {
 	struct task *task = &profile->tasks[thread->task];
 	struct process process = model_process(model, thread->space);
@@ -58,8 +81,7 @@ static void assign(struct profile *profile, struct sampled_thread *thread,
 	if (task->command && ended && (!task->lifetime.to_ns || ended < task->lifetime.to_ns))
 		return; /* it has that of a later exec */
 	task->command = thread->command;
-	task->parent_pid = process.parent_pid;
-	task->parent_use = leader_at(model, process.parent_pid, process.born).pid_use;
+	find_parent(task, model, process, sampled);
 	task->lifetime = (struct time_range){ process.born ? process.born : process.began, ended };
 }
 
@@ -68,6 +90,7 @@ void commands_assign(const struct perf_import *import, struct profile *profile)
 	g_autoptr(GPtrArray) of_run =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
 	g_autofree GHashTable **of_source = g_new0(GHashTable *, profile->source_count);
+	SCOPED(index) sampled = { 0 };
 
 	for (guint i = 0; i < import->runs->len; i++) {
 		const struct perf_run *run = import->runs->pdata[i];
@@ -80,6 +103,13 @@ void commands_assign(const struct perf_import *import, struct profile *profile)
 		}
 		profile->has_commands |= g_hash_table_size(by_space) > 0;
 	}
+	index_init(&sampled, sizeof(struct process_key));
+	for (uint32_t id = 0; profile->has_commands && id < profile->task_count; id++) {
+		const struct task *task = &profile->tasks[id];
+		struct process_key key = { task->pid, task->pid_use, task->run };
+
+		index_intern(&sampled, &key, sizeof key);
+	}
 	for (uint32_t id = 0; profile->has_commands && id < profile->thread_count; id++) {
 		struct sampled_thread *thread = &profile->threads[id];
 		GHashTable *by_space = of_source[thread->source];
@@ -87,6 +117,6 @@ void commands_assign(const struct perf_import *import, struct profile *profile)
 		if (by_space && g_hash_table_size(by_space) &&
 		    profile_task_is_real(profile, thread->task))
 			assign(profile, thread, profile->sources[thread->source].records->model,
-			       by_space);
+			       by_space, &sampled);
 	}
 }
