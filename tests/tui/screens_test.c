@@ -9,6 +9,7 @@
 #include "support/sandbox.h"
 #include "support/screen.h"
 #include "support/shop.h"
+#include "support/sleeping.h"
 #include "support/test.h"
 
 #include <stdlib.h>
@@ -96,16 +97,20 @@ static int enter(void **state)
 {
 	g_autofree char *root = g_get_current_dir();
 	int failure = shop_enter(state);
+	OWNED(builder) *make = sleeping_make(false);
 
+	builder_save(make, "make.data");
 	sandbox_run("ln -s '%s'/testdata/optimised/*.data .", root);
 	return failure;
 }
 
 int main(void)
 {
-	static const char *const names[] = { "functions", "tree",    "flame", "threads", "timeline",
-					     "compare",   "records", "notes", "events",  "sizes",
-					     "cxx",       "rust",    "chart", "filters" };
+	static const char *const names[] = {
+		"functions", "tree",    "flame", "threads", "timeline",
+		"compare",   "records", "notes", "events",  "sizes",
+		"cxx",       "rust",    "chart", "filters", "processes"
+	};
 	struct CMUnitTest tests[G_N_ELEMENTS(names)];
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *root = g_get_current_dir();
