@@ -11,6 +11,7 @@
 #include "support/fuzz_tracepoint.h"
 #include "support/fuzz_usage.h"
 #include "support/letters.h"
+#include "support/sleeping.h"
 #include "support/workshop.h"
 
 #include <elf.h>
@@ -99,9 +100,26 @@ static struct builder *named_samples(void)
 	return builder;
 }
 
-static void seed_as(const char *format, GString *out)
+/* With one of each of our own records. */
+static struct builder *observed_samples(void)
 {
-	OWNED(builder) *builder = named_samples();
+	struct builder *builder = named_samples();
+
+	sleeping_add_event(builder);
+	sleeping_exec(builder, 0, PID + 1, "sh a");
+	sleeping_look(builder, PID + 1, PID + 1, 'a', 1, 2,
+		      (struct sleep){ .state = THREAD_SLEEPING,
+				      .waits_for = PID + 1,
+				      .flags = SLEEP_FOR_LOCK | SLEEP_IN_DEADLOCK });
+	sleeping_look(builder, PID + 1, PID + 1, 'b', 2, 3,
+		      (struct sleep){ .state = THREAD_RUNNABLE });
+	sleeping_throttle(builder, "/pod", 2, 3, WORDS(PID + 1));
+	return builder;
+}
+
+static void seed_as(const char *format, struct builder *built, GString *out)
+{
+	OWNED(builder) *builder = built;
 	OWNED(profile) *profile = letters_load(builder, 1);
 	OWNED(view) *view = letters_view(profile, "");
 	OWNED(output) *output = output_new_memory();
@@ -114,7 +132,7 @@ static void seed_as(const char *format, GString *out)
 
 static void seed_recording(GString *out)
 {
-	seed_as("perf", out);
+	seed_as("perf", observed_samples(), out);
 }
 
 static void seed_pipe(GString *out)
@@ -130,7 +148,7 @@ static void seed_pipe(GString *out)
 
 static void seed_quipper(GString *out)
 {
-	seed_as("quipper", out);
+	seed_as("quipper", named_samples(), out);
 }
 
 /* The first byte says which of simpleperf's features the rest is. */
