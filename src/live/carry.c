@@ -333,18 +333,20 @@ static void add_thread(struct carry *carry, struct carried_thread *thread)
 	uint64_t began =
 		known.space == EMPTY_SPACE ? 0 : model_process(carry->model, known.space).began;
 	bool leads = thread->pid == thread->tid;
-	/* A forked child has its parent's generated code. */
 	bool has_parent = leads && thread->created && thread->created <= began &&
 			  g_hash_table_contains(carry->living, GUINT_TO_POINTER(thread->parent));
+	/* A forked child has its parent's generated code. */
 	bool forked = has_parent && thread->created == began;
 	uint64_t created = leads ? began : MAX(thread->created, began);
 	struct record_body namespaces;
 
 	thread->origin.pid = thread->pid;
 	thread->origin.tid = thread->tid;
-	if (has_parent || !leads)
-		add_task(carry, PERF_RECORD_FORK, thread, leads ? thread->parent : thread->pid,
-			 leads ? thread->created : created);
+	/* Just before its last exec, so that no child inherits a program that it had in between. */
+	if (has_parent)
+		add_task(carry, PERF_RECORD_FORK, thread, thread->parent, began - !forked);
+	else if (!leads)
+		add_task(carry, PERF_RECORD_FORK, thread, thread->pid, created);
 	if (known.name)
 		add_body(carry,
 			 (struct record_body){

@@ -73,7 +73,7 @@ static const struct action_info actions[ACTION_COUNT] = {
 	[ACTION_COMPARE] = { GROUP_TIME, "compare", "=", "Compare with baseline, or stop" },
 	[ACTION_SLOWEST] = { GROUP_TIME, "slowest", "~", "Compare the slowest and the rest" },
 	[ACTION_LENGTHS] = { GROUP_TIME, "lengths", "L", "Histogram of wait/span lengths" },
-	[ACTION_LANES] = { GROUP_TIME, "lanes", "#", "Lanes by process, command, CPU or cgroup" },
+	[ACTION_LANES] = { GROUP_TIME, "lanes", "#", "Change what the lanes show" },
 	[ACTION_MEASURE] = { GROUP_TIME, "measure", "m", "Compare by cost, rate or share" },
 
 	[ACTION_SORT] = { GROUP_TABLES, "sort", "s", "Sort by the next column" },

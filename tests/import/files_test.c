@@ -157,13 +157,15 @@ static void the_time_axis_follows_what_the_files_know(void **state G_GNUC_UNUSED
 	assert_second_file_starts(3 * SECOND);
 }
 
-static struct builder *as_part_of_a_run(struct builder *builder, uint64_t first_ns,
-					uint64_t last_ns)
+static struct builder *recorded_by(struct builder *builder, const char *command, uint64_t first_ns,
+				   uint64_t last_ns)
 {
-	struct packer command = builder_feature(builder, FEATURE_COMMAND_LINE);
+	g_auto(GStrv) words = g_strsplit(command, " ", 0);
+	struct packer feature = builder_feature(builder, FEATURE_COMMAND_LINE);
 
-	packer_number(command, 1, 4);
-	feature_put_string(command, "perf");
+	packer_number(feature, g_strv_length(words), 4);
+	for (char **word = words; *word; word++)
+		feature_put_string(feature, *word);
 	packer_words(builder_feature(builder, FEATURE_SAMPLE_TIME), WORDS(first_ns, last_ns));
 	return builder;
 }
@@ -173,8 +175,9 @@ static void rotated_files_continue_one_model(void **state G_GNUC_UNUSED)
 	struct builder *second = on_host("one", "cycles");
 
 	letters_sample(second, 3 * SECOND, 7, 7, 100, "ad");
-	save(as_part_of_a_run(second, 3 * SECOND, 3 * SECOND), "a");
-	save(as_part_of_a_run(short_run("one", "cycles", SECOND), SECOND, 2 * SECOND), "b");
+	save(recorded_by(second, "perf record", 3 * SECOND, 3 * SECOND), "a");
+	save(recorded_by(short_run("one", "cycles", SECOND), "perf record", SECOND, 2 * SECOND),
+	     "b");
 
 	OWNED(profile) *rotated = open_all("a b");
 	OWNED(profile) *copies = open_all("b b");
@@ -184,6 +187,18 @@ static void rotated_files_continue_one_model(void **state G_GNUC_UNUSED)
 	assert_int_equal(rotated->task_count, 1);
 	assert_int_equal(rotated->sources[0].run, rotated->sources[1].run);
 	assert_int_not_equal(copies->sources[0].run, copies->sources[1].run);
+}
+
+static void our_own_recordings_are_separate_runs(void **state G_GNUC_UNUSED)
+{
+	save(recorded_by(short_run("one", "cycles", SECOND), "perfdive", SECOND, 2 * SECOND), "a");
+	save(recorded_by(short_run("one", "cycles", 3 * SECOND), "perfdive", 3 * SECOND,
+			 4 * SECOND),
+	     "b");
+
+	OWNED(profile) *profile = open_all("a b");
+
+	assert_int_not_equal(profile->sources[0].run, profile->sources[1].run);
 }
 
 static void save_boot(const char *path, uint64_t text)
@@ -219,6 +234,7 @@ int main(void)
 		cmocka_unit_test(files_without_a_common_event_are_named),
 		cmocka_unit_test(the_time_axis_follows_what_the_files_know),
 		cmocka_unit_test(rotated_files_continue_one_model),
+		cmocka_unit_test(our_own_recordings_are_separate_runs),
 		cmocka_unit_test(kernels_join_across_boots),
 	};
 

@@ -200,7 +200,8 @@ static void a_deadlock_is_named_once(void **state G_GNUC_UNUSED)
 
 	assert_int_equal(profile->spans->deadlocks->len, 1);
 	save(locking(SLEEP_IN_DEADLOCK, 11));
-	assert_text_has(run("summary"), "deadlock: pay (11) waits for audit (12) for pay");
+	assert_text_has(run("summary"),
+			"deadlock: pay (11) waits for audit (12), which waits for pay");
 }
 
 static void a_deadlock_needs_a_cycle_that_stood_still(void **state G_GNUC_UNUSED)

@@ -148,8 +148,9 @@ static void assert_command(const char *const *words, bool keeps_all, const char 
 static void only_arguments_that_name_files_are_kept(void **state G_GNUC_UNUSED)
 {
 	put("src/a b.c", "");
-	assert_command(STRINGS("/no/such/cc", "-p", "secret", "src/a b.c", "", "src", "src"), false,
-		       "cc 'src/a b.c' src");
+	assert_command(STRINGS("/no/such/cc", "-p", "secret", "src/a b.c", "", "src"), false,
+		       "cc 'src/a b.c'");
+	assert_command(STRINGS("make", "-C", "src", "src"), false, "make src");
 	assert_command(STRINGS("db", "--key=src", "/dev/null", "/no/secret"), false,
 		       "db /dev/null");
 	assert_command(STRINGS("server --password a/secret"), false, "server");

@@ -17,6 +17,7 @@ GString *exported(const char *format_name, struct profile *profile, const char *
 	OWNED(output) *output = output_new_memory();
 
 	selection->all_events = format->all_events;
+	selection->skips_looks = format->skips_looks;
 	assert_true(selection_add_words(selection, words, NULL));
 	assert_true(profile_add_needed_events(profile, selection, NULL));
 
