@@ -11,6 +11,7 @@
 struct copier_totals {
 	uint64_t samples, lost;
 	uint64_t cut_stacks;
+	bool has_sleepers; /* which `samples` does not count */
 };
 
 struct copier_options {

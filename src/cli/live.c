@@ -87,9 +87,10 @@ static void notice_result(const struct output *file, const struct live_result *r
 
 	for (guint i = 0; i < incidents->len; i++)
 		notice("%s", g_array_index(incidents, struct run_incident, i).text);
-	g_string_printf(line, "wrote %s sample%s to %s (%s bytes)",
+	g_string_printf(line, "wrote %s sample%s%s to %s (%s bytes)",
 			text_count(totals->samples).text, totals->samples == 1 ? "" : "s",
-			file->path, text_count(file->flushed).text);
+			totals->has_sleepers ? " and the waits" : "", file->path,
+			text_count(file->flushed).text);
 	if (totals->lost)
 		g_string_append_printf(
 			line, "; %s %s lost, and a lower rate (-F, -c) would lose fewer",

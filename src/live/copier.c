@@ -39,8 +39,7 @@ struct copier {
 	size_t next_block;
 	uint32_t next_row;
 
-	struct copier_totals totals; /* of the sampler's samples */
-	bool has_sleepers;
+	struct copier_totals totals;
 	uint64_t lost_records, lost_samples;
 	uint64_t first_ns, last_ns;
 };
@@ -222,7 +221,7 @@ static bool rewrite_sample(struct copier *copier, const struct profile *profile,
 	    (!unwound && has_copy(profile_recording(profile), record)))
 		return false;
 	if (record->misc & MISC_OWN_SAMPLE) {
-		copier->has_sleepers = true;
+		copier->totals.has_sleepers = true;
 	} else {
 		copier->totals.samples++;
 		copier->totals.cut_stacks += unwound && unwound->is_cut;
@@ -296,7 +295,7 @@ void copier_add(struct copier *copier, struct profile *profile, uint64_t positio
 	recording_drop_samples(recording, copier->next_block);
 	if (copier->writer) {
 		writer_flush(copier->writer);
-		if (copier->totals.samples || copier->has_sleepers)
+		if (copier->totals.samples || copier->totals.has_sleepers)
 			output_publish(copier->options.file);
 	}
 }

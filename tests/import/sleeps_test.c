@@ -1,6 +1,7 @@
 /* What looks at sleeping threads, commands and CPU limits add to a profile. */
 #include "analysis/process_tree.h"
 #include "format/simpleperf.h"
+#include "live/kernel/header.h"
 #include "support/exported.h"
 #include "support/records.h"
 #include "support/sandbox.h"
@@ -171,6 +172,20 @@ static void a_summary_gives_the_verdict_and_leads_with_waits(void **state G_GNUC
 	assert_int_equal(number_at(summary, "waiting_for_cpu"), 50 * MS);
 	assert_int_equal(number_at(summary, "throttled"), 0);
 	assert_true(json_is_true(json_object_get(json_object_get(summary, "waits"), "estimated")));
+}
+
+static void a_machines_estimated_waits_lead_with_stuck_threads(void **state G_GNUC_UNUSED)
+{
+	struct builder *builder = sleeping_make(false);
+
+	header_add_all_threads(builder->records);
+	save(builder);
+
+	const char *stuck = strstr(run("summary"), "Waits with state=uninterruptible");
+
+	assert_non_null(stuck);
+	assert_text_has(stuck, "100.0%  [d]");
+	assert_text_has(stuck, "Waits off the CPU");
 }
 
 /* Threads 11 and 12 wait for a lock of the other, or the second for one of thread 13. */
@@ -467,6 +482,7 @@ int main(void)
 		cmocka_unit_test(only_threads_that_wait_for_work_are_idlers),
 		cmocka_unit_test(estimates_have_no_lengths),
 		cmocka_unit_test(a_summary_gives_the_verdict_and_leads_with_waits),
+		cmocka_unit_test(a_machines_estimated_waits_lead_with_stuck_threads),
 		cmocka_unit_test(a_deadlock_is_named_once),
 		cmocka_unit_test(a_deadlock_needs_a_cycle_that_stood_still),
 		cmocka_unit_test(a_limit_explains_the_queueing_of_its_processes_in_its_time),

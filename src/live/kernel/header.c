@@ -37,6 +37,19 @@ void header_add_events(const struct event_list *list, GString *out)
 	}
 }
 
+void header_add_all_threads(GString *out)
+{
+	const struct {
+		uint64_t count;
+		int64_t tid;
+		char name[16];
+	} map = { .count = 1, .tid = -1 };
+
+	add_record(out,
+		   (struct record_body){ .type = RECORD_THREAD_MAP,
+					 .tagged.bytes = { (const uint8_t *)&map, sizeof map } });
+}
+
 struct recording *header_open(const struct event_list *list)
 {
 	g_autoptr(GString) out = g_string_new(NULL);

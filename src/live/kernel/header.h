@@ -6,5 +6,8 @@
 void header_add_events(const struct event_list *list, GString *out);
 void header_add_features(const struct event_list *list, int64_t clock_offset_ns, GString *out);
 
+/* Says, as perf does, that the events follow all threads of the machine. */
+void header_add_all_threads(GString *out);
+
 /* A recording with just these events, by which their records can be decoded. */
 struct recording *header_open(const struct event_list *list);

@@ -94,6 +94,8 @@ static void send_header(struct kernel_sampler *kernel)
 
 	header_add_events(&kernel->list, out);
 	header_add_features(&kernel->list, request->clock_offset_ns, out);
+	if (request->target == TARGET_MACHINE)
+		header_add_all_threads(out);
 	listing_init(&listing, out, event_list_at(&kernel->list, 0), "");
 	if (request->permissions.samples_kernel)
 		listing_add_kernel(&listing);

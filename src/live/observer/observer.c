@@ -306,7 +306,19 @@ static void look(struct observer *observer, bool at_all)
 	}
 }
 
-/* The intervals are random, so that no timer of the program runs in step with them. */
+/*
+ * The intervals are random, so that no timer of the program runs in step with them. They start
+ * short whatever a look costs, since the command may end soon.
+ */
+static int64_t time_of_next_look(const struct observer *observer, double interval_us)
+{
+	int64_t now_us = g_get_monotonic_time();
+	double longest_us = (double)MIN((now_us - observer->start_us) / 3, LONGEST_INTERVAL_US);
+
+	interval_us = MAX(MIN(interval_us, longest_us), SHORTEST_INTERVAL_US);
+	return now_us + (int64_t)(g_random_double_range(0.5, 1.5) * interval_us);
+}
+
 static void look_until_the_end(struct observer *observer)
 {
 	int64_t next_us = g_get_monotonic_time() + SHORTEST_INTERVAL_US, paid_us = own_cpu_us();
@@ -322,10 +334,7 @@ static void look_until_the_end(struct observer *observer)
 			/* A mean, so that what one look finds does not decide when the next is. */
 			paid_us += used_us;
 			interval_us += ((double)(WORKING_PARTS * used_us) - interval_us) / 8;
-			next_us = g_get_monotonic_time() +
-				  (int64_t)(g_random_double_range(0.5, 1.5) *
-					    CLAMP(interval_us, SHORTEST_INTERVAL_US,
-						  LONGEST_INTERVAL_US));
+			next_us = time_of_next_look(observer, interval_us);
 		} else {
 			paid_us = own_cpu_us(); /* reading a command does not put off the looks */
 		}
