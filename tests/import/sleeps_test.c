@@ -58,6 +58,20 @@ static void looks_give_estimated_waits_and_their_parts(void **state G_GNUC_UNUSE
 	assert_folded(profile, "event off-cpu:child", "make:w=980000000");
 }
 
+static void a_program_that_never_waited_has_wall_time_too(void **state G_GNUC_UNUSED)
+{
+	struct builder *builder = sleeping_new(false);
+
+	sleeping_add_event(builder);
+	sleeping_exec(builder, 0, 10, "spin");
+	letters_sample(builder, at_ms(1), 10, 10, 20 * MS, "b");
+	sleeping_finish(builder, 21, 20);
+	save(builder);
+	assert_text_has(run("report -e wall"), "wall, 20.0 ms");
+	assert_text_has(run("report -e off-cpu"), "off-cpu, 0 ns");
+	assert_null(strstr(run("summary"), "Waits off the CPU"));
+}
+
 static void wall_time_leaves_out_waits_for_children(void **state G_GNUC_UNUSED)
 {
 	OWNED(profile) *profile = load(sleeping_make(false));
@@ -474,6 +488,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(looks_give_estimated_waits_and_their_parts),
+		cmocka_unit_test(a_program_that_never_waited_has_wall_time_too),
 		cmocka_unit_test(wall_time_leaves_out_waits_for_children),
 		cmocka_unit_test(the_columns_of_a_report_add_up),
 		cmocka_unit_test(waits_have_a_state_and_a_system_call),

@@ -227,13 +227,16 @@ static void after_ctrl_c_the_command_decides_when_to_end(void **state G_GNUC_UNU
 
 static void ctrl_c_reaches_a_command_that_left_the_group(void **state G_GNUC_UNUSED)
 {
+	/* timeout passes signals on only once it has returned from fork, and then it sleeps. */
+	static const char server[] =
+		"trap 'exit 4' INT; until grep -q '^State:.S' /proc/$PPID/status; do :; done; "
+		"echo ser''ving; while :; do sleep 0.01; done";
+
 	stand_in_install(old_stream);
 
-	OWNED(pty) *pty = pty_start(
-		STRINGS(program, "record", "--sampler", "perf", "-o", "/dev/null", "--", "timeout",
-			"60", "sh", "-c",
-			"trap 'exit 4' INT; echo ser''ving; while :; do sleep 0.01; done"),
-		NULL, 300, 30);
+	OWNED(pty) *pty = pty_start(STRINGS(program, "record", "--sampler", "perf", "-o",
+					    "/dev/null", "--", "timeout", "60", "sh", "-c", server),
+				    NULL, 300, 30);
 
 	assert_true(pty_wait_for(pty, "serving"));
 	pty_send(pty, "\003");

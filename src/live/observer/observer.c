@@ -45,6 +45,7 @@ struct observer {
 	GArray *first_pids;
 	char **command;
 	int64_t start_us, next_limits_us;
+	GRand *random;
 	GString *out;
 	struct sleepers *sleepers;
 	struct cpu_limits *limits;
@@ -70,6 +71,8 @@ struct observer *observer_new(struct observer_options options)
 	struct observer *observer = g_new0(struct observer, 1);
 
 	observer->options = options;
+	/* Without a seed it would wait for entropy on a machine that has just booted. */
+	observer->random = g_rand_new_with_seed((guint32)g_get_monotonic_time());
 	observer->out = g_string_new(NULL);
 	observer->limits = cpu_limits_new(observer->out, "");
 	observer->sleepers = sleepers_new(
@@ -103,6 +106,7 @@ void observer_free(struct observer *observer)
 	sleepers_free(observer->sleepers);
 	cpu_limits_free(observer->limits);
 	g_string_free(observer->out, true);
+	g_rand_free(observer->random);
 	g_clear_pointer(&observer->first_pids, g_array_unref);
 	g_array_unref(observer->execs);
 	g_array_unref(observer->changes);
@@ -316,7 +320,7 @@ static int64_t time_of_next_look(const struct observer *observer, double interva
 	double longest_us = (double)MIN((now_us - observer->start_us) / 3, LONGEST_INTERVAL_US);
 
 	interval_us = MAX(MIN(interval_us, longest_us), SHORTEST_INTERVAL_US);
-	return now_us + (int64_t)(g_random_double_range(0.5, 1.5) * interval_us);
+	return now_us + (int64_t)(g_rand_double_range(observer->random, 0.5, 1.5) * interval_us);
 }
 
 static void look_until_the_end(struct observer *observer)

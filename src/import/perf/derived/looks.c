@@ -21,19 +21,29 @@ static const char *name_syscall(struct profile *profile, const struct recording 
 	return sleep->syscall >= 0 ? g_hash_table_lookup(names, key) : NULL;
 }
 
+uint32_t looks_event(const struct perf_file *file)
+{
+	const struct recording *recording = file->records.recording;
+
+	return recording_has_sleepers(recording) && file->attr_count == recording->attr_count
+		       ? file->event_of_attr[file->attr_count - 1]
+		       : NO_ID;
+}
+
 static void read_file(GArray *looks, struct profile *profile, const struct perf_file *file)
 {
 	const struct recording *recording = file->records.recording;
 	const struct source *source = &profile->sources[file->source];
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+	uint32_t event = looks_event(file);
 
-	if (!recording_has_sleepers(recording) || file->attr_count < recording->attr_count)
+	if (event == NO_ID)
 		return;
 	for (uint32_t row = source->first_row; row < source->first_row + source->row_count; row++) {
 		struct seen_sleep look = { .row = row };
 		struct sample sample;
 
-		if (profile->samples.event[row] != file->event_of_attr[file->attr_count - 1] ||
+		if (profile->samples.event[row] != event ||
 		    !profile_row_sample(profile, row, &sample) ||
 		    !sleep_decode(sample.raw, recording->swapped, &look.sleep) ||
 		    !look.sleep.from_ns || look.sleep.from_ns >= FIRST_FAKE_TIME ||
@@ -74,17 +84,16 @@ static void add_events(struct wait_events *events, struct profile *profile, uint
 	wait_events_part(events, profile, WAIT_RUNNABLE);
 }
 
-void looks_estimate(const GArray *looks, struct wait_events *events, struct profile *profile,
-		    const struct throttling *throttling)
+void looks_estimate(const GArray *looks, uint32_t event, struct wait_events *events,
+		    struct profile *profile, const struct throttling *throttling)
 {
-	const struct seen_sleep *first = (const void *)looks->data;
-
-	add_events(events, profile, profile->samples.event[first->row]);
+	add_events(events, profile, event);
 	spans_reserve(profile, 2 * (size_t)looks->len);
 
 	bool has_syscalls = profile->events[events->whole].traits & EVENT_HAS_SYSCALL;
 
-	for (const struct seen_sleep *look = first; look < first + looks->len; look++) {
+	for (guint i = 0; i < looks->len; i++) {
+		const struct seen_sleep *look = &g_array_index(looks, struct seen_sleep, i);
 		bool queues = look->sleep.state == THREAD_RUNNABLE;
 		uint64_t from_ns = look->sleep.from_ns;
 		uint64_t to_ns = from_ns + profile->samples.period[look->row];

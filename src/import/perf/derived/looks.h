@@ -10,6 +10,9 @@ struct seen_sleep {
 	const char *syscall; /* interned; NULL if it is in none */
 };
 
+/* The event `sleepers`, or NO_ID. */
+uint32_t looks_event(const struct perf_file *file);
+
 /* In file order; empty if nobody looked. */
 GArray *looks_read(struct profile *profile, const struct perf_run *run);
 
@@ -17,8 +20,8 @@ GArray *looks_read(struct profile *profile, const struct perf_run *run);
 void look_describe(const struct sleep *sleep, struct row_link *link);
 
 /* Adds the run's waits, for want of exact ones. */
-void looks_estimate(const GArray *looks, struct wait_events *events, struct profile *profile,
-		    const struct throttling *throttling);
+void looks_estimate(const GArray *looks, uint32_t event, struct wait_events *events,
+		    struct profile *profile, const struct throttling *throttling);
 
 /* Adds the deadlocks to the profile's spans. */
 void looks_find_deadlocks(const GArray *looks, struct profile *profile);

@@ -49,6 +49,7 @@ static void derive_run(struct wait_events *events, struct profile *profile,
 {
 	g_autoptr(GArray) looks = looks_read(profile, run);
 	uint32_t source = perf_run_file(run, 0)->source;
+	uint32_t event = looks_event(perf_run_file(run, 0));
 	SCOPED(coverage) coverage = { 0 };
 	SCOPED(throttling) throttling;
 
@@ -63,10 +64,11 @@ static void derive_run(struct wait_events *events, struct profile *profile,
 								  .throttling = &throttling,
 								  .source = source });
 
-	if (!is_exact && !looks->len)
+	/* A whole run without looks did not wait, but a selection may have left them out. */
+	if (!is_exact && (event == NO_ID || (!looks->len && profile->sources[source].is_selection)))
 		return;
 	if (!is_exact) {
-		looks_estimate(looks, events, profile, &throttling);
+		looks_estimate(looks, event, events, profile, &throttling);
 		profile->spans->whole_machine |= coverage.all_tasks;
 	}
 	looks_find_deadlocks(looks, profile);
