@@ -322,6 +322,20 @@ static void a_look_starts_the_wait_of_a_thread_that_was_blocked_before(void **st
 	assert_folded(profile, "event off-cpu longer 50ms", "hung:h=100000000");
 }
 
+static void a_run_that_never_waited_leaves_the_waits_of_others_exact(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *busy = sleeping_new(false);
+	struct builder *exact = exact_new();
+
+	sleeping_add_event(busy);
+	sleeping_exec(busy, 0, 20, "spin");
+	letters_sample(busy, at_ms(1), 20, 20, MS, "b");
+	builder_save(busy, "busy.data");
+	add_exact_wait(exact, 40, 50, 0, WORDS(PERF_CONTEXT_USER, letter_address('s')));
+	save(exact);
+	assert_text_has(run("report -e off-cpu --longer 1ms busy.data"), "10.0 ms");
+}
+
 static void a_limit_explains_exact_waits_too(void **state G_GNUC_UNUSED)
 {
 	struct builder *builder = exact_new();
@@ -355,6 +369,9 @@ static void assert_state_of_stack(const char *const *names, const char *expected
 		chain[count] = start + 0x10;
 	}
 	embedded_files_encode(files, builder_feature(builder, FEATURE_FILE));
+	builder_fork(builder, at_ms(1), 11, 11, 10, 10);
+	sleeping_exec(builder, 2, 11, "child");
+	builder_sample(builder, at_ms(3), 11, 11, 1, WORDS(PERF_CONTEXT_USER, letter_address('c')));
 	add_exact_wait(builder, 10, 20, 0, words_of(chain, count));
 
 	OWNED(profile) *profile = load(builder);
@@ -372,6 +389,8 @@ static void the_kernels_stack_tells_the_state(void **state G_GNUC_UNUSED)
 	assert_state_of_stack(
 		STRINGS("schedule", "wait_for_common", "wait_for_completion_interruptible"),
 		"sleeping");
+	assert_state_of_stack(STRINGS("schedule", "do_wait", "kernel_wait4"), "child");
+	assert_state_of_stack(STRINGS("schedule", "do_wait_intr_irq", "timerfd_read"), "sleeping");
 	assert_state_of_stack(STRINGS("schedule", "some_driver", "do_poll"), "[not recorded]");
 }
 
@@ -502,6 +521,7 @@ int main(void)
 		cmocka_unit_test(a_deadlock_needs_a_cycle_that_stood_still),
 		cmocka_unit_test(a_limit_explains_the_queueing_of_its_processes_in_its_time),
 		cmocka_unit_test(a_look_starts_the_wait_of_a_thread_that_was_blocked_before),
+		cmocka_unit_test(a_run_that_never_waited_leaves_the_waits_of_others_exact),
 		cmocka_unit_test(a_limit_explains_exact_waits_too),
 		cmocka_unit_test(the_kernels_stack_tells_the_state),
 		cmocka_unit_test(the_costlier_subtree_comes_first),

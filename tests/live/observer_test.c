@@ -153,12 +153,15 @@ static void only_arguments_that_name_files_are_kept(void **state G_GNUC_UNUSED)
 	assert_command(STRINGS("make", "-C", "src", "src"), false, "make src");
 	assert_command(STRINGS("db", "--key=src", "/dev/null", "/no/secret"), false,
 		       "db /dev/null");
+	assert_command(STRINGS("(sd-pam)"), false, "sd-pam");
 	assert_command(STRINGS("server --password a/secret"), false, "server");
 	assert_command(STRINGS("/no/such/cc", "-p", "secret"), true, "/no/such/cc -p secret");
 }
 
 static const char source[] =
 	"#include <fcntl.h>\n#include <pthread.h>\n#include <sys/epoll.h>\n#include <time.h>\n"
+	"#include <signal.h>\n#include <sys/mman.h>\n#include <sys/prctl.h>\n#include "
+	"<sys/wait.h>\n"
 	"#include <unistd.h>\n"
 	"pthread_mutex_t locks[2]; pthread_cond_t never; pthread_barrier_t all; char mode;\n"
 	"void lock_for_good(int i) { pthread_mutex_lock(&locks[i]); }\n"
@@ -175,8 +178,20 @@ static const char source[] =
 	"int await_events(void) { struct epoll_event event;\n"
 	"  return epoll_wait(epoll_create(1), &event, 1, -1); }\n"
 	"void nap(void) { for (int i = 0; i < 20; i++) getppid(); usleep(400000); }\n"
+	"void flood(void) { static char all[1 << 20]; int ends[2]; pipe(ends); dup2(ends[1], 1);\n"
+	"  if (!fork()) { prctl(PR_SET_PDEATHSIG, 9); for (;;) sleep(999); }\n"
+	"  write(1, all, sizeof all); }\n"
+	"void *watch(void *child) { sleep(999); kill((long)child, 9); return 0; }\n"
+	"void await_watched_child(void) { pthread_mutexattr_t shared; pthread_t thread;\n"
+	"  pthread_mutex_t *lock = mmap(0, 4096, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0);\n"
+	"  pthread_mutexattr_init(&shared); pthread_mutexattr_setpshared(&shared, 1);\n"
+	"  pthread_mutex_init(lock, &shared); pthread_mutex_lock(lock); long child = fork();\n"
+	"  if (!child) { prctl(PR_SET_PDEATHSIG, 9); pthread_mutex_lock(lock); }\n"
+	"  pthread_create(&thread, 0, watch, (void *)child); waitpid(child, 0, 0); }\n"
 	"int main(int count, char **words) { pthread_t thread; mode = *words[1]; alarm(120);\n"
 	"  if (mode == 'n') return nap(), 0;\n"
+	"  if (mode == 'f') return flood(), 0;\n"
+	"  if (mode == 'w') return await_watched_child(), 0;\n"
 	"  if (mode == 'e') return await_events();\n"
 	"  pthread_barrier_init(&all, 0, 2); pthread_create(&thread, 0, take_both, &all);\n"
 	"  take_both(0); }\n";
@@ -259,6 +274,16 @@ static void a_condition_is_no_deadlock(void **state G_GNUC_UNUSED)
 		strstr(start_and_await("condition", "lock_for_good", "await_signal"), "Deadlock"));
 }
 
+static void a_child_that_another_thread_may_end_is_no_deadlock(void **state G_GNUC_UNUSED)
+{
+	assert_null(strstr(start_and_await("watched", "for its child", "for a mutex"), "Deadlock"));
+}
+
+static void a_blocked_write_is_no_wait_for_a_child(void **state G_GNUC_UNUSED)
+{
+	assert_null(strstr(start_and_await("flood", "in write", "nanosleep"), "for its child"));
+}
+
 static void stacks_interrupt_no_wait(void **state G_GNUC_UNUSED)
 {
 	struct run_counts before, after;
@@ -316,6 +341,9 @@ int main(void)
 		cmocka_unit_test_teardown(stacks_name_the_cycle_of_a_deadlock, end_child),
 		cmocka_unit_test_teardown(a_lock_with_a_timeout_is_no_deadlock, end_child),
 		cmocka_unit_test_teardown(a_condition_is_no_deadlock, end_child),
+		cmocka_unit_test_teardown(a_child_that_another_thread_may_end_is_no_deadlock,
+					  end_child),
+		cmocka_unit_test_teardown(a_blocked_write_is_no_wait_for_a_child, end_child),
 		cmocka_unit_test_teardown(stacks_interrupt_no_wait, end_child),
 		cmocka_unit_test(a_plain_recording_has_the_waits_and_no_secret),
 		cmocka_unit_test(system_calls_are_recorded_as_spans),

@@ -103,6 +103,7 @@ static void open_nodes(struct path_tree *tree, struct open_path *open, uint32_t 
 		open->depth ? open->nodes[open->depth - 1] : (struct path_node){ .node = NO_ID };
 	for (uint32_t node = tree->first_node[path]; node < tree->first_node[path + 1]; node++)
 		open_node(tree, open, (struct path_node){ node, path });
+	g_assert(open->depth > 0); /* no path is empty */
 	tree->recursion[path] = open->recursion[open->depth - 1];
 }
 

@@ -138,6 +138,13 @@ static bool has_child_writing_to(const GArray *children, const char *pipe)
 	return false;
 }
 
+/* Children inherit a parent's output, but it is the reader that holds up a write. */
+static bool is_output(const struct look *look, int fd)
+{
+	return fd == STDOUT_FILENO || fd == STDERR_FILENO || look->syscall == SYS_write ||
+	       look->syscall == SYS_writev;
+}
+
 /* For a child's output, as a shell does with $(...); or on make's job server. */
 static bool waits_on_pipe_of_child(const struct look *look)
 {
@@ -145,11 +152,13 @@ static bool waits_on_pipe_of_child(const struct look *look)
 	g_autoptr(GArray) children = fds->len ? proc_list_children(look->pid, look->tid) : NULL;
 
 	for (guint i = 0; i < fds->len && children->len; i++) {
-		g_autofree char *target = descriptor_target(look, g_array_index(fds, int, i));
+		int fd = g_array_index(fds, int, i);
+		g_autofree char *target = descriptor_target(look, fd);
 
-		if (!target || !g_str_has_prefix(target, "pipe:"))
+		if (!target || !g_str_has_prefix(target, "pipe:") || is_output(look, fd))
 			return false;
-		if (g_str_has_suffix(look->name, "make") || has_child_writing_to(children, target))
+		if ((fd > STDERR_FILENO && g_str_has_suffix(look->name, "make")) ||
+		    has_child_writing_to(children, target))
 			return true;
 	}
 	return false;
@@ -214,7 +223,8 @@ static struct look *next_in_cycle(struct look *look, GHashTable *looks)
 	/* Another thread may end the child, or unlock a mutex that serves as a semaphore. */
 	if (!look->blocker.is_only || !next ||
 	    ((next == look || look->blocker.kind == BLOCKER_CHILD) && !is_only_thread(next)) ||
-	    (look->blocker.kind == BLOCKER_CHILD && may_have_timer(look)))
+	    (look->blocker.kind == BLOCKER_CHILD &&
+	     (!is_only_thread(look) || may_have_timer(look))))
 		return NULL;
 	return next;
 }

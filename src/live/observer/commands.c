@@ -68,10 +68,12 @@ static enum word_kind kind_of(const char *word, int root, int working)
 /* Servers overwrite their first word with a title, which can hold all of their arguments. */
 static char *program_of(const char *word, bool is_file)
 {
+	static const char separators[] = " \t:=,;()[]@?";
+	const char *start = is_file ? word : word + strspn(word, separators);
 	g_autofree char *first =
-		g_strndup(word, is_file ? strlen(word) : strcspn(word, " \t:=,;([@?"));
+		g_strndup(start, is_file ? strlen(start) : strcspn(start, separators));
 
-	return g_path_get_basename(first);
+	return *first ? g_path_get_basename(first) : g_strdup("[unnamed]");
 }
 
 /* Folders are kept only for want of files: a compiler's would hide its source. */

@@ -157,7 +157,6 @@ void observer_note(struct observer *observer, const struct record *record)
 /* Takes the line over, and says whether there was one. */
 static bool add_command(struct observer *observer, pid_t pid, char *line)
 {
-	g_autofree char *owned = line;
 	g_autoptr(GString) fields = g_string_new(NULL);
 
 	if (!line)
@@ -171,6 +170,7 @@ static bool add_command(struct observer *observer, pid_t pid, char *line)
 		(struct packer){ .out = fields });
 
 	(void)!record_encode(NULL, &body, (struct packer){ .out = observer->out });
+	g_free(line);
 	return true;
 }
 

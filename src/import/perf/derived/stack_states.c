@@ -63,8 +63,7 @@ static bool is_of_scheduler(const char *name)
 
 struct stack_state state_of_stack(const struct profile *profile, uint32_t id)
 {
-	static const char *const for_child[] = { "do_wait", "kernel_wait", "wait_for_vfork_done",
-						 NULL };
+	static const char *const for_child[] = { "kernel_wait", "wait_for_vfork_done", NULL };
 	const struct sequence *stack = sequences_get(profile->stacks, id);
 	struct stack_state found = { .is_known = true };
 	bool is_at_scheduler = true;
@@ -84,6 +83,7 @@ struct stack_state state_of_stack(const struct profile *profile, uint32_t id)
 		else if (!found.state && starts_with_any(name, uninterruptible))
 			found.state = THREAD_UNINTERRUPTIBLE;
 		found.awaits_child |= starts_with_any(name, for_child) ||
+				      strcmp(name, "do_wait") == 0 ||
 				      (found.state && strcmp(name, "kernel_clone") == 0);
 		is_at_scheduler &= is_of_scheduler(name);
 	}

@@ -9,4 +9,4 @@ struct stack_state {
 	bool awaits_child;
 };
 
-struct stack_state state_of_stack(const struct profile *profile, uint32_t stack);
+struct stack_state state_of_stack(const struct profile *profile, uint32_t id);

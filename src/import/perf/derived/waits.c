@@ -65,7 +65,9 @@ static void derive_run(struct wait_events *events, struct profile *profile,
 								  .source = source });
 
 	/* A whole run without looks did not wait, but a selection may have left them out. */
-	if (!is_exact && (event == NO_ID || (!looks->len && profile->sources[source].is_selection)))
+	bool lacks_events = events->whole == NO_ID && !profile->sources[source].is_selection;
+
+	if (!is_exact && (event == NO_ID || (!looks->len && !lacks_events)))
 		return;
 	if (!is_exact) {
 		looks_estimate(looks, event, events, profile, &throttling);
@@ -80,14 +82,14 @@ static void derive_runs(struct wait_events *events, struct profile *profile,
 			const struct perf_import *import)
 {
 	/* Those with switches come first, so that the events have their labels. */
-	for (guint i = 0; i < 2 * import->runs->len; i++) {
-		const struct perf_run *run = import->runs->pdata[i % import->runs->len];
+	for (guint i = 0; i < import->runs->len; i++)
+		if (run_has_switches(import->runs->pdata[i]))
+			derive_run(events, profile, import->runs->pdata[i]);
+	for (guint i = 0; i < import->runs->len; i++) {
+		const struct perf_run *run = import->runs->pdata[i];
 
-		if (i < import->runs->len
-			    ? run_has_switches(run)
-			    : !run_has_switches(run) && run->model &&
-				      recording_has_sleepers(
-					      perf_run_file(run, 0)->records.recording))
+		if (!run_has_switches(run) && run->model &&
+		    recording_has_sleepers(perf_run_file(run, 0)->records.recording))
 			derive_run(events, profile, run);
 	}
 	g_free(events->activity);
