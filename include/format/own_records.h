@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/thread_state.h"
 #include "format/record.h"
 
 #define OWN_ATTR_KIND UINT64_C(0x5454414556494450)   /* "PDIVEATT" */
@@ -15,18 +16,6 @@
 #define CPU_LIMIT_KIND UINT64_C(0x4d494c4556494450)  /* "PDIVELIM" */
 
 #define SLEEPERS_NAME "sleepers"
-
-enum thread_state {
-	THREAD_STATE_UNKNOWN,
-	THREAD_SLEEPING,
-	THREAD_UNINTERRUPTIBLE,
-	THREAD_STOPPED,
-	THREAD_RUNNABLE,
-	THREAD_STATE_COUNT,
-};
-
-/* NULL if it is not known. */
-const char *thread_state_name(enum thread_state state);
 
 enum sleep_flag {
 	SLEEP_FOR_CHILD = 1 << 0, /* which is recorded too */

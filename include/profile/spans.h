@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "format/own_records.h"
+#include "base/thread_state.h"
 #include "profile/profile.h"
 
 #define INTERRUPT_LABEL "[interrupt]"

@@ -2,13 +2,6 @@
 
 #include "format/layout/layouts.h"
 
-static vocabulary state_names = { "", "sleeping", "uninterruptible", "stopped", "runnable", NULL };
-
-const char *thread_state_name(enum thread_state state)
-{
-	return vocabulary_word(state_names, state);
-}
-
 /* With the size before it, it fills whole words. */
 static void layout_sleep(struct codec *codec, struct sleep *sleep)
 {
@@ -18,7 +11,8 @@ static void layout_sleep(struct codec *codec, struct sleep *sleep)
 	CODEC(codec, "syscall", FIELD_SIGNED, sleep->syscall);
 	CODEC(codec, "waits_for", FIELD_NUMBER, sleep->waits_for);
 	CODEC(codec, "state", FIELD_NUMBER, sleep->state);
-	codec_explain(codec, state_names, sleep->state);
+	if (codec_describes(codec))
+		description_explain(codec->description, thread_state_name(sleep->state));
 	CODEC(codec, "flags", FIELD_HEX, sleep->flags);
 	codec_explain_flags(codec, flags, sleep->flags);
 }

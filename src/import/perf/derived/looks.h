@@ -1,6 +1,7 @@
 /* What the recorder saw when it looked at a run's sleeping threads: see format/own_records.h. */
 #pragma once
 
+#include "format/own_records.h"
 #include "import/perf/derived/throttling.h"
 #include "import/perf/derived/wait_events.h"
 

@@ -1,5 +1,7 @@
 #include "import/perf/derived/throttling.h"
 
+#include "format/own_records.h"
+
 /* A stretch of time in which a cgroup was throttled, once or more. */
 struct throttled_time {
 	struct time_range range;
