@@ -54,6 +54,9 @@ struct export_format {
 const struct export_format *export_format_at(size_t index);
 const struct export_format *export_format_find(const char *name);
 
+/* Makes the selection take the events that the format writes. */
+void export_format_choose_events(const struct export_format *format, struct selection *selection);
+
 static inline bool export_has_names(const struct export_format *format)
 {
 	return format->content < EXPORT_MAPPED_RECORDS;

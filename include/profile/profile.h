@@ -53,6 +53,18 @@ struct task {
 	struct time_range lifetime;
 };
 
+/* Tells a process from all others of a profile. It has no padding, so it can be an index's key. */
+struct process_identity {
+	uint32_t pid, use, run;
+};
+
+static inline struct process_identity task_process(const struct task *task)
+{
+	return (struct process_identity){ .pid = task->pid,
+					  .use = task->pid_use,
+					  .run = task->run };
+}
+
 /* A task in one source, for as long as its name and address space stay the same. */
 struct sampled_thread {
 	const char *name; /* never NULL; equal names are the same pointer */

@@ -322,8 +322,7 @@ static bool run_format(const struct export_format *format, struct invocation *in
 	if ((invocation->bases->len || invocation->baseline) && !format->compares)
 		return error_set(error, ERROR_USAGE, "the %s format cannot show a comparison",
 				 format->name);
-	invocation->selection->all_events = format->all_events;
-	invocation->selection->skips_looks = format->skips_looks;
+	export_format_choose_events(format, invocation->selection);
 
 	struct export_request request = {
 		.notices = notices,

@@ -101,6 +101,12 @@ bool export_check_path(const struct export_request *request, const char *path, G
 	return !objection || error_set(error, ERROR_IO, "%s: %s", path, objection);
 }
 
+void export_format_choose_events(const struct export_format *format, struct selection *selection)
+{
+	selection->all_events = format->all_events;
+	selection->skips_looks = format->skips_looks;
+}
+
 bool export_to_path(const struct export_format *format, const struct export_request *request,
 		    const char *path, GError **error)
 {

@@ -344,7 +344,8 @@ static void add_thread(struct carry *carry, struct carried_thread *thread)
 	thread->origin.tid = thread->tid;
 	/* Just before its last exec, so that no child inherits a program that it had in between. */
 	if (has_parent)
-		add_task(carry, PERF_RECORD_FORK, thread, thread->parent, began - !forked);
+		add_task(carry, PERF_RECORD_FORK, thread, thread->parent,
+			 forked ? began : began - 1);
 	else if (!leads)
 		add_task(carry, PERF_RECORD_FORK, thread, thread->pid, created);
 	if (known.name)

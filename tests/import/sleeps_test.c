@@ -9,8 +9,6 @@
 
 #include <jansson.h>
 
-#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 static char *program;
 
 static struct profile *load(struct builder *builder)

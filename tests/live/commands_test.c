@@ -9,8 +9,6 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 /* Until the process whose pid is in a file has ended. */
 #define AWAIT_END(file) \
 	"timeout 20 sh -c 'while grep -qs \"^State:.[^Z]\" /proc/$(cat " file \

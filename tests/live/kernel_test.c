@@ -16,8 +16,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 enum {
 	RINGS = 2,
 	RING_SIZE = 4096,

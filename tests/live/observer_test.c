@@ -17,8 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 static char *program;
 static GPid child;
 
@@ -160,9 +158,8 @@ static void only_arguments_that_name_files_are_kept(void **state G_GNUC_UNUSED)
 
 static const char source[] =
 	"#include <fcntl.h>\n#include <pthread.h>\n#include <sys/epoll.h>\n#include <time.h>\n"
-	"#include <signal.h>\n#include <sys/mman.h>\n#include <sys/prctl.h>\n#include "
-	"<sys/wait.h>\n"
-	"#include <unistd.h>\n"
+	"#include <signal.h>\n#include <sys/mman.h>\n#include <sys/prctl.h>\n"
+	"#include <sys/wait.h>\n#include <unistd.h>\n"
 	"pthread_mutex_t locks[2]; pthread_cond_t never; pthread_barrier_t all; char mode;\n"
 	"void lock_for_good(int i) { pthread_mutex_lock(&locks[i]); }\n"
 	"void lock_for_a_while(int i) { struct timespec end = { time(0) + 999 };\n"

@@ -8,8 +8,6 @@
 
 #include <jansson.h>
 
-#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 static char *program;
 
 /* SPIN counts CPU time, so that a busy machine changes no result. */

@@ -16,8 +16,7 @@ GString *exported(const char *format_name, struct profile *profile, const char *
 	OWNED(selection) *selection = selection_new();
 	OWNED(output) *output = output_new_memory();
 
-	selection->all_events = format->all_events;
-	selection->skips_looks = format->skips_looks;
+	export_format_choose_events(format, selection);
 	assert_true(selection_add_words(selection, words, NULL));
 	assert_true(profile_add_needed_events(profile, selection, NULL));
 

@@ -8,3 +8,5 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+
+#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })

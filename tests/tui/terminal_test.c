@@ -7,8 +7,6 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 static char *program;
 
 static struct pty *browse(const char *path, const char *const *settings)

@@ -12,15 +12,6 @@ struct member {
 	bool is_shown;
 };
 
-struct process_key {
-	uint32_t pid, use, run;
-};
-
-static struct process_key key_of(const struct task *task)
-{
-	return (struct process_key){ .pid = task->pid, .use = task->pid_use, .run = task->run };
-}
-
 static void find_members(struct member *members, struct index *keys, const struct view *view)
 {
 	const struct profile *profile = view->profile;
@@ -31,7 +22,7 @@ static void find_members(struct member *members, struct index *keys, const struc
 
 	for (uint32_t id = 0; id < profile->task_count; id++) {
 		const struct task *task = &profile->tasks[id];
-		struct process_key key = key_of(task);
+		struct process_identity key = task_process(task);
 		struct member *member = &members[index_intern(keys, &key, sizeof key)];
 
 		if (!member->node.task || task->tid == task->pid)
@@ -40,7 +31,7 @@ static void find_members(struct member *members, struct index *keys, const struc
 						   .is_shown = shows_all && task->command };
 	}
 	for (size_t i = 0; i < costs->process_count; i++) {
-		struct process_key key = key_of(costs->processes[i].task);
+		struct process_identity key = task_process(costs->processes[i].task);
 		struct member *member = &members[index_find(keys, &key, sizeof key)];
 
 		member->node.cost = &costs->processes[i];
@@ -49,9 +40,9 @@ static void find_members(struct member *members, struct index *keys, const struc
 	}
 	for (struct member *member = members; member < members + keys->count; member++) {
 		const struct task *task = member->node.task;
-		struct process_key key = { .pid = task->parent_pid,
-					   .use = task->parent_use,
-					   .run = task->run };
+		struct process_identity key = { .pid = task->parent_pid,
+						.use = task->parent_use,
+						.run = task->run };
 
 		member->parent = key.pid ? index_find(keys, &key, sizeof key) : NO_ID;
 		if (member->parent != NO_ID)
@@ -109,7 +100,7 @@ GArray *process_tree_new(const struct view *view)
 	GArray *nodes = g_array_new(false, false, sizeof(struct process_node));
 	SCOPED(index) keys = { 0 };
 
-	index_init(&keys, sizeof(struct process_key));
+	index_init(&keys, sizeof(struct process_identity));
 	find_members(members, &keys, view);
 	add_up(members, keys.count);
 	for (uint32_t id = link_siblings(members, keys.count); id != NO_ID;) {

@@ -8,10 +8,6 @@ enum {
 	MOST_FORKS = 64 /* in a row without an exec, or without a sample */
 };
 
-struct process_key {
-	uint32_t pid, use, run;
-};
-
 static struct thread leader_at(const struct model *model, uint32_t pid, uint64_t moment)
 {
 	return model_find_thread(model, pid, pid, moment, NULL, NULL);
@@ -54,7 +50,9 @@ static void find_parent(struct task *task, const struct model *model, struct pro
 	task->parent_pid = task->parent_use = 0;
 	for (unsigned forks = 0; forks < MOST_FORKS && process.parent_pid; forks++) {
 		struct thread parent = leader_at(model, process.parent_pid, process.born);
-		struct process_key key = { process.parent_pid, parent.pid_use, task->run };
+		struct process_identity key = { .pid = process.parent_pid,
+						.use = parent.pid_use,
+						.run = task->run };
 
 		if (index_find(sampled, &key, sizeof key) != NO_ID) {
 			task->parent_pid = key.pid;
@@ -103,10 +101,9 @@ void commands_assign(const struct perf_import *import, struct profile *profile)
 		}
 		profile->has_commands |= g_hash_table_size(by_space) > 0;
 	}
-	index_init(&sampled, sizeof(struct process_key));
+	index_init(&sampled, sizeof(struct process_identity));
 	for (uint32_t id = 0; profile->has_commands && id < profile->task_count; id++) {
-		const struct task *task = &profile->tasks[id];
-		struct process_key key = { task->pid, task->pid_use, task->run };
+		struct process_identity key = task_process(&profile->tasks[id]);
 
 		index_intern(&sampled, &key, sizeof key);
 	}

@@ -138,8 +138,7 @@ static bool write_file(struct app *app, const char *path, GError **error)
 		parse_format(app->export_words, &request.export, error);
 	OWNED(selection) *selection = selection_copy(session->view->selection);
 
-	selection->all_events = format->all_events;
-	selection->skips_looks = format->skips_looks;
+	export_format_choose_events(format, selection);
 	request.export.base = format->compares || format == &text_format ? session->base : NULL;
 	request.export.comparison = request.export.base ? session->comparison : NULL;
 

@@ -49,7 +49,6 @@ static void derive_run(struct wait_events *events, struct profile *profile,
 {
 	g_autoptr(GArray) looks = looks_read(profile, run);
 	uint32_t source = perf_run_file(run, 0)->source;
-	uint32_t event = looks_event(perf_run_file(run, 0));
 	SCOPED(coverage) coverage = { 0 };
 	SCOPED(throttling) throttling;
 
@@ -64,12 +63,18 @@ static void derive_run(struct wait_events *events, struct profile *profile,
 								  .throttling = &throttling,
 								  .source = source });
 
-	/* A whole run without looks did not wait, but a selection may have left them out. */
-	bool lacks_events = events->whole == NO_ID && !profile->sources[source].is_selection;
-
-	if (!is_exact && (event == NO_ID || (!looks->len && !lacks_events)))
-		return;
 	if (!is_exact) {
+		uint32_t event = looks_event(perf_run_file(run, 0));
+
+		/*
+		 * A run without looks did not wait, and only makes the events exist. But a
+		 * selection may have left its looks out.
+		 */
+		bool needs_events =
+			events->whole == NO_ID && !profile->sources[source].is_selection;
+
+		if (event == NO_ID || !(looks->len || needs_events))
+			return;
 		looks_estimate(looks, event, events, profile, &throttling);
 		profile->spans->whole_machine |= coverage.all_tasks;
 	}
