@@ -241,6 +241,26 @@ static void a_deadlock_needs_a_cycle_that_stood_still(void **state G_GNUC_UNUSED
 	assert_false(profile_has_deadlock(chain));
 }
 
+static void a_cycle_whose_thread_ran_on_was_no_deadlock(void **state G_GNUC_UNUSED)
+{
+	static const struct {
+		uint64_t ms;
+		const char *stack;
+		bool is_deadlock;
+	} cases[] = { { 5, "b", true }, { 101, "K", true }, { 101, "b", false } };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		struct builder *builder = locking(SLEEP_IN_DEADLOCK, 11);
+
+		letters_map_kernel(builder);
+		letters_sample(builder, at_ms(cases[i].ms), 10, 12, MS, cases[i].stack);
+
+		OWNED(profile) *profile = load(builder);
+
+		assert_int_equal(profile_has_deadlock(profile), cases[i].is_deadlock);
+	}
+}
+
 static struct builder *throttled_make(uint64_t from_ms, uint32_t pid)
 {
 	struct builder *builder = sleeping_make(false);
@@ -517,6 +537,7 @@ int main(void)
 		cmocka_unit_test(a_machines_estimated_waits_lead_with_stuck_threads),
 		cmocka_unit_test(a_deadlock_is_named_once),
 		cmocka_unit_test(a_deadlock_needs_a_cycle_that_stood_still),
+		cmocka_unit_test(a_cycle_whose_thread_ran_on_was_no_deadlock),
 		cmocka_unit_test(a_limit_explains_the_queueing_of_its_processes_in_its_time),
 		cmocka_unit_test(a_look_starts_the_wait_of_a_thread_that_was_blocked_before),
 		cmocka_unit_test(a_run_that_never_waited_leaves_the_waits_of_others_exact),

@@ -15,6 +15,9 @@ enum {
 	/* It works one part in so many. The rest of a hundredth is for unwinding its samples. */
 	WORKING_PARTS = 130,
 	LONGEST_INTERVAL_US = 1000000,
+	/* While no thread falls asleep or wakes, the intervals grow up to so many times. */
+	MOST_SLOWING = 4,
+	CALM_LOOKS_PER_STEP = 8,
 	LIMITS_INTERVAL_US = 200000,
 	EXEC_TRIES = 3,
 
@@ -45,6 +48,7 @@ struct observer {
 	GArray *first_pids;
 	char **command;
 	int64_t start_us, next_limits_us;
+	unsigned calm_looks; /* in a row */
 	GRand *random;
 	GString *out;
 	struct sleepers *sleepers;
@@ -302,8 +306,10 @@ static int64_t own_cpu_us(void)
 static void look(struct observer *observer, bool at_all)
 {
 	int64_t now_us = g_get_monotonic_time();
+	bool saw_sleep =
+		sleepers_look(observer->sleepers, record_time_ns(observer, now_us), at_all);
 
-	sleepers_look(observer->sleepers, record_time_ns(observer, now_us), at_all);
+	observer->calm_looks = saw_sleep ? 0 : observer->calm_looks + 1;
 	if (now_us >= observer->next_limits_us) {
 		cpu_limits_poll(observer->limits, record_time_ns(observer, now_us));
 		observer->next_limits_us = now_us + LIMITS_INTERVAL_US;
@@ -318,8 +324,9 @@ static int64_t time_of_next_look(const struct observer *observer, double interva
 {
 	int64_t now_us = g_get_monotonic_time();
 	double longest_us = (double)MIN((now_us - observer->start_us) / 3, LONGEST_INTERVAL_US);
+	unsigned slowing = MIN(1 + observer->calm_looks / CALM_LOOKS_PER_STEP, MOST_SLOWING);
 
-	interval_us = MAX(MIN(interval_us, longest_us), SHORTEST_INTERVAL_US);
+	interval_us = MAX(MIN(slowing * interval_us, longest_us), SHORTEST_INTERVAL_US);
 	return now_us + (int64_t)(g_rand_double_range(observer->random, 0.5, 1.5) * interval_us);
 }
 

@@ -63,6 +63,7 @@ struct sleepers {
 	GQueue queues[QUEUE_COUNT];
 	int64_t start_ns, round_ns, round_length_ns;
 	size_t copies_size;
+	bool saw_sleep; /* in this round, that began or ended */
 };
 
 struct sleepers *sleepers_new(struct sleepers_options options)
@@ -268,6 +269,8 @@ static bool look_anew(struct sleepers *sleepers, struct sleeper *sleeper, int64_
 	if (sleeper->has_counts || !look_is_asleep(&look))
 		sleepers->options.note_activity(sleepers->options.context, look.pid,
 						(uint64_t)now_ns);
+	sleepers->saw_sleep |= waits || !sleeper->look_count || look_is_asleep(&look) ||
+			       look_is_asleep(&sleeper->look);
 	sleeper->look_count++;
 	count_interval(sleeper, &look, interval_ns);
 	if (look_is_asleep(&sleeper->look))
@@ -344,12 +347,14 @@ static void visit_queues(struct sleepers *sleepers, int64_t now_ns, bool at_all,
 	}
 }
 
-void sleepers_look(struct sleepers *sleepers, uint64_t now_ns, bool at_all)
+bool sleepers_look(struct sleepers *sleepers, uint64_t now_ns, bool at_all)
 {
 	sleepers->round_length_ns = sleepers->round_ns ? (int64_t)now_ns - sleepers->round_ns : 0;
 	sleepers->round_ns = (int64_t)now_ns;
 	sleepers->start_ns = sleepers->start_ns ? sleepers->start_ns : (int64_t)now_ns;
+	sleepers->saw_sleep = false;
 	visit_queues(sleepers, (int64_t)now_ns, at_all, false);
+	return sleepers->saw_sleep;
 }
 
 void sleepers_finish(struct sleepers *sleepers, uint64_t end_ns)

@@ -26,8 +26,11 @@ void sleepers_add(struct sleepers *sleepers, pid_t pid, pid_t tid, uint64_t time
 void sleepers_note_delay(struct sleepers *sleepers, pid_t tid, uint64_t known_ns);
 void sleepers_remove(struct sleepers *sleepers, pid_t tid, uint64_t exit_ns);
 
-/* Looks at a bounded number of threads, each in its turn; or at all. */
-void sleepers_look(struct sleepers *sleepers, uint64_t now_ns, bool at_all);
+/*
+ * Looks at a bounded number of threads, each in its turn; or at all. False if each of them just ran
+ * on or slept on.
+ */
+bool sleepers_look(struct sleepers *sleepers, uint64_t now_ns, bool at_all);
 
 /* Takes a last look, and writes all that is not written yet. */
 void sleepers_finish(struct sleepers *sleepers, uint64_t end_ns);

@@ -146,18 +146,50 @@ static void follow(const struct seen_sleep *start, GHashTable *last, struct prof
 	g_ptr_array_add(profile->spans->deadlocks, (char *)profile_intern(profile, text->str));
 }
 
-/* It was none if one of its threads went on to another wait. */
+static bool ran_own_code(const struct profile *profile, uint32_t row)
+{
+	const struct sequence *stack = sequences_get(profile->stacks, profile->samples.stack[row]);
+
+	return stack->length && !object_in_kernel(profile_object(
+					profile, profile->locations[stack->items[0]].object));
+}
+
+/* A thread that is killed runs too, but only in the kernel. */
+static void drop_threads_that_ran_on(GHashTable *last, const struct profile *profile,
+				     uint32_t look_row)
+{
+	const struct samples *samples = &profile->samples;
+	const struct source *source = profile_row_source(profile, look_row);
+
+	for (uint32_t row = source->first_row; row < source->first_row + source->row_count; row++) {
+		void *tid = GUINT_TO_POINTER(profile_row_task(profile, row)->tid);
+		const struct seen_sleep *look = g_hash_table_lookup(last, tid);
+
+		if (look && samples->event[row] != samples->event[look_row] &&
+		    samples->time_ns[row] > samples->time_ns[look->row] &&
+		    ran_own_code(profile, row))
+			g_hash_table_remove(last, tid);
+	}
+}
+
+/* It was none if one of its threads went on: to another wait, or in its own code. */
 void looks_find_deadlocks(const GArray *looks, struct profile *profile)
 {
 	g_autoptr(GHashTable) last = g_hash_table_new(NULL, NULL);
-	const struct seen_sleep *first = (const void *)looks->data;
+	const struct seen_sleep *first = (const void *)looks->data, *suspect = NULL;
 
-	for (guint i = 0; i < looks->len; i++)
+	for (guint i = 0; i < looks->len; i++) {
 		if (first[i].sleep.state != THREAD_RUNNABLE)
 			g_hash_table_insert(
 				last,
 				GUINT_TO_POINTER(profile_row_task(profile, first[i].row)->tid),
 				(void *)&first[i]);
+		if (first[i].sleep.flags & SLEEP_IN_DEADLOCK)
+			suspect = &first[i];
+	}
+	if (!suspect)
+		return;
+	drop_threads_that_ran_on(last, profile, suspect->row);
 	for (guint i = 0; i < looks->len; i++)
 		if (first[i].sleep.flags & SLEEP_IN_DEADLOCK &&
 		    g_hash_table_lookup(
