@@ -14,7 +14,23 @@ enum run_flag {
 	RUN_SELECTION = 1 << 1, /* an extract, which lacks some of what happened in its time */
 	RUN_COUNTS_UNSAMPLED = 1 << 2, /* it can have samples of NOT_SAMPLED_NAME */
 	RUN_LACKS_LOOKS = 1 << 3,      /* the looks at sleepers ended early */
+	RUN_BY_TIMERS = 1 << 4,        /* of the timer sampler */
+	RUN_LEFT_TIMERS = 1 << 5,      /* which it could not delete from some process */
 };
+
+/* Files store these numbers. */
+enum unrecorded_cause {
+	UNRECORDED_BY_KERNEL, /* which stops perf events at a set-ID program */
+	UNRECORDED_PRIVILEGED,
+	UNRECORDED_TRACER,
+	UNRECORDED_FILTERED,
+	UNRECORDED_32_BIT,
+	UNRECORDED_REFUSED,
+	UNRECORDED_CAUSE_COUNT,
+};
+
+/* "it is a 32-bit program" */
+const char *unrecorded_cause_text(enum unrecorded_cause cause);
 
 /* How many there are, and one of them. */
 struct process_count {
@@ -29,8 +45,9 @@ struct run_status {
 	uint32_t flags;
 	uint32_t signal; /* that killed the command, unless the user sent it */
 	struct process_count left_running;
-	struct process_count unrecorded; /* set-ID programs, at whose start the kernel stops */
-	uint32_t left_out_threads;       /* that ran already, and could not be attached to */
+	struct process_count unrecorded;
+	uint32_t left_out_threads; /* that could not be attached to, or given a timer */
+	uint32_t unrecorded_cause; /* of the process that is named */
 };
 
 static inline bool run_status_is_known(const struct run_status *status)

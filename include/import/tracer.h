@@ -34,6 +34,8 @@ struct traced_sample {
 /* Runs on the import's workers, in any order, and may be given a sample twice. */
 struct trace_consumer {
 	void (*take)(void *context, unsigned worker, const struct traced_sample *traced);
+	/* May give a sample a stack copy that its record could not hold. */
+	void (*complete)(void *context, struct sample *sample);
 	void *context;
 	bool replaces_stacks; /* nobody reads the rows' stacks, so these keep only their leaf */
 };

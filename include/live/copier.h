@@ -19,7 +19,8 @@ struct copier_options {
 	bool compress;
 	bool from_exec; /* the events follow a command from its start */
 
-	struct stack_tops *stack_tops; /* to teach; may be NULL */
+	struct stack_tops *stack_tops;   /* to teach; may be NULL */
+	struct deep_stacks *deep_stacks; /* to use up; may be NULL */
 
 	/* Is shown each FORK, EXIT and MMAP2 record. May be NULL. */
 	void (*watch_task)(void *context, const struct record_body *body);

@@ -3,6 +3,31 @@
 
 #include <string.h>
 
+#define USE_EVENTS "Perf events can record it: see Permissions in the manual."
+
+static const struct {
+	const char *text, *advice;
+} causes[UNRECORDED_CAUSE_COUNT] = {
+	[UNRECORDED_BY_KERNEL] = { "the kernel stops at a set-ID or unreadable program",
+				   "As root, record such a program with -a, or with -p once it "
+				   "runs." },
+	[UNRECORDED_PRIVILEGED] = { "it is a set-ID or unreadable program, which tracing would "
+				    "weaken",
+				    "It ran untraced, with its children. Root can record it." },
+	[UNRECORDED_TRACER] = { "it uses ptrace itself, as debuggers and LeakSanitizer do",
+				"It ran untraced, with its children. " USE_EVENTS },
+	[UNRECORDED_FILTERED] = { "its seccomp filter might kill it for making a timer",
+				  USE_EVENTS },
+	[UNRECORDED_32_BIT] = { "it is a 32-bit program", USE_EVENTS },
+	[UNRECORDED_REFUSED] = { "it may not be traced", "It is another user's, is not dumpable, "
+							 "or has a tracer already." },
+};
+
+const char *unrecorded_cause_text(enum unrecorded_cause cause)
+{
+	return causes[cause].text;
+}
+
 static void incident_clear(void *incident)
 {
 	g_free(((struct run_incident *)incident)->text);
@@ -26,6 +51,9 @@ GArray *run_status_incidents(const struct run_status *status)
 	GArray *incidents = g_array_new(false, false, sizeof(struct run_incident));
 	g_autofree char *left = name_processes(&status->left_running);
 	g_autofree char *unrecorded = name_processes(&status->unrecorded);
+	uint32_t cause = status->unrecorded_cause < UNRECORDED_CAUSE_COUNT
+				 ? status->unrecorded_cause
+				 : UNRECORDED_REFUSED;
 
 	g_array_set_clear_func(incidents, incident_clear);
 	if (status->signal)
@@ -34,18 +62,22 @@ GArray *run_status_incidents(const struct run_status *status)
 				    g_strsignal((int)MIN(status->signal, INT_MAX))),
 		    "The profile ends there, so it lacks the rest of the command's work.");
 	if (status->unrecorded.count)
-		add(incidents,
-		    g_strconcat(unrecorded,
-				" not recorded: the kernel stops at a set-ID or unreadable program",
-				NULL),
-		    "As root, record such a program with -a, or with -p once it runs.");
+		add(incidents, g_strconcat(unrecorded, " not recorded: ", causes[cause].text, NULL),
+		    causes[cause].advice);
 	if (status->left_out_threads)
 		add(incidents,
 		    g_strdup_printf("%u running thread%s could not be recorded",
 				    status->left_out_threads,
 				    status->left_out_threads == 1 ? "" : "s"),
-		    "Another user's processes need root, and very many threads a higher ulimit "
-		    "-Hn.");
+		    status->flags & RUN_BY_TIMERS
+			    ? "Each thread needs a timer, and ulimit -i limits those."
+			    : "Another user's processes need root, and very many threads a higher "
+			      "ulimit -Hn.");
+	if (status->flags & RUN_LEFT_TIMERS)
+		add(incidents,
+		    g_strdup(
+			    "a process keeps its sampling timers, since it added a seccomp filter"),
+		    "It ignores their signal. They end with its next exec or its exit.");
 	if (status->flags & RUN_LACKS_LOOKS)
 		add(incidents,
 		    g_strdup("waits are missing, since a read from /proc did not return"),

@@ -44,7 +44,7 @@ _Noreturn static void run_program(const struct launch *launch)
 	const char *program = options->arguments[0], *slash = strrchr(program, '/');
 	pid_t pid = getpid();
 	sigset_t none;
-	char go;
+	pid_t tracer = -1;
 
 	if (options->exits_with_parent)
 		exit_with_parent(launch->parent_pipe);
@@ -54,8 +54,11 @@ _Noreturn static void run_program(const struct launch *launch)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* Samples of the exec itself still have this name. */
 	prctl(PR_SET_NAME, slash ? slash + 1 : program);
-	send(launch->start_socket, &pid, sizeof pid, MSG_NOSIGNAL);
-	if (read(launch->start_socket, &go, sizeof go) == sizeof go) {
+	/* It is told of any tracer to allow, which it confirms, and then of 0. */
+	while (send(launch->start_socket, &pid, sizeof pid, MSG_NOSIGNAL) > 0 &&
+	       read(launch->start_socket, &tracer, sizeof tracer) == sizeof tracer && tracer)
+		prctl(PR_SET_PTRACER, tracer);
+	if (tracer == 0) {
 		execvp(program, options->arguments);
 		send(launch->start_socket, &errno, sizeof errno, MSG_NOSIGNAL);
 	}
@@ -135,11 +138,17 @@ struct child *child_new(const struct child_options *options, GError **error)
 	return NULL;
 }
 
+void child_allow_tracer(const struct child *child, pid_t tracer)
+{
+	send(child->start_socket, &tracer, sizeof tracer, MSG_NOSIGNAL);
+	(void)!TEMP_FAILURE_RETRY(read(child->start_socket, &tracer, sizeof tracer));
+}
+
 int child_release(struct child *child)
 {
 	int failure = 0;
 
-	send(child->start_socket, "", 1, MSG_NOSIGNAL);
+	send(child->start_socket, &(pid_t){ 0 }, sizeof(pid_t), MSG_NOSIGNAL);
 	(void)!TEMP_FAILURE_RETRY(read(child->start_socket, &failure, sizeof failure));
 	close(child->start_socket);
 	child->start_socket = -1;

@@ -32,6 +32,9 @@ struct child {
 /* The child exists, but runs its program only after child_release. */
 MUST_CHECK struct child *child_new(const struct child_options *options, GError **error);
 
+/* Before its release. Yama lets only ancestors trace a process, and one that it names. */
+void child_allow_tracer(const struct child *child, pid_t tracer);
+
 /* 0, or the errno of the exec. */
 int child_release(struct child *child);
 

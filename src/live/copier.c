@@ -2,6 +2,7 @@
 
 #include "format/own_records.h"
 #include "format/writer.h"
+#include "live/deep_stacks.h"
 #include "live/stack_tops.h"
 #include "profile/builder.h"
 #include "rewrite/callchains.h"
@@ -69,6 +70,18 @@ static void take_trace(void *context, unsigned index, const struct traced_sample
 	g_array_append_val(worker->samples, unwound);
 }
 
+/* A deep copy ends with an unused word, like any that holds a whole stack. */
+static void add_deep_stack(void *context, struct sample *sample)
+{
+	const struct copier *copier = context;
+
+	if (!copier->options.deep_stacks || sample->user_stack.size || !sample->user_registers.abi)
+		return;
+	sample->user_stack = deep_stacks_find(copier->options.deep_stacks, sample->origin.time_ns);
+	sample->user_stack_valid =
+		sample->user_stack.size - MIN(sample->user_stack.size, sizeof(uint64_t));
+}
+
 struct copier *copier_new(const struct copier_options *options, unsigned jobs)
 {
 	struct copier *copier = g_new(struct copier, 1);
@@ -78,6 +91,7 @@ struct copier *copier_new(const struct copier_options *options, unsigned jobs)
 		.symbols = embedded_files_new(),
 		.scratch = g_string_new(NULL),
 		.consumer = { .take = take_trace,
+			      .complete = add_deep_stack,
 			      .context = copier,
 			      .replaces_stacks = !options->file },
 		.workers = g_new(struct unwinding_worker, jobs),
@@ -293,6 +307,8 @@ void copier_add(struct copier *copier, struct profile *profile, uint64_t positio
 	for (unsigned i = 0; i < copier->jobs; i++)
 		g_string_truncate(copier->workers[i].records, 0);
 	recording_drop_samples(recording, copier->next_block);
+	if (copier->options.deep_stacks)
+		deep_stacks_drop_until(copier->options.deep_stacks, copier->last_ns);
 	if (copier->writer) {
 		writer_flush(copier->writer);
 		if (copier->totals.samples || copier->totals.has_sleepers)

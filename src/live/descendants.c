@@ -107,7 +107,8 @@ void descendants_report(const struct descendants *descendants, bool lost_records
 {
 	GHashTableIter each;
 
-	status->unrecorded = descendants->unrecorded;
+	if (!(status->flags & RUN_BY_TIMERS))
+		status->unrecorded = descendants->unrecorded;
 	if (!(status->flags & RUN_FINISHED))
 		return;
 

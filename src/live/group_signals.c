@@ -1,64 +1,40 @@
 #include "live/group_signals.h"
 
+#include "live/helper_process.h"
+
 #include <errno.h>
-#include <glib.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* It has neither our name nor our arguments, since pkill means only us by those. */
-#define LISTENER_NAME "signals"
 
 enum {
 	SIGNAL_WAIT_NS = 50000000, /* timeout(1) signals us first, and then the group */
 	ANSWER_WAIT_MS = 2000,
 };
 
-_Noreturn static void listen_for_signals(int socket, size_t arguments_size)
+_Noreturn static void listen_for_signals(int socket)
 {
-	sigset_t signals;
+	for (int number; read(socket, &number, sizeof number) == sizeof number;) {
+		sigset_t signals;
 
-	sigfillset(&signals);
-	sigprocmask(SIG_SETMASK, &signals, NULL);
-	prctl(PR_SET_NAME, LISTENER_NAME);
-	memset(program_invocation_name, '\0', arguments_size);
-	dup2(socket, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
-	for (int number; read(STDIN_FILENO, &number, sizeof number) == sizeof number;) {
 		sigemptyset(&signals);
 		sigaddset(&signals, number);
 
 		bool came = sigtimedwait(&signals, NULL,
 					 &(struct timespec){ .tv_nsec = SIGNAL_WAIT_NS }) == number;
 
-		send(STDIN_FILENO, &came, sizeof came, MSG_NOSIGNAL);
+		send(socket, &came, sizeof came, MSG_NOSIGNAL);
 	}
 	_exit(0);
 }
 
 void group_signals_init(struct group_signals *group)
 {
-	int ends[2] = { -1, -1 };
-	g_autofree char *arguments = NULL;
-	gsize size = 0;
-
-	g_file_get_contents("/proc/self/cmdline", &arguments, &size, NULL);
-
-	/* Where the dynamic linker was run by name, its own arguments come before ours. */
-	const char *own = memmem(arguments, size, program_invocation_name,
-				 strlen(program_invocation_name) + 1);
-
-	size = own ? size - (size_t)(own - arguments) : 0;
-	group->listener =
-		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+	group->listener = helper_process_fork("signals", &group->socket);
 	if (group->listener == 0)
-		listen_for_signals(ends[1], size);
-	close(ends[1]);
-	group->socket = ends[0];
+		listen_for_signals(group->socket);
 }
 
 void group_signals_fini(struct group_signals *group)

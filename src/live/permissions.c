@@ -78,6 +78,7 @@ struct permissions permissions_probe(void)
 		.paranoid = kernel_setting("perf_event_paranoid"),
 		.has_perfmon = has_capability(CAPABILITY_PERFMON),
 		.has_sys_admin = has_capability(CAP_SYS_ADMIN),
+		.has_sys_ptrace = has_capability(CAP_SYS_PTRACE),
 		.has_seccomp_filter = prctl(PR_GET_SECCOMP) > 0,
 	};
 
@@ -106,10 +107,11 @@ static char *explain_total_refusal(const struct permissions *permissions)
 		return g_strdup_printf("this kernel has no perf events: %s",
 				       g_strerror(permissions->refusal));
 	if (permissions->paranoid > HIGHEST_USUAL_PARANOID)
-		return g_strdup_printf("recording needs kernel.perf_event_paranoid=2 (it is %d) or "
-				       "CAP_SYS_ADMIN%s",
-				       permissions->paranoid,
-				       permissions->has_sys_admin ? " outside this container" : "");
+		return g_strdup_printf(
+			"perf events need kernel.perf_event_paranoid=2 (it is %d) or "
+			"CAP_SYS_ADMIN%s",
+			permissions->paranoid,
+			permissions->has_sys_admin ? " outside this container" : "");
 	return g_strdup("a security module, such as SELinux or AppArmor, refuses perf_event_open");
 }
 

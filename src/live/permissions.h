@@ -19,7 +19,7 @@ struct permissions {
 	uint64_t flags; /* ATTR_BIT of the optional flags that the kernel takes */
 	bool samples_kernel;
 	int paranoid;
-	bool has_perfmon, has_sys_admin; /* capabilities */
+	bool has_perfmon, has_sys_admin, has_sys_ptrace; /* capabilities */
 	bool has_seccomp_filter;
 };
 

@@ -4,6 +4,7 @@
 #include "base/shell.h"
 #include "live/child.h"
 #include "live/console.h"
+#include "live/deep_stacks.h"
 #include "live/group_signals.h"
 #include "live/observer/look.h"
 #include "live/perf/command.h"
@@ -33,6 +34,7 @@ struct recorder {
 	GArray *pids;
 	struct held_files *held_files;
 	struct stack_tops *stack_tops;
+	struct deep_stacks *deep_stacks;
 	struct observer *observer;
 	struct sampler *sampler;
 	int64_t released_us;               /* when the command was started */
@@ -129,11 +131,13 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 	recorder->pids = g_array_new(false, false, sizeof(pid_t));
 	recorder->held_files = held_files_new();
 	recorder->stack_tops = g_new0(struct stack_tops, 1);
+	recorder->deep_stacks = deep_stacks_new();
 	pthread_mutex_init(&recorder->lock, NULL);
 	/* An ignored SIGCHLD is inherited, and would throw the command's status away. */
 	(void)signal(SIGCHLD, SIG_DFL);
 
-	const struct sampler_kind *kind = sampler_choose(options, error);
+	struct permissions permissions = permissions_probe();
+	const struct sampler_kind *kind = sampler_choose(options, &permissions, error);
 
 	if (!kind || (options->pids && !proc_parse_pids(options->pids, recorder->pids, error)) ||
 	    (options->command && !prepare_command(recorder, error)))
@@ -144,9 +148,11 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 						     : options->pids        ? TARGET_PROCESS
 									    : TARGET_OWN,
 					   .pids = recorder->pids,
-					   .permissions = permissions_probe(),
+					   .command = recorder->command,
+					   .permissions = permissions,
 					   .held_files = recorder->held_files,
 					   .stack_tops = recorder->stack_tops,
+					   .deep_stacks = recorder->deep_stacks,
 					   .clock_offset_ns = find_clock_offset_ns() };
 
 	if (!perf_flag_against_looks(options))
@@ -250,6 +256,7 @@ void recorder_free(struct recorder *recorder)
 	pthread_mutex_destroy(&recorder->lock);
 	held_files_free(recorder->held_files);
 	g_free(recorder->stack_tops);
+	deep_stacks_free(recorder->deep_stacks);
 	g_array_unref(recorder->pids);
 	g_free(recorder);
 }
@@ -272,11 +279,7 @@ void recorder_prepare_live(const struct recorder *recorder, struct live_options 
 		recorder->sampler->begins_at_exec ? (uint32_t)recorder->command->pid : 0;
 	options->held_files = recorder->held_files;
 	options->out.stack_tops = recorder->stack_tops;
-}
-
-static uint64_t signal_bit(int number)
-{
-	return UINT64_C(1) << (number - 1) % 64;
+	options->out.deep_stacks = recorder->deep_stacks;
 }
 
 /* With a command, the run is the time in which that ran. Its `end_ns` lags until records come. */
@@ -308,6 +311,8 @@ static struct run_status status_of_run(struct recorder *recorder)
 				  ? (uint32_t)fatal
 				  : 0,
 		.left_out_threads = sampler->left_out_threads,
+		.unrecorded = has_ended ? sampler->unrecorded : (struct process_count){ 0 },
+		.unrecorded_cause = has_ended ? sampler->unrecorded_cause : 0,
 	};
 }
 

@@ -3,26 +3,51 @@
 #include "live/proc/processes.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-static const struct sampler_kind *const kinds[] = { &kernel_sampler, &perf_sampler };
+enum {
+	SHORTEST_SLICE_NS = 100000
+};
 
-const struct sampler_kind *sampler_choose(const struct recorder_options *options, GError **error)
+static const struct sampler_kind *const kinds[] = { &kernel_sampler, &timer_sampler,
+						    &perf_sampler };
+
+static const struct sampler_kind *find_named(const char *name, GError **error)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-		const char *word = kinds[i]->unknown_word(options);
-		bool is_last = i + 1 == G_N_ELEMENTS(kinds);
-
-		if (options->sampler ? strcmp(options->sampler, kinds[i]->name) != 0
-				     : word && !is_last)
-			continue;
-		if (word)
-			error_set(error, ERROR_USAGE, "the %s sampler does not take %s",
-				  kinds[i]->name, word);
-		return word ? NULL : kinds[i];
-	}
-	error_set(error, ERROR_USAGE, "--sampler takes kernel or perf");
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+		if (strcmp(name, kinds[i]->name) == 0)
+			return kinds[i];
+	error_set(error, ERROR_USAGE, "--sampler takes kernel, timer or perf");
 	return NULL;
+}
+
+/* Where none is allowed, the first that knows the words will say what it lacks. */
+static const struct sampler_kind *find_fitting(const struct recorder_options *options,
+					       const struct permissions *permissions)
+{
+	const struct sampler_kind *refused = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		if (kinds[i]->unknown_word(options))
+			continue;
+		if (!kinds[i]->needs_events || !permissions->refusal)
+			return kinds[i];
+		refused = refused ? refused : kinds[i];
+	}
+	return refused ? refused : &perf_sampler;
+}
+
+const struct sampler_kind *sampler_choose(const struct recorder_options *options,
+					  const struct permissions *permissions, GError **error)
+{
+	const struct sampler_kind *kind = options->sampler ? find_named(options->sampler, error)
+							   : find_fitting(options, permissions);
+	const char *word = kind ? kind->unknown_word(options) : NULL;
+
+	if (word)
+		error_set(error, ERROR_USAGE, "the %s sampler does not take %s", kind->name, word);
+	return word ? NULL : kind;
 }
 
 struct sampler *sampler_new(const struct sampler_kind *kind, const struct sampler_request *request,
@@ -90,4 +115,23 @@ uint64_t raise_file_limit(void)
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	getrlimit(RLIMIT_NOFILE, &files);
 	return files.rlim_cur;
+}
+
+/*
+ * The command's threads share the CPUs with us, and may be many. Root can come before them. Anyone
+ * can ask for short turns, which from Linux 6.12 on come sooner.
+ */
+void sampler_hurry(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} request = { .size = sizeof request, .runtime_ns = SHORTEST_SLICE_NS };
+
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+	request.nice = getpriority(PRIO_PROCESS, 0);
+	syscall(SYS_sched_setattr, 0, &request, 0);
 }

@@ -18,10 +18,12 @@ enum {
 struct sampler_request {
 	const struct recorder_options *options;
 	enum event_target target;
-	const GArray *pids; /* pid_t. TARGET_OWN has one, which waits before its exec */
+	const GArray *pids;          /* pid_t. TARGET_OWN has one, which waits before its exec */
+	const struct child *command; /* may be NULL */
 	struct permissions permissions;
 	struct held_files *held_files;
 	struct stack_tops *stack_tops;
+	struct deep_stacks *deep_stacks;
 	struct observer *observer; /* is to be shown the records of threads at once; or NULL */
 	int64_t clock_offset_ns;   /* of our time namespace; the records have the host's clock */
 };
@@ -36,7 +38,7 @@ struct sampler {
 	GString *limitations; /* what it gave up, with "; " between; may be empty */
 	bool copies_stacks;
 	bool begins_at_exec; /* it records the command from its start */
-	uint32_t run_flags, left_out_threads;
+	_Atomic uint32_t run_flags, left_out_threads;
 
 	/* On the monotonic clock: each is 0 until then. */
 	_Atomic int64_t started_us, stopped_us;
@@ -45,7 +47,11 @@ struct sampler {
 
 	atomic_bool ended;
 	atomic_bool ran_out; /* it ended by itself, since nothing was left to record */
-	char *failure;       /* why it ended early; or NULL. Valid once it has ended */
+
+	/* These are valid once it has ended. */
+	char *failure; /* why it ended early; or NULL */
+	struct process_count unrecorded;
+	enum unrecorded_cause unrecorded_cause;
 };
 
 struct sampler_kind {
@@ -54,6 +60,8 @@ struct sampler_kind {
 
 	/* The first of the user's words that it cannot follow; NULL if there is none. */
 	const char *(*unknown_word)(const struct recorder_options *options);
+
+	bool needs_events; /* of the kernel's perf interface */
 
 	/* Returns once it would see what the targets do. */
 	bool (*start)(struct sampler *sampler, GError **error);
@@ -66,10 +74,11 @@ struct sampler_kind {
 	void (*fini)(struct sampler *sampler); /* also after a start that failed */
 };
 
-extern const struct sampler_kind kernel_sampler, perf_sampler;
+extern const struct sampler_kind kernel_sampler, timer_sampler, perf_sampler;
 
-/* The one that the options name, or else the first that can follow them. */
+/* The one that the options name, or else the first that can follow them and is allowed. */
 MUST_CHECK const struct sampler_kind *sampler_choose(const struct recorder_options *options,
+						     const struct permissions *permissions,
 						     GError **error);
 
 MUST_CHECK struct sampler *sampler_new(const struct sampler_kind *kind,
@@ -86,6 +95,9 @@ void sampler_end(struct sampler *sampler);
 
 /* The processes (pid_t) that the request stands for now; for the machine, all. */
 GArray *sampler_list_processes(const struct sampler_request *request);
+
+/* Asks the scheduler to run this thread soon after it wakes. */
+void sampler_hurry(void);
 
 /* Raises the soft limit on open files, and returns it. A command must be forked before. */
 uint64_t raise_file_limit(void);

@@ -1,7 +1,7 @@
 /* What looks at sleeping threads, commands and CPU limits add to a profile. */
 #include "analysis/process_tree.h"
 #include "format/simpleperf.h"
-#include "live/kernel/header.h"
+#include "live/header.h"
 #include "support/exported.h"
 #include "support/records.h"
 #include "support/sandbox.h"

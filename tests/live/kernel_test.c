@@ -1,12 +1,14 @@
 /* The kernel sampler's parts, on made-up rings and a made-up /proc. */
 #include "base/placeholders.h"
-#include "live/kernel/header.h"
-#include "live/kernel/unsampled.h"
-#include "live/kernel/words.h"
+#include "live/header.h"
+#include "live/kernel/collector.h"
+#include "live/kernel/events.h"
 #include "live/proc/listing.h"
 #include "live/proc/processes.h"
 #include "live/registers.h"
+#include "live/sampling_words.h"
 #include "live/stack_tops.h"
+#include "live/unsampled.h"
 #include "support/records.h"
 #include "support/sandbox.h"
 #include "support/test.h"
@@ -62,7 +64,7 @@ static struct made_up *made_up_new(void)
 						    .data = machine->data[i],
 						    .size = RING_SIZE },
 				    1);
-	machine->header = header_open(&machine->list);
+	machine->header = header_open(machine->list.attrs);
 	machine->collector = (struct collector){ .header = machine->header,
 						 .set = &machine->set,
 						 .stack_tops = &machine->tops,
@@ -233,7 +235,7 @@ static void a_copy_ends_at_the_top_of_its_stack_until_that_proves_wrong(void **s
 static void what_was_not_sampled_gets_placeholders(void **state G_GNUC_UNUSED)
 {
 	OWNED(made_up) *machine = made_up_new();
-	struct unsampled unsampled = { .period_ns = PERIOD };
+	struct unsampled unsampled = { .attrs = machine->header->attrs, .period_ns = PERIOD };
 
 	machine->collector.adds_switches = true;
 	put_sample(machine, 0, 0, 1, 0);
@@ -244,13 +246,13 @@ static void what_was_not_sampled_gets_placeholders(void **state G_GNUC_UNUSED)
 					  .misc = PERF_RECORD_MISC_SWITCH_OUT,
 					  .origin = origin_on(0, 0, time_ns) });
 	collector_drain(&machine->collector);
-	unsampled_catch_up(&unsampled, &machine->collector, 5UL * PERIOD, 0, 10, 20);
+	unsampled_catch_up(&unsampled, machine->collector.out, 5UL * PERIOD, PERIOD, 10, 20);
 	assert_round(machine, "SAMPLE 0 at 1: 0 of 8\nSAMPLE 1 at 2: 0 of 8\nSWITCH\n"
 			      "SAMPLE 1 at 3: 0 of 0 [no stack]\nSWITCH\n");
-	unsampled_catch_up(&unsampled, &machine->collector, 8UL * PERIOD, 2UL * PERIOD, 10, 20);
+	unsampled_catch_up(&unsampled, machine->collector.out, 8UL * PERIOD, 3UL * PERIOD, 10, 20);
 	assert_int_equal(unsampled.added_ns, 5 * PERIOD);
 	g_string_truncate(machine->collector.out, 0);
-	unsampled_catch_up(&unsampled, &machine->collector, 8UL * PERIOD, 0, 20, 30);
+	unsampled_catch_up(&unsampled, machine->collector.out, 8UL * PERIOD, PERIOD, 20, 30);
 	assert_round(machine, "SAMPLE 0 at 20: 0 of 0 [not sampled]\n"
 			      "SAMPLE 0 at 25: 0 of 0 [not sampled]\n");
 }

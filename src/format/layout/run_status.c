@@ -20,7 +20,8 @@ static void layout_processes(struct codec *codec, const char *name, struct proce
 
 static void layout_status(struct codec *codec, struct run_status *status)
 {
-	static vocabulary flags = { "finished", "selection", "counts_unsampled", "lacks_looks",
+	static vocabulary flags = { "finished",    "selection", "counts_unsampled",
+				    "lacks_looks", "by_timers", "left_timers",
 				    NULL };
 
 	CODEC(codec, "start", FIELD_NUMBER, status->start_ns);
@@ -33,6 +34,7 @@ static void layout_status(struct codec *codec, struct run_status *status)
 	layout_processes(codec, "left_running", &status->left_running);
 	layout_processes(codec, "unrecorded", &status->unrecorded);
 	CODEC(codec, "left_out_threads", FIELD_NUMBER, status->left_out_threads);
+	CODEC(codec, "unrecorded_cause", FIELD_NUMBER, status->unrecorded_cause);
 }
 
 void describe_run_status(struct codec *part)

@@ -123,11 +123,13 @@ static void trace_row(const struct trace_consumer *consumer, struct resolver_wor
 		      const struct open_row *open)
 {
 	struct walker *walker = &worker->walker;
+	struct sample sample = open->sample;
 
+	consumer->complete(consumer->context, &sample);
 	if (!worker->traced)
 		worker->traced = g_new(struct traced_frame, MAX_STACK_DEPTH);
 	walker->traced = worker->traced;
-	walker_walk_sample(walker, &open->sample, open->misc, open->space, open->moment);
+	walker_walk_sample(walker, &sample, open->misc, open->space, open->moment);
 	walker->traced = NULL;
 	consumer->take(
 		consumer->context, worker->index,

@@ -1,8 +1,9 @@
 #include "live/dump/profiles.h"
 
 #include "format/feed.h"
-#include "live/kernel/header.h"
+#include "live/header.h"
 #include "live/observer/samples.h"
+#include "live/permissions.h"
 #include "live/proc/listing.h"
 
 enum {
@@ -14,16 +15,15 @@ enum {
 static void add_header(GString *out, const GArray *pids)
 {
 	struct attr attr = idle_event();
-	struct event_list list = { .attrs = g_array_new(false, false, sizeof attr) };
+	g_autoptr(GArray) attrs = g_array_new(false, false, sizeof attr);
 	SCOPED(listing) listing;
 
 	attr.name = (char *)"dummy";
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	attr.flags |= ATTR_BIT(ATTR_SAMPLE_ID_ALL) | ATTR_BIT(ATTR_BUILD_ID);
-	g_array_append_val(list.attrs, attr);
-	header_add_events(&list, out);
-	header_add_features(&list, 0, out);
-	g_array_unref(list.attrs);
+	g_array_append_val(attrs, attr);
+	header_add_events(attrs, out);
+	header_add_features(0, out);
 	sleepers_add_attr(out);
 	listing_init(&listing, out, &attr, "");
 	for (guint i = 0; i < pids->len; i++)

@@ -5,6 +5,7 @@
 #include "live/observer/observer.h"
 #include "live/registers.h"
 #include "live/stack_tops.h"
+#include "live/unsampled.h"
 #include "symbols/held_files.h"
 
 #define WORD sizeof(uint64_t)
@@ -110,7 +111,8 @@ static void note_switch_out(struct collector *collector, const struct record_bod
 	origin.attr = collector->switch_attr;
 	origin.time_ns--;
 	if (collector->adds_switches && origin.tid && state->switching != origin.tid)
-		collector_add_placeholder(collector, origin, NO_STACK_ADDRESS, 1);
+		placeholder_add(collector->out, collector->header->attrs, origin, NO_STACK_ADDRESS,
+				1);
 	state->switching = 0;
 }
 
@@ -226,17 +228,4 @@ GBytes *collector_end_round(struct collector *collector)
 
 	collector->out = g_string_sized_new(round->len);
 	return g_string_free_to_bytes(round);
-}
-
-void collector_add_placeholder(struct collector *collector, struct origin origin, uint64_t address,
-			       uint64_t period)
-{
-	origin.id = origin.attr + 1;
-	(void)!record_encode(
-		&collector->header->attrs[origin.attr],
-		&(struct record_body){
-			.type = PERF_RECORD_SAMPLE,
-			.misc = PERF_RECORD_MISC_USER,
-			.sample = { .origin = origin, .ip = address, .period = period } },
-		packer_of(collector));
 }

@@ -57,7 +57,3 @@ void collector_add_losses(struct collector *collector, const GArray *losses, uin
  * record is older. Returns the round, or NULL if it is empty.
  */
 GBytes *collector_end_round(struct collector *collector);
-
-/* Adds a sample whose stack is one of base/placeholders.h. */
-void collector_add_placeholder(struct collector *collector, struct origin origin, uint64_t address,
-			       uint64_t period);

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "live/kernel/words.h"
 #include "live/registers.h"
+#include "live/sampling_words.h"
 
 #include <inttypes.h>
 #include <time.h>

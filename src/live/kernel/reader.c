@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -25,8 +23,6 @@ enum {
 	STORM_RATE = 25000,
 	CALM_RATE = 10000,
 	STORM_BACKLOG = 64 << 20,
-
-	SHORTEST_SLICE_NS = 100000,
 };
 
 struct reading {
@@ -35,25 +31,6 @@ struct reading {
 	int64_t window_us; /* since when switches are counted */
 	bool in_storm;
 };
-
-/*
- * The command's threads share the CPUs with us, and may be many. Root can come before them. Anyone
- * can ask for short turns, which from Linux 6.12 on come sooner.
- */
-static void hurry(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime_ns, deadline_ns, period_ns;
-	} request = { .size = sizeof request, .runtime_ns = SHORTEST_SLICE_NS };
-
-	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
-	request.nice = getpriority(PRIO_PROCESS, 0);
-	syscall(SYS_sched_setattr, 0, &request, 0);
-}
 
 static uint64_t record_time_ns(const struct kernel_sampler *kernel, int64_t time_us)
 {
@@ -102,8 +79,10 @@ static void count_cpu_time(struct reading *reading, int64_t now_us, bool is_last
 	collector_drain(&kernel->collector);
 	if (kernel->unsampled.period_ns)
 		unsampled_catch_up(
-			&kernel->unsampled, &kernel->collector, counted_ns,
-			is_last ? 0 : kernel->list.load.cpus * kernel->unsampled.period_ns,
+			&kernel->unsampled, kernel->collector.out, counted_ns,
+			kernel->collector.sampled_ns +
+				(is_last ? 0
+					 : kernel->list.load.cpus * kernel->unsampled.period_ns),
 			record_time_ns(kernel, MAX(reading->round_us, kernel->sampler.started_us)),
 			record_time_ns(kernel, is_last && kernel->sampler.stopped_us
 						       ? kernel->sampler.stopped_us
@@ -182,7 +161,7 @@ static void *read_rings(void *argument)
 	struct epoll_event ready[64];
 
 	block_interrupts();
-	hurry();
+	sampler_hurry();
 	while (run_pass(&reading))
 		epoll_wait(kernel->set.waiter, ready, G_N_ELEMENTS(ready), PASS_MS);
 	sampler_end(&kernel->sampler);

@@ -1,10 +1,10 @@
 /* The sampler that opens perf events itself. */
 #include "base/lock.h"
-#include "live/kernel/header.h"
+#include "live/header.h"
 #include "live/kernel/state.h"
-#include "live/kernel/words.h"
 #include "live/proc/listing.h"
 #include "live/proc/processes.h"
+#include "live/sampling_words.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -50,7 +50,7 @@ static void prepare_collector(struct kernel_sampler *kernel)
 {
 	const struct event_list *list = &kernel->list;
 
-	kernel->header = header_open(list);
+	kernel->header = header_open(list->attrs);
 	kernel->collector = (struct collector){
 		.header = kernel->header,
 		.set = &kernel->set,
@@ -67,21 +67,24 @@ static void prepare_collector(struct kernel_sampler *kernel)
 
 	const struct attr *clock = event_list_at(list, list->clock);
 
+	kernel->unsampled.attrs = kernel->header->attrs;
+	kernel->unsampled.clock = list->clock;
 	kernel->unsampled.period_ns = attr_has_flag(clock, ATTR_FREQ)
 					      ? NS_PER_SECOND / clock->sample_period
 					      : clock->sample_period;
 	kernel->sampler.run_flags = RUN_COUNTS_UNSAMPLED;
 }
 
-static void list_command(const struct listing *listing, pid_t pid)
+static void add_tracing_data(const struct event_list *list, GString *out)
 {
-	struct task_state task;
+	g_autoptr(GString) data = g_string_new(NULL);
 
-	if (proc_read_task(PROC, pid, pid, &task))
-		listing_add(listing, (struct record_body){ .type = PERF_RECORD_COMM,
-							   .comm = { .pid = (uint32_t)pid,
-								     .tid = (uint32_t)pid,
-								     .name = task.name } });
+	tracefs_describe(list->tracefs, list->attrs, (struct packer){ .out = data });
+	packer_align((struct packer){ .out = data }, 0, sizeof(uint64_t));
+	(void)!record_encode(NULL,
+			     &(struct record_body){ .type = RECORD_HEADER_TRACING_DATA,
+						    .payload = bytes_of_buffer(data) },
+			     (struct packer){ .out = out });
 }
 
 /* /proc is read after the events are on, so that no change falls between the two. */
@@ -92,8 +95,10 @@ static void send_header(struct kernel_sampler *kernel)
 	GString *out = g_string_new(NULL);
 	SCOPED(listing) listing;
 
-	header_add_events(&kernel->list, out);
-	header_add_features(&kernel->list, request->clock_offset_ns, out);
+	header_add_events(kernel->list.attrs, out);
+	header_add_features(request->clock_offset_ns, out);
+	if (kernel->list.tracefs)
+		add_tracing_data(&kernel->list, out);
 	if (request->target == TARGET_MACHINE)
 		header_add_all_threads(out);
 	listing_init(&listing, out, event_list_at(&kernel->list, 0), "");
@@ -104,7 +109,7 @@ static void send_header(struct kernel_sampler *kernel)
 	listing_add_cgroups(&listing);
 	listing_add_namespaces(&listing, getpid());
 	for (guint i = 0; i < processes->len; i++)
-		(request->target == TARGET_OWN ? list_command : listing_add_process)(
+		(request->target == TARGET_OWN ? listing_add_name : listing_add_process)(
 			&listing, g_array_index(processes, pid_t, i));
 
 	g_autoptr(GBytes) records = g_string_free_to_bytes(out);
@@ -188,6 +193,7 @@ const struct sampler_kind kernel_sampler = {
 	.name = "kernel",
 	.size = sizeof(struct kernel_sampler),
 	.unknown_word = unknown_word,
+	.needs_events = true,
 	.start = start,
 	.begin = begin,
 	.stop = stop,

@@ -1,6 +1,7 @@
 #include "live/kernel/sizes.h"
 
 #include "live/sampler.h"
+#include "live/sampling_words.h"
 
 enum {
 	CPUS_AT_FULL_RATE = 64,

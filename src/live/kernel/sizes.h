@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 enum {
-	LARGEST_COPY = 65528,
 	USUAL_COPY = 16384, /* for events that can come at any rate */
 	SMALLEST_RING = 8192,
 };

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "live/cpu_counter.h"
+#include "live/kernel/collector.h"
 #include "live/kernel/events.h"
-#include "live/kernel/unsampled.h"
+#include "live/unsampled.h"
 
 #include <pthread.h>
 

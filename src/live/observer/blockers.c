@@ -40,14 +40,9 @@ static bool shares_our_ids(const struct look *look)
 /* The id that a task has in its own PID namespace; 0 if it is gone. */
 static pid_t inner_id(pid_t id)
 {
-	g_autofree char *status = read_text(PROC "/%d/status", id);
-	char *line = status ? strstr(status, "\nNSpid:") : NULL;
+	struct task_status status;
 
-	if (!line)
-		return 0;
-	*strchrnul(++line, '\n') = '\0';
-	line = strrchr(line, '\t');
-	return line ? (pid_t)g_ascii_strtoll(line, NULL, 10) : 0;
+	return proc_read_status(id, &status) ? status.inner_tid : 0;
 }
 
 /* Takes the candidates over. 0 if none of them is known by that id to the thread. */
@@ -203,12 +198,11 @@ static bool is_only_thread(const struct look *look)
 /* A wait for a child takes no timeout, so programs end it with a timer's signal. */
 static bool may_have_timer(const struct look *look)
 {
-	g_autofree char *status = read_text(PROC "/%d/status", look->pid);
 	g_autofree char *timers = read_text(PROC "/%d/timers", look->pid);
-	const char *caught = status ? strstr(status, "\nSigCgt:") : NULL;
+	struct task_status status;
 
-	return !caught || (timers && *timers) ||
-	       g_ascii_strtoull(caught + strlen("\nSigCgt:"), NULL, 16) >> (SIGALRM - 1) & 1;
+	return !proc_read_status(look->pid, &status) || !status.has_signals ||
+	       status.caught & signal_bit(SIGALRM) || (timers && *timers);
 }
 
 /* A mutex can change hands while one of its waiters sleeps on. */

@@ -182,11 +182,9 @@ bool look_take(struct look *look, size_t stack_size, int64_t patience_us)
 
 uint64_t look_count_sleeps(const struct look *look)
 {
-	static const char field[] = "\nvoluntary_ctxt_switches:";
-	g_autofree char *status = read_text(PROC "/%d/task/%d/status", look->pid, look->tid);
-	const char *count = status ? strstr(status, field) : NULL;
+	struct task_status status;
 
-	return count ? g_ascii_strtoull(count + strlen(field), NULL, 10) : 0;
+	return proc_read_status(look->tid, &status) ? status.sleep_count : 0;
 }
 
 void look_fini(struct look *look)

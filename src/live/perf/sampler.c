@@ -406,6 +406,7 @@ const struct sampler_kind perf_sampler = {
 	.name = "perf",
 	.size = sizeof(struct perf_sampler),
 	.unknown_word = unknown_word,
+	.needs_events = true,
 	.start = start,
 	.begin = begin,
 	.stop = stop,

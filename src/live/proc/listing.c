@@ -1,5 +1,6 @@
 #include "live/proc/listing.h"
 
+#include "live/proc/maps.h"
 #include "live/proc/processes.h"
 #include "symbols/host_ids.h"
 
@@ -22,8 +23,14 @@ void listing_fini(struct listing *listing)
 	g_hash_table_unref(listing->build_ids);
 }
 
+void listing_forget_files(struct listing *listing)
+{
+	g_hash_table_remove_all(listing->build_ids);
+}
+
 void listing_add(const struct listing *listing, struct record_body body)
 {
+	body.origin = listing->origin;
 	(void)!record_encode(listing->attr, &body, (struct packer){ .out = listing->out });
 }
 
@@ -59,52 +66,25 @@ static struct build_id find_build_id(const struct listing *listing, const char *
 	return id;
 }
 
-static uint64_t take_number(char **text, unsigned base)
+void listing_add_code(const struct listing *listing, struct mmap_record map, pid_t tid)
 {
-	uint64_t number = g_ascii_strtoull(*text, text, base);
+	g_autofree char *task = g_strdup_printf("%s/proc/%u/task/%d", listing->root, map.pid, tid);
 
-	*text += **text != '\0';
-	return number;
-}
-
-/* "55d0-55e0 r-xp 00002000 fe:01 1234   /bin/sh". False unless it is executable. */
-static bool parse_mapping(char *line, struct mmap_record *map)
-{
-	map->start = take_number(&line, 16);
-	map->length = take_number(&line, 16) - map->start;
-
-	const char *modes = strsep(&line, " ");
-
-	if (!line || strlen(modes) != strlen("r-xp") || modes[2] != 'x')
-		return false;
-	map->prot =
-		(modes[0] == 'r' ? PROT_READ : 0) | (modes[1] == 'w' ? PROT_WRITE : 0) | PROT_EXEC;
-	map->flags = modes[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	map->pgoff = take_number(&line, 16);
-	map->major = (uint32_t)take_number(&line, 16);
-	map->minor = (uint32_t)take_number(&line, 16);
-	map->inode = take_number(&line, 10);
-	line += strspn(line, " ");
-	map->path = !*line || g_str_has_prefix(line, "[anon") ? "//anon" : line;
-	return true;
+	if (map.inode && attr_has_flag(listing->attr, ATTR_BUILD_ID))
+		map.build_id = find_build_id(listing, task, &map);
+	listing_add_mapping(listing, PERF_RECORD_MISC_USER, map);
 }
 
 /* False if the thread shows none, as a main thread does once it has exited. */
 static bool add_mappings(const struct listing *listing, pid_t pid, pid_t tid)
 {
-	g_autofree char *task = g_strdup_printf("%s/proc/%d/task/%d", listing->root, pid, tid);
-	g_autofree char *text = read_text("%s/maps", task);
+	g_autofree char *text = read_text("%s/proc/%d/task/%d/maps", listing->root, pid, tid);
 	bool has_any = text && *text;
+	struct mmap_record map = { .pid = (uint32_t)pid, .tid = (uint32_t)pid };
 
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		struct mmap_record map = { .pid = (uint32_t)pid, .tid = (uint32_t)pid };
-
-		if (!parse_mapping(line, &map))
-			continue;
-		if (map.inode && attr_has_flag(listing->attr, ATTR_BUILD_ID))
-			map.build_id = find_build_id(listing, task, &map);
-		listing_add_mapping(listing, PERF_RECORD_MISC_USER, map);
-	}
+	for (char *rest = text; maps_take_line(&rest, &map);)
+		if (map.prot & PROT_EXEC)
+			listing_add_code(listing, map, tid);
 	return has_any;
 }
 
@@ -134,6 +114,17 @@ void listing_add_namespaces(const struct listing *listing, pid_t pid)
 						.tid = (uint32_t)pid,
 						.words = words_of(ids[0],
 								  sizeof ids / sizeof **ids) } });
+}
+
+void listing_add_name(const struct listing *listing, pid_t pid)
+{
+	struct task_state task;
+
+	if (proc_read_task(PROC, pid, pid, &task))
+		listing_add(listing, (struct record_body){ .type = PERF_RECORD_COMM,
+							   .comm = { .pid = (uint32_t)pid,
+								     .tid = (uint32_t)pid,
+								     .name = task.name } });
 }
 
 static void add_thread(const struct listing *listing, const char *proc, pid_t pid, pid_t tid)

@@ -1,6 +1,4 @@
-/*
- * Records for what ran before a recording began, as perf makes them: without a time, and with the
- * first event's layout.
+/* Records made from /proc, as perf makes them for what ran before, with the first event's layout.
  */
 #pragma once
 
@@ -13,15 +11,25 @@ struct listing {
 	const struct attr *attr; /* its flags say which kinds of record are wanted */
 	const char *root;        /* holds proc, sys and lib; "" but for tests */
 	GHashTable *build_ids;   /* of the files that were read, by device and inode */
+	struct origin origin;    /* of the next records; zero for what ran before */
 };
 
 void listing_init(struct listing *listing, GString *out, const struct attr *attr, const char *root);
 void listing_fini(struct listing *listing);
 
+/* Their inodes may come to hold other files. */
+void listing_forget_files(struct listing *listing);
+
 void listing_add(const struct listing *listing, struct record_body body);
 
 /* Writes MMAP2, with the build ID if there is one and the kernel's own records have them too. */
 void listing_add_mapping(const struct listing *listing, uint16_t mode, struct mmap_record map);
+
+/* The same for a line of a thread's maps, whose file it reads the build ID from. */
+void listing_add_code(const struct listing *listing, struct mmap_record map, pid_t tid);
+
+/* For a command that waits before its exec. */
+void listing_add_name(const struct listing *listing, pid_t pid);
 
 /* Its threads, namespaces and code. */
 void listing_add_process(const struct listing *listing, pid_t pid);

@@ -103,6 +103,44 @@ bool proc_read_task(const char *proc, pid_t pid, pid_t tid, struct task_state *t
 	return true;
 }
 
+/* The last word of that line, whose name is given with the newline before it. */
+static uint64_t status_field(const char *text, const char *name, unsigned base)
+{
+	const char *line = strstr(text, name);
+	const char *word = line ? strchrnul(line + 1, '\n') : NULL;
+
+	while (word && word > line && g_ascii_isxdigit(word[-1]))
+		word--;
+	return word ? g_ascii_strtoull(word, NULL, base) : 0;
+}
+
+bool proc_read_status(pid_t tid, struct task_status *status)
+{
+	g_autofree char *text = read_text(PROC "/%d/status", tid);
+
+	if (!text || !g_str_has_prefix(text, "Name:\t"))
+		return false;
+
+	const char *name = text + strlen("Name:\t");
+	pid_t inner_tid = (pid_t)status_field(text, "\nNSpid:", 10);
+
+	*status = (struct task_status){
+		.pid = (pid_t)status_field(text, "\nTgid:", 10),
+		.parent = (pid_t)status_field(text, "\nPPid:", 10),
+		.tracer = (pid_t)status_field(text, "\nTracerPid:", 10),
+		.inner_tid = inner_tid ? inner_tid : tid,
+		.ignored = status_field(text, "\nSigIgn:", 16),
+		.caught = status_field(text, "\nSigCgt:", 16),
+		.sleep_count = status_field(text, "\nvoluntary_ctxt_switches:", 10),
+		.seccomp_mode = (unsigned)status_field(text, "\nSeccomp:", 10),
+		.seccomp_filters = (unsigned)status_field(text, "\nSeccomp_filters:", 10),
+		.has_signals = strstr(text, "\nSigCgt:"),
+		.gains_no_privileges = status_field(text, "\nNoNewPrivs:", 10),
+	};
+	memcpy(status->name, name, MIN(strcspn(name, "\n"), sizeof status->name - 1));
+	return true;
+}
+
 bool proc_has_ended(const char *proc, pid_t pid)
 {
 	struct task_state task;
@@ -205,9 +243,8 @@ static bool add_process(GArray *pids, const char *word, GError **error)
 	if (!g_ascii_string_to_unsigned(word, 10, 1, INT_MAX, &id, NULL))
 		return error_set(error, ERROR_USAGE, "give a process ID, or several with commas");
 
-	g_autofree char *status = read_text(PROC "/%d/status", (int)id);
-	const char *group = status ? strstr(status, "\nTgid:") : NULL;
-	pid_t pid = group ? (pid_t)g_ascii_strtoll(group + strlen("\nTgid:"), NULL, 10) : 0;
+	struct task_status status;
+	pid_t pid = proc_read_status((pid_t)id, &status) ? status.pid : 0;
 
 	if (!pid || pid == getpid() || proc_has_ended(PROC, pid))
 		return error_set(error, ERROR_IO, "there is no process %s", word);

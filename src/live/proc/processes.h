@@ -21,6 +21,25 @@ struct task_state {
 /* False if the thread is gone. */
 bool proc_read_task(const char *proc, pid_t pid, pid_t tid, struct task_state *task);
 
+/* From a thread's `status`. What the kernel does not tell is zero. */
+struct task_status {
+	pid_t pid, parent, tracer;
+	pid_t inner_tid; /* in its own PID namespace */
+	char name[16];
+	uint64_t ignored, caught; /* a bit for each signal */
+	uint64_t sleep_count;
+	unsigned seccomp_mode, seccomp_filters;
+	bool has_signals, gains_no_privileges;
+};
+
+/* False if the thread is gone. */
+bool proc_read_status(pid_t tid, struct task_status *status);
+
+static inline uint64_t signal_bit(int number)
+{
+	return UINT64_C(1) << (number - 1) % 64;
+}
+
 /* A zombie has ended too: in some containers nobody reaps it. */
 bool proc_has_ended(const char *proc, pid_t pid);
 

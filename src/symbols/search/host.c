@@ -56,6 +56,41 @@ struct build_id host_build_id_of_file(const char *path)
 	return file ? file->build_id : (struct build_id){ 0 };
 }
 
+/* A string table shares the ends of strings, so only a symbol tells where a name begins. */
+static bool has_symbol(const struct elf_file *file, uint32_t table_type, const char *name)
+{
+	const struct elf_section *table = elf_file_section_of_type(file, table_type);
+
+	if (!table || table->header.sh_link >= file->section_count)
+		return false;
+
+	struct bytes strings = file->sections[table->header.sh_link].bytes;
+	size_t size = strlen(name) + 1;
+	Elf_Data *symbols = strings.size && memmem(strings.data, strings.size, name, size)
+				    ? elf_getdata(table->handle, NULL)
+				    : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
+		if (symbol.st_name <= strings.size - size &&
+		    memcmp(strings.data + symbol.st_name, name, size) == 0)
+			return true;
+	return false;
+}
+
+/* The full table can be large. A sanitizer's runtime, which only that shows, starts early. */
+bool host_program_links(const char *path, const char *const *names)
+{
+	OWNED(elf_file) *file = elf_file_open(path, NULL);
+	bool starts_early = elf_file_section_of_type(file, SHT_PREINIT_ARRAY);
+
+	for (; *names; names++)
+		if (has_symbol(file, SHT_DYNSYM, *names) ||
+		    (starts_early && has_symbol(file, SHT_SYMTAB, *names)))
+			return true;
+	return false;
+}
+
 GBytes *host_vdso(void)
 {
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);

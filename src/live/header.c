@@ -1,4 +1,4 @@
-#include "live/kernel/header.h"
+#include "live/header.h"
 
 #include "format/feed.h"
 
@@ -12,13 +12,13 @@ static void add_record(GString *out, struct record_body body)
 	(void)!record_encode(NULL, &body, (struct packer){ .out = out });
 }
 
-void header_add_events(const struct event_list *list, GString *out)
+void header_add_events(const GArray *attrs, GString *out)
 {
 	g_autoptr(GString) fields = g_string_new(NULL);
 	struct packer packer = { .out = fields };
 
-	for (guint i = 0; i < list->attrs->len; i++) {
-		const struct attr *attr = event_list_at(list, i);
+	for (guint i = 0; i < attrs->len; i++) {
+		const struct attr *attr = &g_array_index(attrs, struct attr, i);
 
 		g_string_truncate(fields, 0);
 		attr_encode(attr, attr_trimmed_size(attr), packer);
@@ -26,9 +26,9 @@ void header_add_events(const struct event_list *list, GString *out)
 		add_record(out, (struct record_body){ .type = RECORD_HEADER_ATTR,
 						      .tagged.bytes = bytes_of_buffer(fields) });
 	}
-	for (guint i = 0; i < list->attrs->len; i++) {
+	for (guint i = 0; i < attrs->len; i++) {
 		g_string_truncate(fields, 0);
-		packer_string(packer, event_list_at(list, i)->name);
+		packer_string(packer, g_array_index(attrs, struct attr, i).name);
 		add_record(out,
 			   (struct record_body){ .type = RECORD_EVENT_UPDATE,
 						 .tagged = { .tag = EVENT_UPDATE_NAME,
@@ -50,12 +50,12 @@ void header_add_all_threads(GString *out)
 					 .tagged.bytes = { (const uint8_t *)&map, sizeof map } });
 }
 
-struct recording *header_open(const struct event_list *list)
+struct recording *header_open(const GArray *attrs)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 	struct recording *recording = feed_begin("events", 1, false);
 
-	header_add_events(list, out);
+	header_add_events(attrs, out);
 
 	g_autoptr(GBytes) records = g_bytes_new(out->str, out->len);
 
@@ -107,7 +107,7 @@ static void add_clock(GString *out, int64_t offset_ns, struct packer packer)
 	add_feature(out, FEATURE_CLOCK_DATA, packer);
 }
 
-void header_add_features(const struct event_list *list, int64_t clock_offset_ns, GString *out)
+void header_add_features(int64_t clock_offset_ns, GString *out)
 {
 	g_autoptr(GString) fields = g_string_new(NULL);
 	struct packer packer = { .out = fields };
@@ -119,7 +119,7 @@ void header_add_features(const struct event_list *list, int64_t clock_offset_ns,
 	add_text(out, FEATURE_ARCH, host.machine, packer);
 	add_cpu_name(out, packer);
 	packer_number(packer, (uint64_t)sysconf(_SC_NPROCESSORS_CONF), sizeof(uint32_t));
-	packer_number(packer, list->load.cpus, sizeof(uint32_t));
+	packer_number(packer, (uint64_t)sysconf(_SC_NPROCESSORS_ONLN), sizeof(uint32_t));
 	add_feature(out, FEATURE_CPU_COUNT, packer);
 	packer_number(packer, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / 1024,
 		      sizeof(uint64_t));
@@ -128,10 +128,4 @@ void header_add_features(const struct event_list *list, int64_t clock_offset_ns,
 	packer_number(packer, 1, sizeof(uint32_t));
 	add_text(out, FEATURE_COMMAND_LINE, "perfdive", packer);
 	add_clock(out, clock_offset_ns, packer);
-	if (!list->tracefs)
-		return;
-	tracefs_describe(list->tracefs, list->attrs, packer);
-	packer_align(packer, 0, sizeof(uint64_t));
-	add_record(out, (struct record_body){ .type = RECORD_HEADER_TRACING_DATA,
-					      .payload = bytes_of_buffer(fields) });
 }

@@ -1,6 +1,5 @@
-#include "live/kernel/words.h"
+#include "live/sampling_words.h"
 
-#include "live/kernel/sizes.h"
 #include "live/perf_flags.h"
 
 static const struct {

@@ -1,8 +1,12 @@
-/* The part of perf record's flags that the kernel sampler follows itself. */
+/* The part of perf record's flags that perfdive's own samplers follow. */
 #pragma once
 
 #include "format/attr.h"
 #include "live/recorder.h"
+
+enum {
+	LARGEST_COPY = 65528 /* of a stack, that perf events take */
+};
 
 struct sampling_words {
 	GPtrArray *events; /* names, as given */

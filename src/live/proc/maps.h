@@ -1,0 +1,10 @@
+/* The lines of /proc/PID/maps. */
+#pragma once
+
+#include "format/record.h"
+
+/*
+ * Fills in all but the ids, and moves on to the next line; false after the last. The path points
+ * into the text, which may be NULL.
+ */
+bool maps_take_line(char **text, struct mmap_record *map);

@@ -1,0 +1,47 @@
+#include "live/timer/exemptions.h"
+
+#include "base/text.h"
+#include "live/proc/processes.h"
+#include "symbols/host_ids.h"
+
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+static bool preloads_sanitizer(pid_t pid)
+{
+	g_autofree char *environment = NULL;
+	gsize size = 0;
+
+	g_file_get_contents(text_printf(PROC "/%d/environ", pid).text, &environment, &size, NULL);
+	for (gsize at = 0; at < size; at += strlen(environment + at) + 1)
+		if (g_str_has_prefix(environment + at, "LD_PRELOAD=") &&
+		    (strstr(environment + at, "asan") || strstr(environment + at, "lsan")))
+			return true;
+	return false;
+}
+
+bool program_uses_ptrace(pid_t pid)
+{
+	static const char *const symbols[] = { "ptrace", "__asan_init", "__lsan_init",
+					       "__hwasan_init", NULL };
+	/* These are often static, or make the call without the C library. */
+	static const char *const programs[] = { "dlv", "gdb",   "gdbserver", "perfdive", "proot",
+						"rr",  "runsc", "strace",    NULL };
+	g_autofree char *link = g_strdup_printf(PROC "/%d/exe", pid);
+	g_autofree char *path = g_file_read_link(link, NULL);
+	const char *slash = path ? strrchr(path, '/') : NULL;
+
+	return (slash && g_strv_contains(programs, slash + 1)) ||
+	       host_program_links(link, symbols) || preloads_sanitizer(pid);
+}
+
+bool program_is_privileged(pid_t pid)
+{
+	g_autofree char *link = g_strdup_printf(PROC "/%d/exe", pid);
+	struct stat file;
+
+	return stat(link, &file) == 0 && ((file.st_mode & S_ISUID && file.st_uid != geteuid()) ||
+					  (file.st_mode & S_ISGID && file.st_gid != getegid()) ||
+					  getxattr(link, "security.capability", NULL, 0) > 0);
+}

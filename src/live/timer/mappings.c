@@ -1,0 +1,223 @@
+#include "live/timer/mappings.h"
+
+#include "base/text.h"
+#include "live/proc/maps.h"
+#include "live/proc/processes.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Stands for the time in which nobody knows which of two files was mapped at an address. */
+#define REPLACED_NAME "[replaced]"
+
+enum {
+	OLDEST_NS = 50000000,
+	FREE_READINGS = 8, /* for a program's start */
+	READING_PARTS = 200,
+};
+
+struct code_range {
+	struct address_range range;
+	uint64_t identity; /* of the file, and of where its start would lie */
+};
+
+struct mappings {
+	pid_t pid;
+	int sizes;    /* its statm */
+	GArray *all;  /* struct address_range */
+	GArray *code; /* struct code_range */
+	struct address_range vdso, main_stack;
+
+	uint64_t size; /* of all but its data, at the last reading */
+	uint64_t read_ns, same_size_ns, next_read_ns;
+	unsigned read_count;
+	bool replaces_code; /* it has done so before */
+};
+
+struct mappings *mappings_new(pid_t pid)
+{
+	struct mappings mappings = { .pid = pid,
+				     .sizes = task_file_open(pid, pid, "statm"),
+				     .all = g_array_new(false, false, sizeof(struct address_range)),
+				     .code = g_array_new(false, false, sizeof(struct code_range)) };
+
+	return g_memdup2(&mappings, sizeof mappings);
+}
+
+void mappings_free(struct mappings *mappings)
+{
+	if (mappings->sizes >= 0)
+		close(mappings->sizes);
+	g_array_unref(mappings->all);
+	g_array_unref(mappings->code);
+	g_free(mappings);
+}
+
+/* Its first number is the whole size, and its sixth that of the data. */
+static uint64_t read_size(const struct mappings *mappings)
+{
+	char text[128], *rest = text;
+	uint64_t numbers[6];
+
+	read_start(mappings->sizes, text, sizeof text);
+	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+		numbers[i] = g_ascii_strtoull(rest, &rest, 10);
+	return numbers[0] - numbers[5];
+}
+
+static int compare_with_range(const void *address, const void *range)
+{
+	const struct address_range *known = range;
+
+	return (*(const uint64_t *)address >= known->end) -
+	       (*(const uint64_t *)address < known->start);
+}
+
+struct address_range mappings_find(const struct mappings *mappings, uint64_t address)
+{
+	const struct address_range *found =
+		mappings->all->len ? bsearch(&address, mappings->all->data, mappings->all->len,
+					     sizeof *found, compare_with_range)
+				   : NULL;
+
+	return found ? *found : (struct address_range){ 0 };
+}
+
+struct address_range mappings_vdso(const struct mappings *mappings)
+{
+	return mappings->vdso;
+}
+
+struct address_range mappings_main_stack(const struct mappings *mappings)
+{
+	return mappings->main_stack;
+}
+
+struct reading {
+	struct mappings *mappings;
+	struct mappings_check check;
+	const struct code_range *old, *old_end; /* those that do not end before the current one */
+	uint64_t certain_ns;                    /* until when the old ones surely held */
+};
+
+static void list_at(const struct reading *reading, struct mmap_record map, uint64_t time_ns)
+{
+	struct listing *listing = reading->check.listing;
+
+	listing->origin = (struct origin){ .pid = map.pid,
+					   .tid = map.tid,
+					   .time_ns = MAX(time_ns, reading->check.earliest_ns) };
+	listing_add_code(listing, map, reading->check.tid);
+}
+
+static void take_code(struct reading *reading, struct mmap_record map)
+{
+	struct mappings *mappings = reading->mappings;
+	struct code_range code = { .range = { map.start, map.start + map.length },
+				   .identity =
+					   map.inode ? (map.inode << 32 ^ (map.start - map.pgoff)) +
+							       g_str_hash(map.path)
+						     : 0 };
+	bool is_known = false, replaces = false;
+
+	/* A file that is deleted gets another path. */
+	if (g_str_has_suffix(map.path, " (deleted)")) {
+		g_autofree char *path =
+			g_strndup(map.path, strlen(map.path) - strlen(" (deleted)"));
+
+		code.identity += (uint64_t)g_str_hash(path) - g_str_hash(map.path);
+	}
+	while (reading->old < reading->old_end && reading->old->range.end <= code.range.start)
+		reading->old++;
+	for (const struct code_range *old = reading->old;
+	     old < reading->old_end && old->range.start < code.range.end; old++) {
+		replaces |= old->identity != code.identity;
+		is_known |= old->identity == code.identity &&
+			    old->range.start <= code.range.start &&
+			    old->range.end >= code.range.end;
+	}
+	g_array_append_val(mappings->code, code);
+	mappings->replaces_code |= replaces;
+	if (replaces)
+		list_at(reading,
+			(struct mmap_record){ .pid = map.pid,
+					      .tid = map.tid,
+					      .start = map.start,
+					      .length = map.length,
+					      .prot = map.prot,
+					      .flags = map.flags,
+					      .path = REPLACED_NAME },
+			reading->certain_ns + 1);
+	if (!is_known)
+		list_at(reading, map, replaces ? reading->check.now_ns : mappings->read_ns + 1);
+}
+
+static void take_lines(struct reading *reading, char *text)
+{
+	struct mappings *mappings = reading->mappings;
+	struct mmap_record map = { .pid = (uint32_t)mappings->pid, .tid = (uint32_t)mappings->pid };
+
+	g_array_set_size(mappings->all, 0);
+	for (uint64_t last_end = 0; maps_take_line(&text, &map);
+	     last_end = map.start + map.length) {
+		struct address_range range = { map.start, map.start + map.length };
+
+		g_array_append_val(mappings->all, range);
+		if (strcmp(map.path, "[stack]") == 0)
+			mappings->main_stack = (struct address_range){ last_end, range.end };
+		if (strcmp(map.path, "[vdso]") == 0)
+			mappings->vdso = range;
+		if (map.prot & PROT_EXEC)
+			take_code(reading, map);
+	}
+}
+
+static uint64_t own_cpu_ns(void)
+{
+	struct timespec used = { 0 };
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (uint64_t)(used.tv_sec * G_USEC_PER_SEC * 1000 + used.tv_nsec);
+}
+
+static void read_all(struct mappings *mappings, struct mappings_check check, uint64_t size)
+{
+	uint64_t start_ns = own_cpu_ns();
+	g_autofree char *text = read_text(PROC "/%d/task/%d/maps", mappings->pid, check.tid);
+
+	if (!text || !*text)
+		return;
+
+	g_autoptr(GArray) old = mappings->code;
+	struct reading reading = {
+		.mappings = mappings,
+		.check = check,
+		.old = (const void *)old->data,
+		.certain_ns = size == mappings->size ? mappings->read_ns : mappings->same_size_ns,
+	};
+
+	reading.old_end = old->len ? reading.old + old->len : reading.old;
+	mappings->code = g_array_new(false, false, sizeof(struct code_range));
+	take_lines(&reading, text);
+	mappings->size = size;
+	mappings->read_ns = mappings->same_size_ns = check.now_ns;
+	if (++mappings->read_count >= FREE_READINGS)
+		mappings->next_read_ns = check.now_ns + READING_PARTS * (own_cpu_ns() - start_ns);
+}
+
+void mappings_check(struct mappings *mappings, struct mappings_check check)
+{
+	if (check.now_ns < mappings->next_read_ns)
+		return;
+
+	uint64_t size = read_size(mappings);
+	bool is_old = mappings->replaces_code || check.now_ns - mappings->read_ns >= OLDEST_NS;
+
+	if (size != mappings->size || !mappings->read_count || check.is_stale ||
+	    (check.has_run && is_old))
+		read_all(mappings, check, size);
+	else
+		mappings->same_size_ns = check.now_ns;
+}

@@ -1,0 +1,252 @@
+#include "live/timer/reports.h"
+
+#include "live/registers.h"
+#include "live/timer/mappings.h"
+#include "live/timer/stack_copy.h"
+
+#include <time.h>
+
+enum {
+	NAME_LASTS_NS = 50000000,
+	/* Deeper stacks are read only at some samples, which then stand for the others. */
+	MEAN_STACK_SIZE = 128 << 10,
+	LARGEST_BACKLOG = 128 << 20,
+	WORD = sizeof(uint64_t),
+};
+
+void reports_init(struct reports *reports, int socket, const struct attr *attr,
+		  int64_t clock_offset_ns)
+{
+	*reports = (struct reports){
+		.channel = { .socket = socket,
+			     .records = g_string_new(NULL),
+			     .unsent = g_string_new(NULL) },
+		.clock_offset_ns = clock_offset_ns,
+		.random = g_rand_new_with_seed((guint32)g_get_monotonic_time()),
+		.stack = g_string_new(NULL),
+	};
+	listing_init(&reports->listing, reports->channel.records, attr, "");
+}
+
+static uint64_t read_clock_ns(clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	clock_gettime(clock, &time);
+	return (uint64_t)(time.tv_sec * G_USEC_PER_SEC * 1000 + time.tv_nsec);
+}
+
+/* No two are equal, and there is room between them for what is dated back. */
+static uint64_t next_time_ns(struct reports *reports)
+{
+	uint64_t now_ns = read_clock_ns(CLOCK_MONOTONIC) - (uint64_t)reports->clock_offset_ns;
+
+	return reports->last_ns = MAX(now_ns, reports->last_ns + 2);
+}
+
+static struct origin origin_of(const struct tracee *tracee, uint64_t time_ns)
+{
+	return (struct origin){ .pid = (uint32_t)tracee->process->pid,
+				.tid = (uint32_t)tracee->tid,
+				.time_ns = time_ns };
+}
+
+static void add(struct reports *reports, struct origin origin, struct record_body body)
+{
+	reports->listing.origin = origin;
+	if (!reports->has_ended)
+		listing_add(&reports->listing, body);
+}
+
+static void add_name(struct reports *reports, struct tracee *tracee, const char *name,
+		     uint64_t time_ns, uint16_t misc)
+{
+	struct origin origin = origin_of(tracee, time_ns);
+
+	g_strlcpy(tracee->name, name, sizeof tracee->name);
+	tracee->named_ns = time_ns;
+	add(reports, origin,
+	    (struct record_body){ .type = PERF_RECORD_COMM,
+				  .misc = misc,
+				  .comm = { .pid = origin.pid, .tid = origin.tid, .name = name } });
+}
+
+static void add_task(struct reports *reports, const struct tracee *tracee, uint32_t type,
+		     pid_t parent)
+{
+	struct origin origin = origin_of(tracee, next_time_ns(reports));
+
+	add(reports, origin,
+	    (struct record_body){ .type = type,
+				  .task = { .pid = origin.pid,
+					    .ppid = (uint32_t)parent,
+					    .tid = origin.tid,
+					    .ptid = (uint32_t)parent,
+					    .time_ns = origin.time_ns } });
+}
+
+static void check_mappings(struct reports *reports, const struct tracee *tracee,
+			   struct mappings_check check)
+{
+	check.listing = &reports->listing;
+	check.tid = tracee->tid;
+	check.now_ns = next_time_ns(reports);
+	check.earliest_ns = MAX(reports->round_ns, tracee->process->began_ns) + 1;
+	mappings_check(tracee->process->mappings, check);
+	if (reports->has_ended)
+		g_string_truncate(reports->channel.records, 0);
+}
+
+void report_mappings(struct reports *reports, const struct tracee *tracee)
+{
+	check_mappings(reports, tracee, (struct mappings_check){ 0 });
+}
+
+void report_cpu_time(struct reports *reports, struct traced_process *process)
+{
+	clockid_t clock;
+	uint64_t used_ns =
+		clock_getcpuclockid(process->pid, &clock) == 0 ? read_clock_ns(clock) : 0;
+
+	if (used_ns <= process->cpu_ns)
+		return;
+	reports->totals.cpu_ns += reports->takes_samples ? used_ns - process->cpu_ns : 0;
+	process->cpu_ns = used_ns;
+}
+
+void report_attached(struct reports *reports, struct traced_process *process)
+{
+	reports->listing.origin = (struct origin){ 0 };
+	listing_add_process(&reports->listing, process->pid);
+	report_cpu_time(reports, process);
+}
+
+void report_birth(struct reports *reports, struct tracee *tracee, const struct task_status *status)
+{
+	bool is_process = tracee->tid == status->pid;
+
+	add_task(reports, tracee, PERF_RECORD_FORK, is_process ? status->parent : status->pid);
+	if (is_process)
+		tracee->process->began_ns = reports->last_ns;
+	add_name(reports, tracee, status->name, next_time_ns(reports), 0);
+}
+
+void report_exec(struct reports *reports, struct tracee *tracee, const struct task_status *status)
+{
+	tracee->process->began_ns = next_time_ns(reports);
+	add_name(reports, tracee, status->name, tracee->process->began_ns,
+		 PERF_RECORD_MISC_COMM_EXEC);
+	listing_forget_files(&reports->listing);
+	report_mappings(reports, tracee);
+}
+
+void report_exit(struct reports *reports, const struct tracee *tracee)
+{
+	add_task(reports, tracee, PERF_RECORD_EXIT, tracee->process->pid);
+}
+
+void report_unrecorded(struct reports *reports, pid_t pid, enum unrecorded_cause cause)
+{
+	struct process_count *unrecorded = &reports->totals.unrecorded;
+	struct task_status status;
+
+	if (!proc_read_status(pid, &status) || unrecorded->count++)
+		return;
+	unrecorded->pid = (uint32_t)pid;
+	g_strlcpy(unrecorded->name, status.name, sizeof unrecorded->name);
+	reports->totals.unrecorded_cause = cause;
+}
+
+void report_name(struct reports *reports, struct tracee *tracee)
+{
+	char name[sizeof tracee->name + 1];
+
+	if (!task_file_read(tracee->process->pid, tracee->tid, "comm", name, sizeof name))
+		return;
+	*strchrnul(name, '\n') = '\0';
+	if (strcmp(name, tracee->name) != 0)
+		add_name(reports, tracee, name, MAX(tracee->named_ns, reports->round_ns) + 1, 0);
+	tracee->named_ns = next_time_ns(reports);
+}
+
+void report_take_sample(struct reports *reports, const struct tracee *tracee,
+			struct taken_sample *sample)
+{
+	if (!reports->takes_samples || reports->has_ended ||
+	    channel_backlog(&reports->channel) > LARGEST_BACKLOG) {
+		sample->weight_ns = 0;
+		return;
+	}
+	check_mappings(reports, tracee, (struct mappings_check){ .has_run = true });
+
+	size_t size = stack_copy_size(tracee, &sample->registers);
+
+	if (!size) {
+		check_mappings(reports, tracee, (struct mappings_check){ .is_stale = true });
+		size = stack_copy_size(tracee, &sample->registers);
+	}
+
+	int32_t one_in = (int32_t)(1 + size / MEAN_STACK_SIZE);
+
+	sample->time_ns = next_time_ns(reports);
+	sample->weight_ns *= g_rand_int_range(reports->random, 0, one_in) ? 0 : (uint64_t)one_in;
+	if (sample->weight_ns)
+		stack_copy_take(tracee, &sample->registers, size ? size : USUAL_STACK_COPY,
+				reports->stack);
+}
+
+/* One unused word tells a stack that ended from a copy that was too small. */
+static void add_stack(struct reports *reports, struct sample *sample)
+{
+	size_t size = reports->stack->len;
+
+	packer_zeros((struct packer){ .out = reports->stack },
+		     size && size != USUAL_STACK_COPY ? WORD : 0);
+	if (size > USUAL_STACK_COPY) {
+		channel_add(&reports->channel, MESSAGE_DEEP_STACK, sample->origin.time_ns,
+			    bytes_of_buffer(reports->stack));
+		return;
+	}
+	sample->user_stack = bytes_of_buffer(reports->stack);
+	sample->user_stack_valid = size;
+}
+
+void report_sample(struct reports *reports, struct tracee *tracee,
+		   const struct taken_sample *sample)
+{
+	uint64_t values[MOST_REGISTERS];
+	size_t count = (size_t)__builtin_popcountll(UNWIND_REGISTERS);
+	struct record_body body = {
+		.type = PERF_RECORD_SAMPLE,
+		.misc = PERF_RECORD_MISC_USER,
+		.sample = { .origin = origin_of(tracee, sample->time_ns),
+			    .ip = sample->registers.words[machine_layout.pc],
+			    .period = sample->weight_ns,
+			    .user_registers = { .abi = PERF_SAMPLE_REGS_ABI_64,
+						.mask = UNWIND_REGISTERS,
+						.values = words_of(values, count) } },
+	};
+
+	if (!sample->weight_ns)
+		return;
+	for (size_t i = 0; i < count; i++)
+		values[i] = sample->registers.words[machine_layout.sampled[i]];
+	if (tracee->sample_count++ < 2 || sample->time_ns - tracee->named_ns >= NAME_LASTS_NS)
+		report_name(reports, tracee);
+	add_stack(reports, &body.sample);
+	(void)!record_encode(reports->listing.attr, &body,
+			     (struct packer){ .out = reports->channel.records });
+	reports->totals.sampled_ns += sample->weight_ns;
+}
+
+void report_round(struct reports *reports, bool is_last)
+{
+	if (reports->has_ended)
+		return;
+	reports->round_ns = next_time_ns(reports);
+	reports->has_ended = is_last;
+	listing_forget_files(&reports->listing);
+	channel_add(&reports->channel, is_last ? MESSAGE_LAST_ROUND : MESSAGE_ROUND,
+		    reports->round_ns,
+		    (struct bytes){ (const uint8_t *)&reports->totals, sizeof reports->totals });
+}

@@ -1,0 +1,49 @@
+/* Turns what the tracer sees into the records that perf events would have given. */
+#pragma once
+
+#include "live/proc/listing.h"
+#include "live/timer/channel.h"
+#include "live/timer/tracees.h"
+
+struct reports {
+	struct channel channel;
+	struct listing listing;
+	int64_t clock_offset_ns;
+	uint64_t last_ns;  /* that was given to a record */
+	uint64_t round_ns; /* no new record may be as old */
+	bool takes_samples, has_ended;
+	struct tracer_totals totals;
+	GRand *random;
+	GString *stack;
+};
+
+void reports_init(struct reports *reports, int socket, const struct attr *attr,
+		  int64_t clock_offset_ns);
+
+/* For what ran before: its threads, its code, and the CPU time that does not count. */
+void report_attached(struct reports *reports, struct traced_process *process);
+
+void report_birth(struct reports *reports, struct tracee *tracee, const struct task_status *status);
+void report_exec(struct reports *reports, struct tracee *tracee, const struct task_status *status);
+void report_exit(struct reports *reports, const struct tracee *tracee);
+void report_unrecorded(struct reports *reports, pid_t pid, enum unrecorded_cause cause);
+
+/* These report what has changed since they were last called. */
+void report_name(struct reports *reports, struct tracee *tracee);
+void report_mappings(struct reports *reports, const struct tracee *tracee);
+void report_cpu_time(struct reports *reports, struct traced_process *process);
+
+struct taken_sample {
+	struct thread_registers registers;
+	uint64_t time_ns;
+	uint64_t weight_ns; /* 0 if it is left out */
+};
+
+/* The thread must be stopped only for the first of these two. */
+void report_take_sample(struct reports *reports, const struct tracee *tracee,
+			struct taken_sample *sample);
+void report_sample(struct reports *reports, struct tracee *tracee,
+		   const struct taken_sample *sample);
+
+/* After the last, nothing more is reported. */
+void report_round(struct reports *reports, bool is_last);

@@ -1,0 +1,355 @@
+/* The sampler that needs no perf events: it traces the targets, and takes their timers' signals. */
+#include "format/feed.h"
+#include "live/child.h"
+#include "live/deep_stacks.h"
+#include "live/group_signals.h"
+#include "live/header.h"
+#include "live/helper_process.h"
+#include "live/proc/listing.h"
+#include "live/registers.h"
+#include "live/sampling_words.h"
+#include "live/timer/channel.h"
+#include "live/timer/machine.h"
+#include "live/timer/stack_copy.h"
+#include "live/timer/tracer.h"
+#include "live/unsampled.h"
+#include "symbols/held_files.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	NS_PER_SECOND = 1000000000,
+	TIMER_FREQUENCY = 250, /* each sample stops its thread */
+	SANDBOX_TICK_NS = 10000000,
+	CATCHING_UP_US = 10000,
+	EXIT_WAIT_MS = 200,
+};
+
+struct timer_sampler {
+	struct sampler sampler;
+	GArray *attrs;
+	struct recording *header;
+	pid_t tracer;
+	int socket;
+	pthread_t reader;
+	bool has_reader;
+
+	GString *round;
+	uint64_t round_ns;
+	struct unsampled unsampled;
+};
+
+static struct timer_sampler *timer_of(struct sampler *sampler)
+{
+	return (struct timer_sampler *)sampler;
+}
+
+static const char *unknown_word(const struct recorder_options *options)
+{
+	SCOPED(sampling_words) words;
+	const char *word = sampling_words_init(&words, options);
+
+	for (guint i = 0; i < words.events->len && !word; i++)
+		if (strcmp(words.events->pdata[i], "cpu-clock") != 0)
+			word = "events other than cpu-clock";
+	return word                     ? word
+	       : options->whole_machine ? "-a"
+	       : options->syscalls      ? "--syscalls"
+	       : words.period           ? "-c"
+					: NULL;
+}
+
+/* It reports an old kernel that it is not, under this fixed date. */
+static bool is_gvisor(const struct utsname *host)
+{
+	return strstr(host->version, "Sun Jan 10 15:06:54 PST 2016") ||
+	       strstr(host->release, "gvisor");
+}
+
+/* NULL if it works here. */
+static char *explain_machine(const struct utsname *host)
+{
+	char *rest;
+	uint64_t major = g_ascii_strtoull(host->release, &rest, 10);
+	uint64_t version = 100 * major + g_ascii_strtoull(rest + (*rest != '\0'), NULL, 10);
+	unsigned oldest = machine_layout.oldest_kernel;
+
+	if (!machine_layout.word_count)
+		return g_strdup("it runs only on x86-64 and aarch64");
+	if (version < oldest && !is_gvisor(host))
+		return g_strdup_printf("before Linux %u.%u a timer can cut a system call short",
+				       oldest / 100, oldest % 100);
+	return NULL;
+}
+
+static uint64_t find_tick_ns(const struct utsname *host)
+{
+	struct timespec tick = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return is_gvisor(host) || !tick.tv_nsec ? SANDBOX_TICK_NS : (uint64_t)tick.tv_nsec;
+}
+
+static void describe(struct sampler *sampler, const struct tracer_setup *setup)
+{
+	const struct sampler_request *request = &sampler->request;
+	g_autofree char *refusal =
+		request->permissions.refusal
+			? explain_refusal(&request->permissions, TARGET_OWN, false, 0)
+			: g_strdup("--sampler kernel has them");
+
+	g_string_printf(sampler->description, "recording cpu-clock at %u Hz with timers",
+			(unsigned)(NS_PER_SECOND / setup->attr->sample_period));
+	sampler_add_limitation(sampler, "there are no kernel frames%s or rates above %u Hz: %s",
+			       request->options->waits ? ", exact waits" : "",
+			       (unsigned)(NS_PER_SECOND / setup->tick_ns), refusal);
+}
+
+static void prepare_event(struct timer_sampler *timer, struct tracer_setup *setup)
+{
+	unsigned given = setup->request->options->frequency;
+	uint64_t wanted_ns = NS_PER_SECOND / (given ? given : TIMER_FREQUENCY);
+
+	setup->ticks_per_sample =
+		(unsigned)MAX((wanted_ns + setup->tick_ns / 2) / setup->tick_ns, 1);
+
+	struct attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.name = (char *)"cpu-clock",
+		.sample_period = setup->tick_ns * setup->ticks_per_sample,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_PERIOD | STACK_COPY_FIELDS,
+		.flags = ATTR_BIT(ATTR_SAMPLE_ID_ALL) | ATTR_BIT(ATTR_USE_CLOCKID) |
+			 ATTR_BIT(ATTR_EXCLUDE_CALLCHAIN_KERNEL) | ATTR_BIT(ATTR_MMAP) |
+			 ATTR_BIT(ATTR_MMAP2) | ATTR_BIT(ATTR_COMM) | ATTR_BIT(ATTR_COMM_EXEC) |
+			 ATTR_BIT(ATTR_TASK) | ATTR_BIT(ATTR_BUILD_ID),
+		.clockid = CLOCK_MONOTONIC,
+		.sample_regs_user = UNWIND_REGISTERS,
+		.sample_stack_user = USUAL_STACK_COPY,
+	};
+
+	timer->attrs = g_array_append_val(g_array_new(false, false, sizeof attr), attr);
+	timer->header = header_open(timer->attrs);
+	timer->unsampled = (struct unsampled){ .attrs = timer->header->attrs,
+					       .period_ns = attr.sample_period };
+	setup->attr = timer->header->attrs;
+}
+
+static void add_header(struct timer_sampler *timer)
+{
+	const struct sampler_request *request = &timer->sampler.request;
+	SCOPED(listing) listing;
+
+	timer->round = g_string_new(NULL);
+	header_add_events(timer->attrs, timer->round);
+	header_add_features(request->clock_offset_ns, timer->round);
+	listing_init(&listing, timer->round, timer->header->attrs, "");
+	if (request->target == TARGET_OWN)
+		listing_add_name(&listing, request->command->pid);
+}
+
+static void take_records(struct timer_sampler *timer, struct bytes records)
+{
+	const struct sampler_request *request = &timer->sampler.request;
+	struct record_body body;
+
+	for (struct record record = { 0 }; feed_next_record(records, &record);) {
+		if (record.type == PERF_RECORD_MMAP2 &&
+		    record_decode(timer->header, &record, &body))
+			held_files_add(request->held_files, &body.mmap);
+		if (request->observer && timer->has_reader)
+			observer_note(request->observer, &record);
+	}
+	g_string_append_len(timer->round, (const char *)records.data, (gssize)records.size);
+}
+
+static void end_round(struct timer_sampler *timer, uint64_t time_ns,
+		      const struct tracer_totals *totals, bool is_last)
+{
+	struct sampler *sampler = &timer->sampler;
+	int64_t offset_ns = sampler->request.clock_offset_ns;
+	uint64_t pending_ns =
+		is_last ? 0
+			: totals->sampled_ns / 16 +
+				  (totals->cpu_ns > 0) * 8 * timer->unsampled.period_ns;
+	uint64_t start_ns = (uint64_t)(1000 * sampler->started_us - offset_ns);
+	uint64_t stop_ns = (uint64_t)(1000 * sampler->stopped_us - offset_ns);
+
+	unsampled_catch_up(&timer->unsampled, timer->round, totals->cpu_ns,
+			   totals->sampled_ns + pending_ns, MAX(timer->round_ns + 1, start_ns),
+			   sampler->stopped_us ? MIN(stop_ns, time_ns) : time_ns);
+	(void)!record_encode(NULL, &(struct record_body){ .type = RECORD_FINISHED_ROUND },
+			     (struct packer){ .out = timer->round });
+
+	size_t size = timer->round->len;
+	g_autoptr(GBytes) round = g_string_free_to_bytes(timer->round);
+
+	timer->round = g_string_sized_new(size);
+	timer->round_ns = time_ns;
+	arrivals_add_settled(sampler->arrivals, round, g_get_monotonic_time());
+	sampler->cpu_ns = totals->cpu_ns;
+	sampler->flushed_us = ((int64_t)time_ns + offset_ns) / 1000;
+	sampler->unrecorded = totals->unrecorded;
+	sampler->unrecorded_cause = totals->unrecorded_cause;
+	sampler->left_out_threads = totals->left_out_threads;
+	sampler->run_flags |= totals->left_timers ? RUN_LEFT_TIMERS : 0;
+}
+
+/* Returns its kind, or -1 if the tracer has ended. `refusal` may be NULL once it was ready. */
+static int take_message(struct timer_sampler *timer, char **refusal)
+{
+	struct message_header header;
+	g_autoptr(GBytes) payload = channel_receive(timer->socket, &header);
+	struct bytes bytes = { 0 };
+
+	if (!payload)
+		return -1;
+	bytes.data = g_bytes_get_data(payload, &bytes.size);
+	if (header.kind == MESSAGE_RECORDS)
+		take_records(timer, bytes);
+	else if (header.kind == MESSAGE_DEEP_STACK)
+		deep_stacks_add(timer->sampler.request.deep_stacks, header.time_ns,
+				g_steal_pointer(&payload));
+	else if (header.kind == MESSAGE_REFUSAL && refusal)
+		*refusal = g_strdup((const char *)bytes.data);
+	else if (header.kind >= MESSAGE_ROUND)
+		end_round(timer, header.time_ns, (const void *)bytes.data,
+			  header.kind == MESSAGE_LAST_ROUND);
+	return (int)header.kind;
+}
+
+static void *read_messages(void *argument)
+{
+	struct timer_sampler *timer = argument;
+	struct sampler *sampler = &timer->sampler;
+	int kind;
+
+	block_interrupts();
+	while ((kind = take_message(timer, NULL)) >= 0 && kind != MESSAGE_LAST_ROUND)
+		while (!sampler->stopped_us && (arrivals_are_full(sampler->arrivals) ||
+						deep_stacks_are_full(sampler->request.deep_stacks)))
+			g_usleep(CATCHING_UP_US);
+	if (kind < 0)
+		sampler->failure = g_strdup("the tracer was killed");
+	sampler->ran_out = kind >= 0 && !sampler->stopped_us;
+	sampler_end(sampler);
+	return NULL;
+}
+
+/* NULL, or why it does not trace. */
+static char *start_tracer(struct timer_sampler *timer, struct tracer_setup *setup)
+{
+	char *refusal = NULL;
+	int kind;
+
+	timer->tracer = helper_process_fork("tracer", &setup->socket);
+	if (timer->tracer == 0)
+		tracer_process_run(setup);
+	timer->socket = setup->socket;
+	if (timer->tracer < 0)
+		return g_strdup(g_strerror(errno));
+	if (setup->request->target == TARGET_OWN)
+		child_allow_tracer(setup->request->command, timer->tracer);
+	send(timer->socket, "", 1, MSG_NOSIGNAL);
+	while ((kind = take_message(timer, &refusal)) > MESSAGE_REFUSAL)
+		continue;
+	return kind < 0 ? g_strdup("a seccomp filter kills a process for ptrace or timer_create")
+			: refusal;
+}
+
+static bool refuse(const struct sampler *sampler, const char *cause, GError **error)
+{
+	const struct permissions *permissions = &sampler->request.permissions;
+	g_autofree char *first =
+		permissions->refusal ? explain_refusal(permissions, TARGET_OWN, false, 0) : NULL;
+
+	return error_set(error, ERROR_IO, "%s%sthe timer sampler cannot record this%s: %s",
+			 first ? first : "", first ? ", and " : "", first ? " either" : "", cause);
+}
+
+static bool start(struct sampler *sampler, GError **error)
+{
+	struct timer_sampler *timer = timer_of(sampler);
+	struct utsname host = { 0 };
+
+	uname(&host);
+
+	struct tracer_setup setup = { .request = &sampler->request,
+				      .tick_ns = find_tick_ns(&host) };
+	g_autofree char *cause = explain_machine(&host);
+
+	if (cause)
+		return refuse(sampler, cause, error);
+	prepare_event(timer, &setup);
+	add_header(timer);
+	cause = start_tracer(timer, &setup);
+	if (cause)
+		return refuse(sampler, cause, error);
+	describe(sampler, &setup);
+	sampler->copies_stacks = true;
+	sampler->begins_at_exec = sampler->request.target == TARGET_OWN;
+	sampler->run_flags = RUN_BY_TIMERS | RUN_COUNTS_UNSAMPLED;
+	timer->has_reader = true;
+
+	int failure = pthread_create(&timer->reader, NULL, read_messages, timer);
+
+	if (failure)
+		timer->has_reader = false;
+	return !failure ||
+	       error_set(error, ERROR_IO, "cannot start to record: %s", g_strerror(failure));
+}
+
+static void begin(struct sampler *sampler)
+{
+	sampler->started_us = g_get_monotonic_time();
+	send(timer_of(sampler)->socket, "", 1, MSG_NOSIGNAL);
+}
+
+static void stop(struct sampler *sampler)
+{
+	shutdown(timer_of(sampler)->socket, SHUT_WR);
+}
+
+/* A tracer that waits for a stuck process stays behind. */
+static void end_tracer(const struct timer_sampler *timer)
+{
+	struct pollfd end = { .fd = timer->socket, .events = POLLIN };
+	bool has_ended =
+		TEMP_FAILURE_RETRY(poll(&end, 1, EXIT_WAIT_MS)) > 0 && end.revents & POLLHUP;
+
+	close(timer->socket);
+	(void)!TEMP_FAILURE_RETRY(waitpid(timer->tracer, NULL, has_ended ? 0 : WNOHANG));
+}
+
+static void fini(struct sampler *sampler)
+{
+	struct timer_sampler *timer = timer_of(sampler);
+
+	if (timer->tracer > 0)
+		sampler_stop(sampler);
+	if (timer->has_reader)
+		pthread_join(timer->reader, NULL);
+	if (timer->tracer > 0)
+		end_tracer(timer);
+	if (timer->round)
+		g_string_free(timer->round, true);
+	g_clear_pointer(&timer->header, recording_free);
+	g_clear_pointer(&timer->attrs, g_array_unref);
+}
+
+const struct sampler_kind timer_sampler = {
+	.name = "timer",
+	.size = sizeof(struct timer_sampler),
+	.unknown_word = unknown_word,
+	.start = start,
+	.begin = begin,
+	.stop = stop,
+	.fini = fini,
+};

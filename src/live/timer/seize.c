@@ -1,0 +1,126 @@
+/* Makes the targets our tracees. That alone wakes none of their threads. */
+#include "live/timer/exemptions.h"
+#include "live/timer/state.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+static bool seize(const struct tracer_state *state, pid_t tid)
+{
+	uintptr_t options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
+			    PTRACE_O_TRACEEXIT;
+
+	if (!state->request->options->no_inherit)
+		options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+	return trace_request(PTRACE_SEIZE, tid, 0, options);
+}
+
+/* A thread that a seized one starts is seized by the kernel, and told of like any new one. */
+static bool seize_new_threads(struct tracer_state *state, pid_t pid)
+{
+	g_autoptr(GArray) tids = proc_list_threads(PROC, pid);
+	bool found = false;
+
+	for (guint i = 0; i < tids->len; i++) {
+		pid_t tid = g_array_index(tids, pid_t, i);
+		struct task_status status;
+
+		if (tracees_find(&state->tracees, tid) || !proc_read_status(tid, &status) ||
+		    !seize(state, tid))
+			continue;
+
+		struct tracee *tracee = tracees_add(&state->tracees, tid, &status);
+
+		g_strlcpy(tracee->name, status.name, sizeof tracee->name);
+		if (state->request->target != TARGET_OWN)
+			timers_want(tracee);
+		found = true;
+	}
+	return found;
+}
+
+static bool is_32_bit(pid_t pid)
+{
+	char start[EI_NIDENT] = "";
+
+	return task_file_read(pid, pid, "exe", start, sizeof start) &&
+	       start[EI_CLASS] == ELFCLASS32;
+}
+
+/* False if it is left out. */
+static bool seize_process(struct tracer_state *state, pid_t pid, enum unrecorded_cause *cause)
+{
+	struct task_status status;
+	struct tracee trial = { 0 };
+
+	if (!proc_read_status(pid, &status) || status.tracer == getpid())
+		return true;
+	tracees_update(&state->tracees, &trial, &status);
+	*cause = trial.has_filter           ? UNRECORDED_FILTERED
+		 : is_32_bit(pid)           ? UNRECORDED_32_BIT
+		 : program_uses_ptrace(pid) ? UNRECORDED_TRACER
+					    : UNRECORDED_REFUSED;
+	while (*cause == UNRECORDED_REFUSED && seize_new_threads(state, pid))
+		continue;
+
+	struct traced_process *process = tracees_find_process(&state->tracees, pid);
+
+	if (process)
+		report_attached(&state->reports, process);
+	return process || proc_has_ended(PROC, pid);
+}
+
+/* Returns whether any was new. */
+static bool seize_processes(struct tracer_state *state, GHashTable *tried)
+{
+	const struct sampler_request *request = state->request;
+	g_autoptr(GArray) pids = request->options->no_inherit
+					 ? g_array_copy((GArray *)request->pids)
+					 : proc_list_tree(PROC, request->pids, getppid());
+	guint before = state->tracees.processes.length;
+
+	for (guint i = 0; i < pids->len; i++) {
+		pid_t pid = g_array_index(pids, pid_t, i);
+		enum unrecorded_cause cause;
+
+		if (g_hash_table_add(tried, GINT_TO_POINTER(pid)) &&
+		    !seize_process(state, pid, &cause))
+			report_unrecorded(&state->reports, pid, cause);
+	}
+	return state->tracees.processes.length > before;
+}
+
+static char *explain_failure(const struct tracer_state *state, pid_t pid)
+{
+	enum unrecorded_cause cause = state->reports.totals.unrecorded_cause;
+	bool is_own = state->request->target == TARGET_OWN;
+	int scope = kernel_setting("yama/ptrace_scope");
+	struct task_status status = { 0 };
+
+	proc_read_status(pid, &status);
+	if (state->reports.totals.unrecorded.count && cause != UNRECORDED_REFUSED)
+		return g_strdup(unrecorded_cause_text(cause));
+	if (status.tracer)
+		return g_strdup_printf("process %d traces it already", status.tracer);
+	if (scope > (is_own ? 1 : 0) && !(state->request->permissions.has_sys_ptrace && scope < 3))
+		return g_strdup_printf("tracing it needs kernel.yama.ptrace_scope=%d (it is %d)%s",
+				       is_own ? 1 : 0, scope,
+				       scope == 1 ? ", or that perfdive record starts it" : "");
+	return g_strdup(is_own ? "a seccomp filter or a security module refuses ptrace"
+			       : "tracing it needs its own user, or CAP_SYS_PTRACE");
+}
+
+char *seize_targets(struct tracer_state *state)
+{
+	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+	pid_t first = g_array_index(state->request->pids, pid_t, 0);
+
+	if (state->request->target == TARGET_OWN)
+		seize_new_threads(state, first);
+	else
+		while (seize_processes(state, tried))
+			continue;
+	return state->tracees.processes.length ? NULL : explain_failure(state, first);
+}

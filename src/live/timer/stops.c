@@ -1,0 +1,408 @@
+/* What the tracer does when a thread stops. */
+#include "live/timer/exemptions.h"
+#include "live/timer/mappings.h"
+#include "live/timer/retry.h"
+#include "live/timer/second_exec.h"
+#include "live/timer/state.h"
+
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum {
+	CALL_STOP = SIGTRAP | 0x80,
+	EVENT_SHIFT = 16,
+	LARGEST_VDSO = 32768,
+	EXAMINED_THREADS = 32,
+};
+
+/* The calls that go on unharmed when they are interrupted. */
+static bool sleeps_harmlessly(const struct tracee *tracee)
+{
+	static const long calls[] = {
+		SYS_futex,    SYS_nanosleep, SYS_clock_nanosleep, SYS_ppoll,
+		SYS_pselect6, SYS_wait4,     SYS_waitid,          SYS_rt_sigsuspend,
+#ifdef SYS_poll
+		SYS_poll,     SYS_select,    SYS_pause,
+#endif
+	};
+	char text[256];
+	bool sleeps =
+		task_file_read(tracee->process->pid, tracee->tid, "syscall", text, sizeof text) &&
+		g_ascii_isdigit(*text);
+
+	for (size_t i = 0; sleeps && i < G_N_ELEMENTS(calls); i++)
+		if (calls[i] == g_ascii_strtoll(text, NULL, 10))
+			return true;
+	return false;
+}
+
+static int rate_thread(const struct tracee *tracee)
+{
+	struct task_state task;
+
+	if (tracee->is_exiting || retry_holds_thread(tracee->retry) ||
+	    !proc_read_task(PROC, tracee->process->pid, tracee->tid, &task))
+		return 0;
+	return task.state == 'D' ? 1 : task.state == 'R' ? 3 : sleeps_harmlessly(tracee) ? 4 : 2;
+}
+
+/* One that was chosen may be stuck, so the threads take turns. */
+void stops_choose_thread(struct traced_process *process)
+{
+	struct tracee *best = NULL;
+	int best_rating = 0;
+
+	for (const GList *link = process->threads.head; link; link = link->next)
+		if (((const struct tracee *)link->data)->injection)
+			return;
+	for (guint i = 0; i < MIN(process->threads.length, EXAMINED_THREADS) && best_rating < 4;
+	     i++) {
+		struct tracee *tracee = take_turn(&process->threads);
+		int rating = tracee->is_chosen ? 0 : rate_thread(tracee);
+
+		best = rating > best_rating ? tracee : best;
+		best_rating = MAX(rating, best_rating);
+	}
+	if (!best)
+		return;
+	best->is_chosen = true;
+	trace_request(PTRACE_INTERRUPT, best->tid, 0, 0);
+}
+
+static void find_call_address(struct tracer_state *state, const struct tracee *tracee)
+{
+	struct traced_process *process = tracee->process;
+	struct bytes wanted = machine_layout.instruction;
+	uint8_t code[LARGEST_VDSO];
+
+	if (!mappings_vdso(process->mappings).end)
+		report_mappings(&state->reports, tracee);
+
+	struct address_range vdso = mappings_vdso(process->mappings);
+	size_t size =
+		process_read(process, vdso.start, code, MIN(vdso.end - vdso.start, sizeof code));
+
+	for (size_t at = 0; at + wanted.size <= size && !process->call_address;
+	     at += machine_layout.alignment)
+		if (code[at] == wanted.data[0] && memcmp(code + at, wanted.data, wanted.size) == 0)
+			process->call_address = vdso.start + at;
+}
+
+static void note_unrecorded(struct tracer_state *state, struct traced_process *process,
+			    enum unrecorded_cause cause)
+{
+	if (!process->is_noted && !state->is_finishing)
+		report_unrecorded(&state->reports, process->pid, cause);
+	process->is_noted = true;
+}
+
+/* Only for a process whose one thread is stopped. */
+static void let_go(struct tracer_state *state, struct traced_process *process,
+		   enum unrecorded_cause cause)
+{
+	note_unrecorded(state, process, cause);
+	timers_leave(process);
+	process->is_let_go = true;
+}
+
+/* A filter cannot be read, so any call that the program does not make itself might be fatal. */
+static bool is_filtered(struct tracer_state *state, struct tracee *tracee)
+{
+	struct task_status status;
+
+	if (!tracee->has_free_stack && proc_read_status(tracee->tid, &status))
+		tracees_update(&state->tracees, tracee, &status);
+	if (!tracee->has_filter)
+		return false;
+	note_unrecorded(state, tracee->process, UNRECORDED_FILTERED);
+	state->reports.totals.left_timers |= timers_give_up(tracee->process);
+	return true;
+}
+
+static void begin_calls(struct tracer_state *state, struct tracee *tracee)
+{
+	struct traced_process *process = tracee->process;
+
+	if (!(process->first_sp || timers_have_work(process)) || is_filtered(state, tracee)) {
+		tracee->is_chosen = false;
+		return;
+	}
+	if (tracee->retry && (!tracee->in_call || retry_holds_thread(tracee->retry)))
+		return;
+	g_clear_pointer(&tracee->retry, g_free);
+	if (!tracee->in_call && !process->call_address)
+		find_call_address(state, tracee);
+	tracee->is_chosen =
+		!injection_begin(tracee, process->first_sp ? second_exec_plan(process->first_sp)
+							   : timers_plan(&state->timers, tracee));
+}
+
+static void forget(struct tracer_state *state, struct tracee *tracee)
+{
+	g_hash_table_remove(state->timed_waits, GINT_TO_POINTER(tracee->tid));
+	tracees_remove(&state->tracees, tracee);
+}
+
+static void detach(struct tracer_state *state, struct tracee *tracee, int signal)
+{
+	trace_request(PTRACE_DETACH, tracee->tid, 0, (uintptr_t)signal);
+	forget(state, tracee);
+}
+
+/* It may free the thread. */
+static void resume(struct tracer_state *state, struct tracee *tracee, int signal)
+{
+	bool is_busy = tracee->injection || tracee->is_chosen;
+
+	if (tracee->process->is_let_go && !is_busy) {
+		detach(state, tracee, signal);
+		return;
+	}
+	if (tracee->must_stop_again && !is_busy)
+		tracee->must_stop_again = !trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+	if (retry_deadline_us(tracee->retry) != INT64_MAX)
+		g_hash_table_add(state->timed_waits, GINT_TO_POINTER(tracee->tid));
+	tracee->in_call &= is_busy || tracee->retry;
+	tracee->has_free_stack &= tracee->in_call;
+	trace_request(is_busy || tracee->retry ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, 0,
+		      (uintptr_t)signal);
+}
+
+static void go_on(struct tracer_state *state, struct tracee *tracee)
+{
+	if (tracee->is_chosen && !tracee->injection)
+		begin_calls(state, tracee);
+	resume(state, tracee, 0);
+}
+
+static void at_call(struct tracer_state *state, struct tracee *tracee)
+{
+	tracee->in_call = !tracee->in_call;
+	if (tracee->injection)
+		injection_continue(tracee);
+	else if (tracee->retry)
+		retry_continue(tracee);
+	go_on(state, tracee);
+}
+
+static void at_timer(struct tracer_state *state, struct tracee *tracee, uint64_t weight_ns)
+{
+	struct taken_sample sample = { .weight_ns = weight_ns };
+
+	if (!registers_read(tracee->tid, &sample.registers)) {
+		resume(state, tracee, 0);
+		return;
+	}
+	report_take_sample(&state->reports, tracee, &sample);
+	retry_begin(tracee, &sample.registers);
+	/* The thread is not freed: a process that is let go has no timers. */
+	go_on(state, tracee);
+	report_sample(&state->reports, tracee, &sample);
+}
+
+static bool ignores(const struct tracee *tracee, int signal)
+{
+	uint64_t by_default = signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) |
+			      signal_bit(SIGWINCH);
+	struct task_status status;
+
+	return proc_read_status(tracee->tid, &status) && status.has_signals &&
+	       (status.ignored | (by_default & ~status.caught)) & signal_bit(signal);
+}
+
+static void at_signal(struct tracer_state *state, struct tracee *tracee, int signal)
+{
+	struct thread_registers registers;
+	siginfo_t details = { 0 };
+
+	tracee->in_call = false;
+	if (signal == TIMER_SIGNAL)
+		trace_request(PTRACE_GETSIGINFO, tracee->tid, 0, (uintptr_t)&details);
+
+	uint64_t weight_ns = timers_weigh(&state->timers, &details);
+
+	if (weight_ns && !tracee->process->is_let_go) {
+		at_timer(state, tracee, weight_ns);
+		return;
+	}
+	/* All that can be blocked is, so our own call has raised any other. */
+	if (tracee->injection && signal != SIGSTOP) {
+		injection_cancel(tracee);
+		state->reports.totals.left_timers |= timers_give_up(tracee->process);
+		signal = 0;
+	} else if (!tracee->injection && registers_read(tracee->tid, &registers) &&
+		   (tracee->retry || retry_may_be_needed(&registers))) {
+		(ignores(tracee, signal) ? retry_begin : retry_cancel)(tracee, &registers);
+	}
+	resume(state, tracee, weight_ns ? 0 : signal);
+}
+
+/* A stopped process gets its timers when it goes on, but must lose them at once. */
+static void at_group_stop(struct tracer_state *state, struct tracee *tracee)
+{
+	struct thread_registers registers;
+	bool must_work = tracee->is_chosen && tracee->process->is_leaving;
+
+	if (must_work && !tracee->injection)
+		begin_calls(state, tracee);
+	tracee->must_stop_again =
+		tracee->injection ||
+		(must_work && tracee->is_chosen && !retry_holds_thread(tracee->retry) &&
+		 registers_read(tracee->tid, &registers) && is_about_to_call(tracee, &registers));
+	if (tracee->must_stop_again)
+		resume(state, tracee, 0);
+	else
+		trace_request(PTRACE_LISTEN, tracee->tid, 0, 0);
+}
+
+static void at_trap(struct tracer_state *state, struct tracee *tracee, int signal)
+{
+	struct thread_registers registers;
+
+	tracee->in_call = false;
+	if (signal != SIGTRAP) {
+		at_group_stop(state, tracee);
+		return;
+	}
+	if (!tracee->injection && !tracee->has_free_stack &&
+	    registers_read(tracee->tid, &registers))
+		retry_begin(tracee, &registers);
+	go_on(state, tracee);
+}
+
+/* NULL if it is not to be followed. */
+static struct tracee *add_new_thread(struct tracer_state *state, pid_t tid)
+{
+	struct task_status status;
+	struct thread_registers registers;
+
+	if (!proc_read_status(tid, &status) || !registers_read(tid, &registers) ||
+	    (status.pid == tid && state->request->options->no_inherit))
+		return NULL;
+
+	const struct traced_process *parent = tracees_find_process(&state->tracees, status.parent);
+	struct tracee *tracee = tracees_add(&state->tracees, tid, &status);
+	struct traced_process *process = tracee->process;
+
+	report_birth(&state->reports, tracee, &status);
+	tracee->is_chosen = tracee->has_free_stack = true;
+	process->call_address =
+		registers.words[machine_layout.pc] - machine_layout.instruction.size;
+	if (status.pid == tid) {
+		process->ignores_for_us = parent && parent->ignores_for_us;
+		if (state->is_finishing || tracee->has_filter || process->memory < 0)
+			let_go(state, process,
+			       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_REFUSED);
+		if (process->memory < 0)
+			timers_give_up(process);
+	}
+	timers_want(tracee);
+	return tracee;
+}
+
+/* Whichever thread has called it, only the first is left. */
+static struct tracee *find_survivor(struct tracer_state *state, pid_t pid,
+				    const struct task_status *status)
+{
+	struct tracee *first = tracees_find(&state->tracees, pid);
+
+	first = first ? first : tracees_add(&state->tracees, pid, status);
+	while (first->process->threads.length > 1) {
+		struct tracee *other = take_turn(&first->process->threads);
+
+		if (other == first)
+			continue;
+		report_exit(&state->reports, other);
+		forget(state, other);
+	}
+	return first;
+}
+
+static bool has_lost_privilege(const struct tracer_state *state, const struct tracee *tracee,
+			       const struct task_status *status)
+{
+	return !status->gains_no_privileges && !tracee->has_filter &&
+	       (tracee->process->memory < 0 || (!state->request->permissions.has_sys_ptrace &&
+						program_is_privileged(tracee->tid)));
+}
+
+static void at_exec(struct tracer_state *state, pid_t pid)
+{
+	struct task_status status = { .pid = pid };
+	struct thread_registers registers;
+
+	proc_read_status(pid, &status);
+
+	struct tracee *tracee = find_survivor(state, pid, &status);
+	struct traced_process *process = tracee->process;
+	bool is_64_bit = registers_read(pid, &registers);
+
+	tracees_note_exec(&state->tracees, tracee, &status);
+	report_exec(&state->reports, tracee, &status);
+	state->should_send = true;
+	if (!is_64_bit) {
+		let_go(state, process, UNRECORDED_32_BIT);
+	} else if (has_lost_privilege(state, tracee, &status)) {
+		let_go(state, process, UNRECORDED_PRIVILEGED);
+		process->first_sp = registers.words[machine_layout.sp];
+	} else if (state->is_finishing || process->memory < 0) {
+		let_go(state, process, UNRECORDED_REFUSED);
+	} else if (tracee->has_filter || program_uses_ptrace(pid)) {
+		let_go(state, process,
+		       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_TRACER);
+	}
+	timers_want(tracee);
+	tracee->is_chosen = is_64_bit && (process->memory >= 0 || process->first_sp);
+	resume(state, tracee, 0);
+}
+
+/* The process's memory is still there. */
+static void at_exit(struct tracer_state *state, struct tracee *tracee)
+{
+	g_clear_pointer(&tracee->injection, injection_free);
+	tracee->is_exiting = true;
+	tracee->is_chosen = false;
+	report_name(&state->reports, tracee);
+	if (tracee->tid == tracee->process->pid || tracee->process->threads.length <= 2) {
+		report_mappings(&state->reports, tracee);
+		report_cpu_time(&state->reports, tracee->process);
+	}
+	report_exit(&state->reports, tracee);
+	trace_request(PTRACE_CONT, tracee->tid, 0, 0);
+}
+
+static void at_end(struct tracer_state *state, struct tracee *tracee)
+{
+	if (!tracee->is_exiting)
+		report_exit(&state->reports, tracee);
+	forget(state, tracee);
+}
+
+void stops_handle(struct tracer_state *state, pid_t tid, int status)
+{
+	struct tracee *tracee = tracees_find(&state->tracees, tid);
+	int event = status >> EVENT_SHIFT, signal = WSTOPSIG(status);
+
+	if (!WIFSTOPPED(status)) {
+		if (tracee)
+			at_end(state, tracee);
+	} else if (event == PTRACE_EVENT_EXEC) {
+		at_exec(state, tid);
+	} else if (!tracee &&
+		   (event != PTRACE_EVENT_STOP || !(tracee = add_new_thread(state, tid)))) {
+		trace_request(PTRACE_DETACH, tid, 0, event ? 0 : (uintptr_t)signal);
+	} else if (event == PTRACE_EVENT_STOP) {
+		at_trap(state, tracee, signal);
+	} else if (event == PTRACE_EVENT_EXIT) {
+		at_exit(state, tracee);
+	} else if (event) {
+		if (event != PTRACE_EVENT_CLONE)
+			tracees_note_fork(&state->tracees, tracee);
+		resume(state, tracee, 0);
+	} else if (signal == CALL_STOP) {
+		at_call(state, tracee);
+	} else {
+		at_signal(state, tracee, signal);
+	}
+}

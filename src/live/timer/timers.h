@@ -1,0 +1,46 @@
+/*
+ * Gives each thread a timer on its own CPU clock, and takes the timers away again. Only a process
+ * itself can do that, so one of its threads makes the calls.
+ */
+#pragma once
+
+#include "live/timer/injection.h"
+
+#include <signal.h>
+
+/*
+ * glibc, musl and Go keep this signal for themselves. So a program can neither block it nor wait
+ * for it, and their handlers drop one that they did not send. Where there is no handler, it is set
+ * to be ignored, so that the process outlives a tracer that is killed.
+ */
+enum {
+	TIMER_SIGNAL = 33
+};
+
+struct timers {
+	struct tracees *tracees;
+	uint64_t tick_ns;
+	unsigned ticks_per_sample;
+	unsigned next_phase;
+	uint32_t failures; /* threads that got no timer */
+};
+
+/* The CPU time that a signal stands for; 0 if it is not from one of our timers. */
+uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal);
+
+/* Notes that a thread needs a timer. */
+void timers_want(struct tracee *tracee);
+
+/* Notes that the process is to lose its timers. */
+void timers_leave(struct traced_process *process);
+
+bool timers_have_work(const struct traced_process *process);
+
+/* Forgets that work. Returns whether timers are left behind. */
+bool timers_give_up(struct traced_process *process);
+
+/* The plan does all of the process's work. */
+struct injection_plan timers_plan(struct timers *timers, const struct tracee *tracee);
+
+/* Whether this process may make the calls of a plan. A seccomp filter may kill it for trying. */
+bool timers_are_allowed(void);

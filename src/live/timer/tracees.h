@@ -1,0 +1,92 @@
+/* The threads and processes that the tracer follows. */
+#pragma once
+
+#include "live/proc/processes.h"
+#include "live/timer/machine.h"
+
+enum {
+	NO_TIMER = -1
+};
+
+struct traced_process {
+	pid_t pid;
+	GQueue threads;
+	GList link;
+	int memory;            /* its /proc/PID/mem; negative if that is refused */
+	uint64_t call_address; /* of a system call instruction; 0 if none is known */
+	struct mappings *mappings;
+	uint64_t began_ns; /* at its fork or exec; 0 if that was before */
+	uint64_t cpu_ns;   /* when it was last read */
+	bool is_noted;     /* as one that is not recorded */
+
+	GArray *unarmed;      /* pid_t: threads that are to get a timer */
+	GArray *stale_timers; /* int: to delete */
+	bool signal_is_safe;  /* it would survive that of the timers */
+	bool ignores_for_us;  /* that signal, whose action was the default */
+	bool must_reset_signal;
+	bool is_leaving;   /* it is to lose its timers, and gets no more */
+	bool is_let_go;    /* and then to be traced no longer */
+	uint64_t first_sp; /* of its program, if it is to repeat the exec untraced; else 0 */
+};
+
+struct tracee {
+	pid_t tid, inner_tid;
+	struct traced_process *process;
+	GList in_process, in_turn;
+	char name[16];
+	uint64_t named_ns; /* when that was read */
+	unsigned sample_count;
+	int timer;
+	bool has_filter; /* of seccomp, beyond ours */
+	bool is_exiting, has_forked;
+
+	bool in_call;         /* between the two stops of a system call */
+	bool is_chosen;       /* to make its process's calls, at the first stop that allows it */
+	bool has_free_stack;  /* nothing lies below its stack pointer */
+	bool must_stop_again; /* it was taken out of a group stop */
+	struct injection *injection;
+	struct retry *retry;
+
+	/* When it was first found in its latest sleep, and its turns on a CPU by then. */
+	int64_t asleep_since_us;
+	uint64_t turns;
+	uint64_t handled_sp; /* at the last call that a signal's handler interrupted */
+};
+
+struct tracees {
+	GHashTable *by_tid, *by_pid;
+	GQueue processes; /* these three in the order in which they are looked at */
+	GQueue forkers, other_threads;
+	struct task_status own_status;
+};
+
+void tracees_init(struct tracees *tracees);
+
+struct tracee *tracees_find(const struct tracees *tracees, pid_t tid);
+struct traced_process *tracees_find_process(const struct tracees *tracees, pid_t pid);
+
+/* Adds its process too, if that is new. */
+struct tracee *tracees_add(struct tracees *tracees, pid_t tid, const struct task_status *status);
+
+/* Its timer becomes stale. A process goes with its last thread. */
+void tracees_remove(struct tracees *tracees, struct tracee *tracee);
+
+void tracees_note_fork(struct tracees *tracees, struct tracee *tracee);
+
+/* Forgets all that an exec ends. The thread must be the only one left. */
+void tracees_note_exec(struct tracees *tracees, struct tracee *tracee,
+		       const struct task_status *status);
+
+void tracees_update(const struct tracees *tracees, struct tracee *tracee,
+		    const struct task_status *status);
+
+/* Returns the first of a queue, and makes it the last. */
+void *take_turn(GQueue *queue);
+
+/* Returns how many bytes it got. */
+size_t process_read(const struct traced_process *process, uint64_t address, void *to, size_t size);
+bool process_write(const struct traced_process *process, uint64_t address, const void *from,
+		   size_t size);
+void process_open_memory(struct traced_process *process, pid_t tid);
+
+bool process_has_call_at(const struct traced_process *process, uint64_t address);
