@@ -172,7 +172,7 @@ void report_name(struct reports *reports, struct tracee *tracee)
 void report_take_sample(struct reports *reports, const struct tracee *tracee,
 			struct taken_sample *sample)
 {
-	if (!reports->takes_samples || reports->has_ended ||
+	if (!reports->takes_samples || tracee->process->is_leaving ||
 	    channel_backlog(&reports->channel) > LARGEST_BACKLOG) {
 		sample->weight_ns = 0;
 		return;
@@ -227,8 +227,6 @@ void report_sample(struct reports *reports, struct tracee *tracee,
 						.values = words_of(values, count) } },
 	};
 
-	if (!sample->weight_ns)
-		return;
 	for (size_t i = 0; i < count; i++)
 		values[i] = sample->registers.words[machine_layout.sampled[i]];
 	if (tracee->sample_count++ < 2 || sample->time_ns - tracee->named_ns >= NAME_LASTS_NS)

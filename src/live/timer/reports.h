@@ -39,7 +39,7 @@ struct taken_sample {
 	uint64_t weight_ns; /* 0 if it is left out */
 };
 
-/* The thread must be stopped only for the first of these two. */
+/* The thread must be stopped only for the first of these two. The second needs a weight. */
 void report_take_sample(struct reports *reports, const struct tracee *tracee,
 			struct taken_sample *sample);
 void report_sample(struct reports *reports, struct tracee *tracee,

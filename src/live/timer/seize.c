@@ -32,8 +32,11 @@ static bool seize_new_threads(struct tracer_state *state, pid_t pid)
 			continue;
 
 		struct tracee *tracee = tracees_add(&state->tracees, tid, &status);
+		g_autoptr(GArray) children = proc_list_children(pid, tid);
 
 		g_strlcpy(tracee->name, status.name, sizeof tracee->name);
+		if (children->len)
+			tracees_note_fork(&state->tracees, tracee);
 		if (state->request->target != TARGET_OWN)
 			timers_want(tracee);
 		found = true;

@@ -21,5 +21,8 @@ void stops_handle(struct tracer_state *state, pid_t tid, int status);
 /* Has some thread of the process make its calls, unless one is at that. */
 void stops_choose_thread(struct traced_process *process);
 
+/* Stops the threads that cannot be left to the tracer's exit, so that they are detached. */
+void stops_interrupt_parents(const struct traced_process *process);
+
 /* Seizes the targets. Returns NULL, or why it could seize none. */
 char *seize_targets(struct tracer_state *state);

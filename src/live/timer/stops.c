@@ -47,6 +47,18 @@ static int rate_thread(const struct tracee *tracee)
 	return task.state == 'D' ? 1 : task.state == 'R' ? 3 : sleeps_harmlessly(tracee) ? 4 : 2;
 }
 
+/* A child's end is a signal to the thread that started it. */
+void stops_interrupt_parents(const struct traced_process *process)
+{
+	for (const GList *link = process->threads.head; link; link = link->next) {
+		struct tracee *tracee = link->data;
+
+		tracee->must_detach |= tracee->has_forked;
+		if (tracee->must_detach && !tracee->injection && !retry_holds_thread(tracee->retry))
+			trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+	}
+}
+
 /* One that was chosen may be stuck, so the threads take turns. */
 void stops_choose_thread(struct traced_process *process)
 {
@@ -144,23 +156,38 @@ static void forget(struct tracer_state *state, struct tracee *tracee)
 	tracees_remove(&state->tracees, tracee);
 }
 
+/* To the recording, the thread has ended. */
 static void detach(struct tracer_state *state, struct tracee *tracee, int signal)
 {
+	report_exit(&state->reports, tracee);
 	trace_request(PTRACE_DETACH, tracee->tid, 0, (uintptr_t)signal);
 	forget(state, tracee);
+}
+
+/*
+ * Tracing may have queued a signal that the thread ignores, which would interrupt its next call
+ * with nobody left to resume that. Outside a call, it takes such a signal first.
+ */
+static bool is_ready_to_leave(const struct tracee *tracee)
+{
+	return tracee->process->is_let_go ||
+	       (!tracee->in_call && !retry_holds_thread(tracee->retry) && !tracee->must_stop_again);
 }
 
 /* It may free the thread. */
 static void resume(struct tracer_state *state, struct tracee *tracee, int signal)
 {
 	bool is_busy = tracee->injection || tracee->is_chosen;
+	bool leaves = tracee->process->is_leaving && !is_busy && !timers_have_work(tracee->process);
 
-	if (tracee->process->is_let_go && !is_busy) {
+	if (leaves && is_ready_to_leave(tracee)) {
 		detach(state, tracee, signal);
 		return;
 	}
-	if (tracee->must_stop_again && !is_busy)
-		tracee->must_stop_again = !trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+	if (!is_busy && (tracee->must_stop_again || (leaves && !retry_holds_thread(tracee->retry))))
+		trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+	tracee->must_stop_again &= is_busy;
+	tracee->must_detach |= tracee->process->is_leaving;
 	if (retry_deadline_us(tracee->retry) != INT64_MAX)
 		g_hash_table_add(state->timed_waits, GINT_TO_POINTER(tracee->tid));
 	tracee->in_call &= is_busy || tracee->retry;
@@ -179,10 +206,13 @@ static void go_on(struct tracer_state *state, struct tracee *tracee)
 static void at_call(struct tracer_state *state, struct tracee *tracee)
 {
 	tracee->in_call = !tracee->in_call;
-	if (tracee->injection)
+	if (tracee->injection) {
 		injection_continue(tracee);
-	else if (tracee->retry)
+		if (!tracee->injection && state->is_finishing)
+			stops_interrupt_parents(tracee->process);
+	} else if (tracee->retry) {
 		retry_continue(tracee);
+	}
 	go_on(state, tracee);
 }
 
@@ -196,9 +226,10 @@ static void at_timer(struct tracer_state *state, struct tracee *tracee, uint64_t
 	}
 	report_take_sample(&state->reports, tracee, &sample);
 	retry_begin(tracee, &sample.registers);
-	/* The thread is not freed: a process that is let go has no timers. */
 	go_on(state, tracee);
-	report_sample(&state->reports, tracee, &sample);
+	/* Only a thread whose sample is left out can have been freed. */
+	if (sample.weight_ns)
+		report_sample(&state->reports, tracee, &sample);
 }
 
 static bool ignores(const struct tracee *tracee, int signal)
@@ -222,7 +253,7 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 
 	uint64_t weight_ns = timers_weigh(&state->timers, &details);
 
-	if (weight_ns && !tracee->process->is_let_go) {
+	if (weight_ns) {
 		at_timer(state, tracee, weight_ns);
 		return;
 	}
@@ -235,7 +266,7 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 		   (tracee->retry || retry_may_be_needed(&registers))) {
 		(ignores(tracee, signal) ? retry_begin : retry_cancel)(tracee, &registers);
 	}
-	resume(state, tracee, weight_ns ? 0 : signal);
+	resume(state, tracee, signal);
 }
 
 /* A stopped process gets its timers when it goes on, but must lose them at once. */
@@ -250,7 +281,9 @@ static void at_group_stop(struct tracer_state *state, struct tracee *tracee)
 		tracee->injection ||
 		(must_work && tracee->is_chosen && !retry_holds_thread(tracee->retry) &&
 		 registers_read(tracee->tid, &registers) && is_about_to_call(tracee, &registers));
-	if (tracee->must_stop_again)
+	if (tracee->must_stop_again ||
+	    (tracee->process->is_leaving && !timers_have_work(tracee->process) &&
+	     !retry_holds_thread(tracee->retry)))
 		resume(state, tracee, 0);
 	else
 		trace_request(PTRACE_LISTEN, tracee->tid, 0, 0);
@@ -278,7 +311,7 @@ static struct tracee *add_new_thread(struct tracer_state *state, pid_t tid)
 	struct thread_registers registers;
 
 	if (!proc_read_status(tid, &status) || !registers_read(tid, &registers) ||
-	    (status.pid == tid && state->request->options->no_inherit))
+	    (status.pid == tid ? state->request->options->no_inherit : state->is_finishing))
 		return NULL;
 
 	const struct traced_process *parent = tracees_find_process(&state->tracees, status.parent);
@@ -357,6 +390,14 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 	resume(state, tracee, 0);
 }
 
+static void at_fork(struct tracer_state *state, struct tracee *tracee, bool is_process)
+{
+	tracee->in_call = true;
+	if (is_process)
+		tracees_note_fork(&state->tracees, tracee);
+	resume(state, tracee, 0);
+}
+
 /* The process's memory is still there. */
 static void at_exit(struct tracer_state *state, struct tracee *tracee)
 {
@@ -397,9 +438,7 @@ void stops_handle(struct tracer_state *state, pid_t tid, int status)
 	} else if (event == PTRACE_EVENT_EXIT) {
 		at_exit(state, tracee);
 	} else if (event) {
-		if (event != PTRACE_EVENT_CLONE)
-			tracees_note_fork(&state->tracees, tracee);
-		resume(state, tracee, 0);
+		at_fork(state, tracee, event != PTRACE_EVENT_CLONE);
 	} else if (signal == CALL_STOP) {
 		at_call(state, tracee);
 	} else {

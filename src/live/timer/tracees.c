@@ -129,7 +129,7 @@ void tracees_note_exec(struct tracees *tracees, struct tracee *tracee,
 	tracee->in_call = tracee->has_free_stack = true;
 	g_array_set_size(process->unarmed, 0);
 	g_array_set_size(process->stale_timers, 0);
-	process->signal_is_safe = process->is_noted = false;
+	process->signal_is_safe = false;
 	process->call_address = 0;
 	process_open_memory(process, tracee->tid);
 	mappings_free(process->mappings);

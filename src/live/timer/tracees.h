@@ -44,6 +44,7 @@ struct tracee {
 	bool is_chosen;       /* to make its process's calls, at the first stop that allows it */
 	bool has_free_stack;  /* nothing lies below its stack pointer */
 	bool must_stop_again; /* it was taken out of a group stop */
+	bool must_detach;     /* at a stop, before the tracer may exit */
 	struct injection *injection;
 	struct retry *retry;
 

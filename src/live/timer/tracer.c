@@ -120,6 +120,8 @@ static void choose_threads(struct tracer_loop *loop, int64_t now_us)
 	for (const GList *link = loop->state.tracees.processes.head; link; link = link->next)
 		if (timers_have_work(link->data))
 			stops_choose_thread(link->data);
+		else if (loop->state.is_finishing)
+			stops_interrupt_parents(link->data);
 	loop->next_choice_us = now_us + CHOOSING_US;
 }
 
@@ -130,7 +132,8 @@ static bool has_work(const struct traced_process *process)
 
 		if (!tracee->is_exiting &&
 		    (tracee->injection || retry_holds_thread(tracee->retry) ||
-		     (tracee->is_chosen && process->is_leaving) || timers_have_work(process)))
+		     tracee->must_detach || (tracee->has_forked && process->is_leaving) ||
+		     timers_have_work(process)))
 			return true;
 	}
 	return false;
