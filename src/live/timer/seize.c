@@ -35,8 +35,9 @@ static bool seize_new_threads(struct tracer_state *state, pid_t pid)
 		g_autoptr(GArray) children = proc_list_children(pid, tid);
 
 		g_strlcpy(tracee->name, status.name, sizeof tracee->name);
-		if (children->len)
-			tracees_note_fork(&state->tracees, tracee);
+		for (guint at = 0; at < children->len; at++)
+			tracees_note_fork(&state->tracees, tracee,
+					  g_array_index(children, pid_t, at));
 		if (state->request->target != TARGET_OWN)
 			timers_want(tracee);
 		found = true;

@@ -160,6 +160,7 @@ static void forget(struct tracer_state *state, struct tracee *tracee)
 static void detach(struct tracer_state *state, struct tracee *tracee, int signal)
 {
 	report_exit(&state->reports, tracee);
+	tracees_take_forker(&state->tracees, tracee->tid);
 	trace_request(PTRACE_DETACH, tracee->tid, 0, (uintptr_t)signal);
 	forget(state, tracee);
 }
@@ -392,9 +393,11 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 
 static void at_fork(struct tracer_state *state, struct tracee *tracee, bool is_process)
 {
+	unsigned long child;
+
 	tracee->in_call = true;
-	if (is_process)
-		tracees_note_fork(&state->tracees, tracee);
+	if (is_process && trace_request(PTRACE_GETEVENTMSG, tracee->tid, 0, (uintptr_t)&child))
+		tracees_note_fork(&state->tracees, tracee, (pid_t)child);
 	resume(state, tracee, 0);
 }
 

@@ -10,7 +10,8 @@
 void tracees_init(struct tracees *tracees)
 {
 	*tracees = (struct tracees){ .by_tid = g_hash_table_new(NULL, NULL),
-				     .by_pid = g_hash_table_new(NULL, NULL) };
+				     .by_pid = g_hash_table_new(NULL, NULL),
+				     .forker_of = g_hash_table_new(NULL, NULL) };
 	proc_read_status(getpid(), &tracees->own_status);
 }
 
@@ -109,8 +110,18 @@ void tracees_remove(struct tracees *tracees, struct tracee *tracee)
 		remove_process(tracees, process);
 }
 
-void tracees_note_fork(struct tracees *tracees, struct tracee *tracee)
+struct tracee *tracees_take_forker(struct tracees *tracees, pid_t child)
 {
+	void *tid = NULL;
+
+	g_hash_table_steal_extended(tracees->forker_of, GINT_TO_POINTER(child), NULL, &tid);
+	return tracees_find(tracees, GPOINTER_TO_INT(tid));
+}
+
+void tracees_note_fork(struct tracees *tracees, struct tracee *tracee, pid_t child)
+{
+	g_hash_table_insert(tracees->forker_of, GINT_TO_POINTER(child),
+			    GINT_TO_POINTER(tracee->tid));
 	g_queue_unlink(tracee->has_forked ? &tracees->forkers : &tracees->other_threads,
 		       &tracee->in_turn);
 	g_queue_push_head_link(&tracees->forkers, &tracee->in_turn);

@@ -56,7 +56,8 @@ struct tracee {
 
 struct tracees {
 	GHashTable *by_tid, *by_pid;
-	GQueue processes; /* these three in the order in which they are looked at */
+	GHashTable *forker_of; /* the tid, by a child's pid */
+	GQueue processes;      /* these three in the order in which they are looked at */
 	GQueue forkers, other_threads;
 	struct task_status own_status;
 };
@@ -72,7 +73,10 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid, const struct task
 /* Its timer becomes stale. A process goes with its last thread. */
 void tracees_remove(struct tracees *tracees, struct tracee *tracee);
 
-void tracees_note_fork(struct tracees *tracees, struct tracee *tracee);
+void tracees_note_fork(struct tracees *tracees, struct tracee *tracee, pid_t child);
+
+/* Forgets the child. NULL if that thread is gone. */
+struct tracee *tracees_take_forker(struct tracees *tracees, pid_t child);
 
 /* Forgets all that an exec ends. The thread must be the only one left. */
 void tracees_note_exec(struct tracees *tracees, struct tracee *tracee,

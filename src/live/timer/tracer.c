@@ -16,6 +16,7 @@ enum {
 	PASS_US = 20000,
 	PASSES_PER_ROUND = 5,
 	SENT_SIZE = 64 << 10,
+	STOPS_BEFORE_REAPING = 256,
 
 	/* How many of each a pass looks at. */
 	PROCESSES_PER_PASS = 8,
@@ -227,16 +228,67 @@ static void do_chores(struct tracer_loop *loop)
 	state->should_send = true;
 }
 
+/* The thread that has something to tell, or 0. It sets errno if there is no thread at all. */
+static pid_t find_news(int flags, bool *has_ended)
+{
+	siginfo_t news = { 0 };
+
+	waitid(P_ALL, 0, &news, flags | WNOWAIT | __WALL);
+	*has_ended = news.si_code != CLD_TRAPPED && news.si_code != CLD_STOPPED;
+	return news.si_pid;
+}
+
+static void take_news(struct tracer_state *state, pid_t tid, pid_t then_interrupted)
+{
+	int status;
+	bool has_status = waitpid(tid, &status, __WALL | WNOHANG) == tid;
+
+	if (then_interrupted)
+		trace_request(PTRACE_INTERRUPT, then_interrupted, 0, 0);
+	if (has_status)
+		stops_handle(state, tid, status);
+}
+
+/*
+ * Reaping a process sends SIGCHLD to the thread that started it, or wakes another if that one is
+ * stopped. Any thread that passes a stop can then take the signal, and the woken one would go on
+ * unseen, with EINTR. So the right thread must get it, and must stop.
+ */
+static void reap(struct tracer_state *state, pid_t tid)
+{
+	struct tracee *forker = tracees_take_forker(&state->tracees, tid);
+	bool has_ended = false;
+	pid_t stopped;
+
+	/* A child can end before its fork is told of. */
+	for (int i = 0;
+	     !forker && tracees_find_process(&state->tracees, tid) && i < STOPS_BEFORE_REAPING &&
+	     (stopped = find_news(WSTOPPED | WNOHANG, &has_ended));
+	     i++, forker = tracees_take_forker(&state->tracees, tid))
+		take_news(state, stopped, 0);
+
+	pid_t woken = forker && forker->process->threads.length > 1 ? forker->tid : 0;
+
+	if (woken)
+		take_news(state, woken, 0);
+	take_news(state, tid, woken);
+}
+
 /* False if there was none. */
 static bool handle_next_stop(struct tracer_state *state, int flags)
 {
-	int status;
-	pid_t tid = waitpid(-1, &status, __WALL | flags);
 	guint timed_count = g_hash_table_size(state->timed_waits);
+	bool has_ended;
 
-	if (tid > 0)
-		stops_handle(state, tid, status);
-	else if (tid < 0 && errno == ECHILD && !flags && !is_woken)
+	errno = 0;
+
+	pid_t tid = find_news(WEXITED | WSTOPPED | flags, &has_ended);
+
+	if (tid && has_ended)
+		reap(state, tid);
+	else if (tid)
+		take_news(state, tid, 0);
+	else if (errno == ECHILD && !flags && !is_woken)
 		pause();
 	is_woken |= g_hash_table_size(state->timed_waits) > timed_count ||
 		    (tid > 0 && !state->tracees.processes.length);
