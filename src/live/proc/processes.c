@@ -134,6 +134,7 @@ bool proc_read_status(pid_t tid, struct task_status *status)
 		.sleep_count = status_field(text, "\nvoluntary_ctxt_switches:", 10),
 		.seccomp_mode = (unsigned)status_field(text, "\nSeccomp:", 10),
 		.seccomp_filters = (unsigned)status_field(text, "\nSeccomp_filters:", 10),
+		.is_runnable = strstr(text, "\nState:\tR"),
 		.has_signals = strstr(text, "\nSigCgt:"),
 		.gains_no_privileges = status_field(text, "\nNoNewPrivs:", 10),
 	};

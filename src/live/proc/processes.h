@@ -29,7 +29,7 @@ struct task_status {
 	uint64_t ignored, caught; /* a bit for each signal */
 	uint64_t sleep_count;
 	unsigned seccomp_mode, seccomp_filters;
-	bool has_signals, gains_no_privileges;
+	bool is_runnable, has_signals, gains_no_privileges;
 };
 
 /* False if the thread is gone. */

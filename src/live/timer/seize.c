@@ -39,7 +39,7 @@ static bool seize_new_threads(struct tracer_state *state, pid_t pid)
 			tracees_note_fork(&state->tracees, tracee,
 					  g_array_index(children, pid_t, at));
 		if (state->request->target != TARGET_OWN)
-			timers_want(tracee);
+			timers_want(tracee, status.is_runnable);
 		found = true;
 	}
 	return found;

@@ -8,6 +8,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
 	CALL_STOP = SIGTRAP | 0x80,
@@ -156,10 +157,11 @@ static void forget(struct tracer_state *state, struct tracee *tracee)
 	tracees_remove(&state->tracees, tracee);
 }
 
-/* To the recording, the thread has ended. */
+/* To a recording that goes on, the thread has ended. */
 static void detach(struct tracer_state *state, struct tracee *tracee, int signal)
 {
-	report_exit(&state->reports, tracee);
+	if (!state->is_finishing)
+		report_exit(&state->reports, tracee);
 	tracees_take_forker(&state->tracees, tracee->tid);
 	trace_request(PTRACE_DETACH, tracee->tid, 0, (uintptr_t)signal);
 	forget(state, tracee);
@@ -179,7 +181,9 @@ static bool is_ready_to_leave(const struct tracee *tracee)
 static void resume(struct tracer_state *state, struct tracee *tracee, int signal)
 {
 	bool is_busy = tracee->injection || tracee->is_chosen;
-	bool leaves = tracee->process->is_leaving && !is_busy && !timers_have_work(tracee->process);
+	bool leaves =
+		!is_busy && (tracee->process->is_let_go ||
+			     (tracee->process->is_leaving && !timers_have_work(tracee->process)));
 
 	if (leaves && is_ready_to_leave(tracee)) {
 		detach(state, tracee, signal);
@@ -233,14 +237,22 @@ static void at_timer(struct tracer_state *state, struct tracee *tracee, uint64_t
 		report_sample(&state->reports, tracee, &sample);
 }
 
-static bool ignores(const struct tracee *tracee, int signal)
+static void undo_if_ignored(struct tracee *tracee, struct thread_registers registers, int signal)
 {
 	uint64_t by_default = signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) |
 			      signal_bit(SIGWINCH);
-	struct task_status status;
+	struct task_status status = { 0 };
 
-	return proc_read_status(tracee->tid, &status) && status.has_signals &&
-	       (status.ignored | (by_default & ~status.caught)) & signal_bit(signal);
+	proc_read_status(tracee->tid, &status);
+	if (status.has_signals &&
+	    (status.ignored | (by_default & ~status.caught)) & signal_bit(signal)) {
+		retry_begin(tracee, &registers);
+		return;
+	}
+	retry_cancel(tracee, &registers);
+	/* gVisor does not tell, but can decide by itself. */
+	if (!status.has_signals && registers_read(tracee->tid, &registers))
+		retry_unless_handled(tracee, registers);
 }
 
 static void at_signal(struct tracer_state *state, struct tracee *tracee, int signal)
@@ -265,7 +277,7 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 		signal = 0;
 	} else if (!tracee->injection && registers_read(tracee->tid, &registers) &&
 		   (tracee->retry || retry_may_be_needed(&registers))) {
-		(ignores(tracee, signal) ? retry_begin : retry_cancel)(tracee, &registers);
+		undo_if_ignored(tracee, registers, signal);
 	}
 	resume(state, tracee, signal);
 }
@@ -299,9 +311,14 @@ static void at_trap(struct tracer_state *state, struct tracee *tracee, int signa
 		at_group_stop(state, tracee);
 		return;
 	}
-	if (!tracee->injection && !tracee->has_free_stack &&
-	    registers_read(tracee->tid, &registers))
-		retry_begin(tracee, &registers);
+	if (!tracee->injection && registers_read(tracee->tid, &registers)) {
+		/* A new thread returns from the call that made it. */
+		if (tracee->has_free_stack)
+			tracee->process->call_address = registers.words[machine_layout.pc] -
+							machine_layout.instruction.size;
+		else
+			retry_begin(tracee, &registers);
+	}
 	go_on(state, tracee);
 }
 
@@ -309,9 +326,8 @@ static void at_trap(struct tracer_state *state, struct tracee *tracee, int signa
 static struct tracee *add_new_thread(struct tracer_state *state, pid_t tid)
 {
 	struct task_status status;
-	struct thread_registers registers;
 
-	if (!proc_read_status(tid, &status) || !registers_read(tid, &registers) ||
+	if (!proc_read_status(tid, &status) || status.tracer != getpid() ||
 	    (status.pid == tid ? state->request->options->no_inherit : state->is_finishing))
 		return NULL;
 
@@ -321,17 +337,14 @@ static struct tracee *add_new_thread(struct tracer_state *state, pid_t tid)
 
 	report_birth(&state->reports, tracee, &status);
 	tracee->is_chosen = tracee->has_free_stack = true;
-	process->call_address =
-		registers.words[machine_layout.pc] - machine_layout.instruction.size;
 	if (status.pid == tid) {
 		process->ignores_for_us = parent && parent->ignores_for_us;
 		if (state->is_finishing || tracee->has_filter || process->memory < 0)
 			let_go(state, process,
 			       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_REFUSED);
-		if (process->memory < 0)
-			timers_give_up(process);
+		tracee->is_chosen = process->memory >= 0;
 	}
-	timers_want(tracee);
+	timers_want(tracee, true);
 	return tracee;
 }
 
@@ -386,7 +399,7 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 		let_go(state, process,
 		       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_TRACER);
 	}
-	timers_want(tracee);
+	timers_want(tracee, true);
 	tracee->is_chosen = is_64_bit && (process->memory >= 0 || process->first_sp);
 	resume(state, tracee, 0);
 }
@@ -396,8 +409,12 @@ static void at_fork(struct tracer_state *state, struct tracee *tracee, bool is_p
 	unsigned long child;
 
 	tracee->in_call = true;
-	if (is_process && trace_request(PTRACE_GETEVENTMSG, tracee->tid, 0, (uintptr_t)&child))
+	if (is_process && trace_request(PTRACE_GETEVENTMSG, tracee->tid, 0, (uintptr_t)&child)) {
 		tracees_note_fork(&state->tracees, tracee, (pid_t)child);
+		/* The recording may end before the child has run. */
+		if (!tracees_find(&state->tracees, (pid_t)child))
+			add_new_thread(state, (pid_t)child);
+	}
 	resume(state, tracee, 0);
 }
 

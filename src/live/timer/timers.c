@@ -65,10 +65,12 @@ uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal)
 	return period_ns(timers) * (1 + (uint64_t)CLAMP(signal->si_overrun, 0, MOST_PERIODS - 1));
 }
 
-void timers_want(struct tracee *tracee)
+void timers_want(struct tracee *tracee, bool runs)
 {
+	GArray *unarmed = tracee->process->unarmed;
+
 	if (!tracee->process->is_leaving)
-		g_array_append_val(tracee->process->unarmed, tracee->tid);
+		g_array_insert_val(unarmed, runs ? unarmed->len : 0, tracee->tid);
 }
 
 void timers_leave(struct traced_process *process)

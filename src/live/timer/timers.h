@@ -28,8 +28,8 @@ struct timers {
 /* The CPU time that a signal stands for; 0 if it is not from one of our timers. */
 uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal);
 
-/* Notes that a thread needs a timer. */
-void timers_want(struct tracee *tracee);
+/* Notes that a thread needs a timer. Those that run get theirs first. */
+void timers_want(struct tracee *tracee, bool runs);
 
 /* Notes that the process is to lose its timers. */
 void timers_leave(struct traced_process *process);

@@ -16,6 +16,7 @@ enum {
 	PASS_US = 20000,
 	PASSES_PER_ROUND = 5,
 	SENT_SIZE = 64 << 10,
+	MANY_THREADS = 128,
 	STOPS_BEFORE_REAPING = 256,
 
 	/* How many of each a pass looks at. */
@@ -24,7 +25,7 @@ enum {
 	THREADS_PER_PASS = 2,
 
 	/* It does not keep the sampler waiting longer for a process that is stuck. */
-	LONGEST_ARMING_US = 300000,
+	LONGEST_ARMING_US = 500000,
 	LONGEST_LEAVING_US = 500000,
 	CHOOSING_US = 100000,
 };
@@ -274,6 +275,21 @@ static void reap(struct tracer_state *state, pid_t tid)
 	take_news(state, tid, woken);
 }
 
+/*
+ * A wait for any thread looks at each. Where they are many, one that makes our calls is waited for
+ * alone, until the next signal.
+ */
+static void follow_calls(struct tracer_state *state, pid_t tid)
+{
+	int status;
+
+	for (const struct tracee *tracee;
+	     !is_woken && g_hash_table_size(state->tracees.by_tid) > MANY_THREADS &&
+	     (tracee = tracees_find(&state->tracees, tid)) && tracee->injection &&
+	     waitpid(tid, &status, __WALL) == tid;)
+		stops_handle(state, tid, status);
+}
+
 /* False if there was none. */
 static bool handle_next_stop(struct tracer_state *state, int flags)
 {
@@ -290,6 +306,7 @@ static bool handle_next_stop(struct tracer_state *state, int flags)
 		take_news(state, tid, 0);
 	else if (errno == ECHILD && !flags && !is_woken)
 		pause();
+	follow_calls(state, tid);
 	is_woken |= g_hash_table_size(state->timed_waits) > timed_count ||
 		    (tid > 0 && !state->tracees.processes.length);
 	return tid > 0;
