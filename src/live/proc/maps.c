@@ -28,7 +28,13 @@ static bool parse_line(char *line, struct mmap_record *map)
 	map->minor = (uint32_t)take_number(&line, 16);
 	map->inode = take_number(&line, 10);
 	line += strspn(line, " ");
-	map->path = !*line || g_str_has_prefix(line, "[anon") ? "//anon" : line;
+
+	/* gVisor names only the data before it. */
+	bool is_vdso = !*line && map->prot & PROT_EXEC && g_strcmp0(map->path, "[vvar]") == 0;
+
+	map->path = is_vdso                                     ? "[vdso]"
+		    : !*line || g_str_has_prefix(line, "[anon") ? "//anon"
+								: line;
 	return true;
 }
 

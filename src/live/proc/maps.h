@@ -4,7 +4,7 @@
 #include "format/record.h"
 
 /*
- * Fills in all but the ids, and moves on to the next line; false after the last. The path points
- * into the text, which may be NULL.
+ * Replaces all but the ids of the line before, and moves on to the next line; false after the last.
+ * The path points into the text, which may be NULL.
  */
 bool maps_take_line(char **text, struct mmap_record *map);

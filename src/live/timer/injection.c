@@ -75,8 +75,8 @@ static void restore_registers(const struct tracee *tracee)
 	if (injection->vectors)
 		vector_state_restore(tracee->tid, injection->vectors);
 	if (injection->rseq_section)
-		process_write(tracee->process, injection->rseq_address, &injection->rseq_section,
-			      sizeof injection->rseq_section);
+		tracee_write(tracee, injection->rseq_address, &injection->rseq_section,
+			     sizeof injection->rseq_section);
 }
 
 void injection_cancel(struct tracee *tracee)

@@ -28,7 +28,7 @@ struct mappings {
 	int sizes;    /* its statm */
 	GArray *all;  /* struct address_range */
 	GArray *code; /* struct code_range */
-	struct address_range vdso, main_stack;
+	struct address_range main_stack;
 
 	uint64_t size; /* of all but its data, at the last reading */
 	uint64_t read_ns, same_size_ns, next_read_ns;
@@ -83,11 +83,6 @@ struct address_range mappings_find(const struct mappings *mappings, uint64_t add
 				   : NULL;
 
 	return found ? *found : (struct address_range){ 0 };
-}
-
-struct address_range mappings_vdso(const struct mappings *mappings)
-{
-	return mappings->vdso;
 }
 
 struct address_range mappings_main_stack(const struct mappings *mappings)
@@ -167,8 +162,6 @@ static void take_lines(struct reading *reading, char *text)
 		g_array_append_val(mappings->all, range);
 		if (strcmp(map.path, "[stack]") == 0)
 			mappings->main_stack = (struct address_range){ last_end, range.end };
-		if (strcmp(map.path, "[vdso]") == 0)
-			mappings->vdso = range;
 		if (map.prot & PROT_EXEC)
 			take_code(reading, map);
 	}

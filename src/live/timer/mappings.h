@@ -27,7 +27,6 @@ void mappings_check(struct mappings *mappings, struct mappings_check check);
 
 /* These are empty if there is none. */
 struct address_range mappings_find(const struct mappings *mappings, uint64_t address);
-struct address_range mappings_vdso(const struct mappings *mappings);
 
 /* With all the room into which it can grow. */
 struct address_range mappings_main_stack(const struct mappings *mappings);

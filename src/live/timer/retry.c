@@ -14,8 +14,7 @@
 enum {
 	CALL_EPOLL_PWAIT2 = 441,
 	CALL_IO_URING_ENTER = 426,
-	RESTART_WITHOUT_HANDLER = 514, /* ERESTARTNOHAND */
-	MEMORY_DEVICES = 1,            /* such as /dev/zero and /dev/urandom */
+	MEMORY_DEVICES = 1, /* such as /dev/zero and /dev/urandom */
 	LARGEST_TRANSFER = 0x7ffff000,
 };
 
@@ -304,14 +303,6 @@ void retry_cancel(struct tracee *tracee, const struct thread_registers *register
 	if (tracee->retry)
 		finish(tracee, -EINTR);
 	tracee->handled_sp = registers->words[machine_layout.sp];
-}
-
-void retry_unless_handled(const struct tracee *tracee, struct thread_registers registers)
-{
-	if (result_of(&registers) != -EINTR || machine_layout.forgets_calls)
-		return;
-	registers.words[machine_layout.result] = (uint64_t)-RESTART_WITHOUT_HANDLER;
-	registers_write(tracee->tid, &registers);
 }
 
 bool retry_holds_thread(const struct retry *retry)

@@ -19,10 +19,6 @@ void retry_continue(struct tracee *tracee);
 /* At a signal that the thread does notice: its call ends as it would have. */
 void retry_cancel(struct tracee *tracee, const struct thread_registers *registers);
 
-/* Has the kernel repeat a call that failed with EINTR, with its whole timeout, if no handler runs.
- */
-void retry_unless_handled(const struct tracee *tracee, struct thread_registers registers);
-
 /* Whether its registers are changed, so that it must stay traced. */
 bool retry_holds_thread(const struct retry *retry);
 

@@ -57,7 +57,7 @@ static enum injection_next repeat_exec(struct tracee *tracee, struct second_exec
 	uint64_t count;
 
 	if (process_read(tracee->process, exec->first_sp, &count, WORD) != WORD ||
-	    !process_write(tracee->process, room, path, strlen(path) + 1))
+	    !tracee_write(tracee, room, path, strlen(path) + 1))
 		return give_up(exec, call);
 	*call = (struct system_call){
 		SYS_execve, { room, exec->first_sp + WORD, exec->first_sp + (count + 2) * WORD }
@@ -82,7 +82,7 @@ static enum injection_next plan_next(struct tracee *tracee, void *state, int64_t
 		return INJECTION_GOES_ON;
 	case MADE_DUMPABLE:
 		process_open_memory(process, tracee->tid);
-		if (!process_write(process, room, (const uint8_t[ACTION_SIZE]){ 0 }, ACTION_SIZE))
+		if (!tracee_write(tracee, room, (const uint8_t[ACTION_SIZE]){ 0 }, ACTION_SIZE))
 			return give_up(exec, call);
 		*call = (struct system_call){ SYS_rt_sigaction,
 					      { TIMER_SIGNAL, process->ignores_for_us ? room : 0, 0,

@@ -1,6 +1,5 @@
 /* What the tracer does when a thread stops. */
 #include "live/timer/exemptions.h"
-#include "live/timer/mappings.h"
 #include "live/timer/retry.h"
 #include "live/timer/second_exec.h"
 #include "live/timer/state.h"
@@ -13,7 +12,6 @@
 enum {
 	CALL_STOP = SIGTRAP | 0x80,
 	EVENT_SHIFT = 16,
-	LARGEST_VDSO = 32768,
 	EXAMINED_THREADS = 32,
 };
 
@@ -83,25 +81,6 @@ void stops_choose_thread(struct traced_process *process)
 	trace_request(PTRACE_INTERRUPT, best->tid, 0, 0);
 }
 
-static void find_call_address(struct tracer_state *state, const struct tracee *tracee)
-{
-	struct traced_process *process = tracee->process;
-	struct bytes wanted = machine_layout.instruction;
-	uint8_t code[LARGEST_VDSO];
-
-	if (!mappings_vdso(process->mappings).end)
-		report_mappings(&state->reports, tracee);
-
-	struct address_range vdso = mappings_vdso(process->mappings);
-	size_t size =
-		process_read(process, vdso.start, code, MIN(vdso.end - vdso.start, sizeof code));
-
-	for (size_t at = 0; at + wanted.size <= size && !process->call_address;
-	     at += machine_layout.alignment)
-		if (code[at] == wanted.data[0] && memcmp(code + at, wanted.data, wanted.size) == 0)
-			process->call_address = vdso.start + at;
-}
-
 static void note_unrecorded(struct tracer_state *state, struct traced_process *process,
 			    enum unrecorded_cause cause)
 {
@@ -145,7 +124,7 @@ static void begin_calls(struct tracer_state *state, struct tracee *tracee)
 		return;
 	g_clear_pointer(&tracee->retry, g_free);
 	if (!tracee->in_call && !process->call_address)
-		find_call_address(state, tracee);
+		process_find_call(process, tracee->tid);
 	tracee->is_chosen =
 		!injection_begin(tracee, process->first_sp ? second_exec_plan(process->first_sp)
 							   : timers_plan(&state->timers, tracee));
@@ -237,7 +216,8 @@ static void at_timer(struct tracer_state *state, struct tracee *tracee, uint64_t
 		report_sample(&state->reports, tracee, &sample);
 }
 
-static void undo_if_ignored(struct tracee *tracee, struct thread_registers registers, int signal)
+static void undo_if_ignored(struct tracee *tracee, const struct thread_registers *registers,
+			    int signal)
 {
 	uint64_t by_default = signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) |
 			      signal_bit(SIGWINCH);
@@ -246,13 +226,13 @@ static void undo_if_ignored(struct tracee *tracee, struct thread_registers regis
 	proc_read_status(tracee->tid, &status);
 	if (status.has_signals &&
 	    (status.ignored | (by_default & ~status.caught)) & signal_bit(signal)) {
-		retry_begin(tracee, &registers);
+		retry_begin(tracee, registers);
 		return;
 	}
-	retry_cancel(tracee, &registers);
-	/* gVisor does not tell, but can decide by itself. */
-	if (!status.has_signals && registers_read(tracee->tid, &registers))
-		retry_unless_handled(tracee, registers);
+	retry_cancel(tracee, registers);
+	/* gVisor does not tell. Where no handler runs, the next stop finds the same registers. */
+	if (!status.has_signals)
+		trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
 }
 
 static void at_signal(struct tracer_state *state, struct tracee *tracee, int signal)
@@ -277,7 +257,7 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 		signal = 0;
 	} else if (!tracee->injection && registers_read(tracee->tid, &registers) &&
 		   (tracee->retry || retry_may_be_needed(&registers))) {
-		undo_if_ignored(tracee, registers, signal);
+		undo_if_ignored(tracee, &registers, signal);
 	}
 	resume(state, tracee, signal);
 }

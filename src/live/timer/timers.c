@@ -278,7 +278,7 @@ static enum injection_next plan_next(struct tracee *tracee, void *state, int64_t
 		return INJECTION_ENDS;
 	*call = call_of_step(errand, &data);
 	if (errand->step < STEP_IGNORE || errand->step > STEP_SET ||
-	    process_write(tracee->process, errand->data_address, &data, sizeof data))
+	    tracee_write(tracee, errand->data_address, &data, sizeof data))
 		return INJECTION_GOES_ON;
 
 	/* The call must not take what lies there for our data. */

@@ -1,11 +1,16 @@
 #include "live/timer/tracees.h"
 
-#include "base/text.h"
 #include "live/timer/injection.h"
 #include "live/timer/mappings.h"
 
-#include <fcntl.h>
+#include <elf.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
+
+enum {
+	MOST_AUXILIARY_PAIRS = 64,
+	SEARCHED_SIZE = 8192, /* of the vDSO */
+};
 
 void tracees_init(struct tracees *tracees)
 {
@@ -29,7 +34,7 @@ void process_open_memory(struct traced_process *process, pid_t tid)
 {
 	if (process->memory >= 0)
 		close(process->memory);
-	process->memory = open(text_printf(PROC "/%d/task/%d/mem", process->pid, tid).text, O_RDWR);
+	process->memory = task_file_open(process->pid, tid, "mem");
 }
 
 static struct traced_process *add_process(struct tracees *tracees, pid_t pid, pid_t tid)
@@ -164,10 +169,16 @@ size_t process_read(const struct traced_process *process, uint64_t address, void
 	return (size_t)MAX(got, 0);
 }
 
-bool process_write(const struct traced_process *process, uint64_t address, const void *from,
-		   size_t size)
+bool tracee_write(const struct tracee *tracee, uint64_t address, const void *from, size_t size)
 {
-	return pwrite(process->memory, from, size, (off_t)address) == (ssize_t)size;
+	for (size_t at = 0; at < size; at += sizeof(uintptr_t)) {
+		uintptr_t word = 0;
+
+		memcpy(&word, (const char *)from + at, MIN(size - at, sizeof word));
+		if (!trace_request(PTRACE_POKEDATA, tracee->tid, address + at, word))
+			return false;
+	}
+	return true;
 }
 
 bool process_has_call_at(const struct traced_process *process, uint64_t address)
@@ -177,4 +188,28 @@ bool process_has_call_at(const struct traced_process *process, uint64_t address)
 
 	return process_read(process, address, found, wanted.size) == wanted.size &&
 	       memcmp(found, wanted.data, wanted.size) == 0;
+}
+
+static uint64_t find_vdso(pid_t pid, pid_t tid)
+{
+	uint64_t pairs[MOST_AUXILIARY_PAIRS][2] = { 0 };
+
+	task_file_read(pid, tid, "auxv", (char *)pairs, sizeof pairs);
+	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+		if (pairs[i][0] == AT_SYSINFO_EHDR)
+			return pairs[i][1];
+	return 0;
+}
+
+void process_find_call(struct traced_process *process, pid_t tid)
+{
+	struct bytes wanted = machine_layout.instruction;
+	uint8_t code[SEARCHED_SIZE];
+	uint64_t vdso = find_vdso(process->pid, tid);
+	size_t size = process_read(process, vdso, code, sizeof code);
+
+	for (size_t at = 0; at + wanted.size <= size && !process->call_address;
+	     at += machine_layout.alignment)
+		if (code[at] == wanted.data[0] && memcmp(code + at, wanted.data, wanted.size) == 0)
+			process->call_address = vdso + at;
 }

@@ -90,8 +90,12 @@ void *take_turn(GQueue *queue);
 
 /* Returns how many bytes it got. */
 size_t process_read(const struct traced_process *process, uint64_t address, void *to, size_t size);
-bool process_write(const struct traced_process *process, uint64_t address, const void *from,
-		   size_t size);
+
+/* Through a stopped thread. It fills up the last word with zeros. */
+bool tracee_write(const struct tracee *tracee, uint64_t address, const void *from, size_t size);
 void process_open_memory(struct traced_process *process, pid_t tid);
 
 bool process_has_call_at(const struct traced_process *process, uint64_t address);
+
+/* Sets `call_address` to one in the vDSO, which even a static program has. */
+void process_find_call(struct traced_process *process, pid_t tid);
