@@ -286,6 +286,9 @@ static void server(void)
 	struct epoll_event event;
 
 	alarm(60);
+	/* posix_spawn has made it ignore the timers' signal. */
+	syscall(SYS_rt_sigaction, 33, (uint64_t[4]){ 0 }, NULL, sizeof(uint64_t));
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	close(creat("ready", 0600));
 	while (access("go", F_OK) != 0)
 		EXPECT(epoll_wait(poller, &event, 1, 5) == 0);
@@ -293,8 +296,9 @@ static void server(void)
 	if (access("alone", F_OK) != 0)
 		in_thread(serve);
 	close(creat("served", 0600));
+	/* A stop by job control interrupts it with or without a tracer. */
 	while (access("end", F_OK) != 0)
-		EXPECT(epoll_wait(poller, &event, 1, 5) == 0);
+		EXPECT(epoll_wait(poller, &event, 1, 5) == 0 || access("stopped", F_OK) == 0);
 }
 
 static void nothing(void)

@@ -146,37 +146,41 @@ static void detach(struct tracer_state *state, struct tracee *tracee, int signal
 	forget(state, tracee);
 }
 
-/*
- * Tracing may have queued a signal that the thread ignores, which would interrupt its next call
- * with nobody left to resume that. Outside a call, it takes such a signal first.
- */
-static bool is_ready_to_leave(const struct tracee *tracee)
+static bool is_busy(const struct tracee *tracee)
 {
-	return tracee->process->is_let_go ||
-	       (!tracee->in_call && !retry_holds_thread(tracee->retry) && !tracee->must_stop_again);
+	return tracee->injection || tracee->is_chosen;
+}
+
+static bool is_finished(const struct tracer_state *state, const struct tracee *tracee)
+{
+	return state->is_finishing && !is_busy(tracee) && !tracee->process->is_let_go &&
+	       !timers_have_work(tracee->process) && !retry_holds_thread(tracee->retry);
 }
 
 /* It may free the thread. */
 static void resume(struct tracer_state *state, struct tracee *tracee, int signal)
 {
-	bool is_busy = tracee->injection || tracee->is_chosen;
-	bool leaves =
-		!is_busy && (tracee->process->is_let_go ||
-			     (tracee->process->is_leaving && !timers_have_work(tracee->process)));
+	const struct traced_process *process = tracee->process;
+	bool leaves = is_finished(state, tracee);
+	bool watches_calls = is_busy(tracee) || tracee->retry || process->is_let_go;
 
-	if (leaves && is_ready_to_leave(tracee)) {
+	/*
+	 * Tracing may have queued a signal that the thread ignores, which would interrupt its call
+	 * with nobody left to resume that. Outside a call, it takes such a signal first.
+	 */
+	if (leaves && !tracee->in_call && !tracee->must_stop_again) {
 		detach(state, tracee, signal);
 		return;
 	}
-	if (!is_busy && (tracee->must_stop_again || (leaves && !retry_holds_thread(tracee->retry))))
+	if (leaves || (tracee->must_stop_again && !is_busy(tracee)))
 		trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
-	tracee->must_stop_again &= is_busy;
-	tracee->must_detach |= tracee->process->is_leaving;
+	tracee->must_stop_again &= is_busy(tracee);
+	tracee->must_detach |= state->is_finishing;
 	if (retry_deadline_us(tracee->retry) != INT64_MAX)
 		g_hash_table_add(state->timed_waits, GINT_TO_POINTER(tracee->tid));
-	tracee->in_call &= is_busy || tracee->retry;
+	tracee->in_call &= watches_calls;
 	tracee->has_free_stack &= tracee->in_call;
-	trace_request(is_busy || tracee->retry ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, 0,
+	trace_request(watches_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, 0,
 		      (uintptr_t)signal);
 }
 
@@ -190,6 +194,13 @@ static void go_on(struct tracer_state *state, struct tracee *tracee)
 static void at_call(struct tracer_state *state, struct tracee *tracee)
 {
 	tracee->in_call = !tracee->in_call;
+	/* By its first call it has taken any last signal of a timer, which gVisor keeps over an
+	 * exec. */
+	if (tracee->process->is_let_go && tracee->in_call && !is_busy(tracee) &&
+	    !retry_holds_thread(tracee->retry)) {
+		detach(state, tracee, 0);
+		return;
+	}
 	if (tracee->injection) {
 		injection_continue(tracee);
 		if (!tracee->injection && state->is_finishing)
@@ -274,9 +285,7 @@ static void at_group_stop(struct tracer_state *state, struct tracee *tracee)
 		tracee->injection ||
 		(must_work && tracee->is_chosen && !retry_holds_thread(tracee->retry) &&
 		 registers_read(tracee->tid, &registers) && is_about_to_call(tracee, &registers));
-	if (tracee->must_stop_again ||
-	    (tracee->process->is_leaving && !timers_have_work(tracee->process) &&
-	     !retry_holds_thread(tracee->retry)))
+	if (tracee->must_stop_again || is_finished(state, tracee))
 		resume(state, tracee, 0);
 	else
 		trace_request(PTRACE_LISTEN, tracee->tid, 0, 0);
@@ -319,7 +328,9 @@ static struct tracee *add_new_thread(struct tracer_state *state, pid_t tid)
 	tracee->is_chosen = tracee->has_free_stack = true;
 	if (status.pid == tid) {
 		process->ignores_for_us = parent && parent->ignores_for_us;
-		if (state->is_finishing || tracee->has_filter || process->memory < 0)
+		if (state->is_finishing)
+			timers_leave(process);
+		if (tracee->has_filter || process->memory < 0)
 			let_go(state, process,
 			       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_REFUSED);
 		tracee->is_chosen = process->memory >= 0;
@@ -368,12 +379,14 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 	tracees_note_exec(&state->tracees, tracee, &status);
 	report_exec(&state->reports, tracee, &status);
 	state->should_send = true;
+	if (state->is_finishing)
+		timers_leave(process);
 	if (!is_64_bit) {
 		let_go(state, process, UNRECORDED_32_BIT);
 	} else if (has_lost_privilege(state, tracee, &status)) {
 		let_go(state, process, UNRECORDED_PRIVILEGED);
 		process->first_sp = registers.words[machine_layout.sp];
-	} else if (state->is_finishing || process->memory < 0) {
+	} else if (process->memory < 0) {
 		let_go(state, process, UNRECORDED_REFUSED);
 	} else if (tracee->has_filter || program_uses_ptrace(pid)) {
 		let_go(state, process,
@@ -410,7 +423,11 @@ static void at_exit(struct tracer_state *state, struct tracee *tracee)
 		report_cpu_time(&state->reports, tracee->process);
 	}
 	report_exit(&state->reports, tracee);
-	trace_request(PTRACE_CONT, tracee->tid, 0, 0);
+	/* A thread then needs no reaping, for which gVisor's exec would wait in vain. */
+	if (tracee->tid != tracee->process->pid && trace_request(PTRACE_DETACH, tracee->tid, 0, 0))
+		forget(state, tracee);
+	else
+		trace_request(PTRACE_CONT, tracee->tid, 0, 0);
 }
 
 static void at_end(struct tracer_state *state, struct tracee *tracee)

@@ -134,8 +134,8 @@ static bool has_work(const struct traced_process *process)
 
 		if (!tracee->is_exiting &&
 		    (tracee->injection || retry_holds_thread(tracee->retry) ||
-		     tracee->must_detach || (tracee->has_forked && process->is_leaving) ||
-		     timers_have_work(process)))
+		     tracee->must_detach || process->is_let_go ||
+		     (tracee->has_forked && process->is_leaving) || timers_have_work(process)))
 			return true;
 	}
 	return false;
