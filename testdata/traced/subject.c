@@ -128,12 +128,25 @@ static void transfer(int way)
 	EXPECT(waitpid(reader, &status, 0) == reader && status == 0);
 }
 
+static void receive_in_two_parts(void)
+{
+	int ends[2];
+
+	socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+	EXPECT(write(ends[0], "a", 1) == 1);
+	if (fork() == 0)
+		_exit(usleep(60000) || write(ends[0], "b", 1) != 1);
+	start_brief_child();
+	EXPECT(recv(ends[1], received, 2, MSG_WAITALL) == 2 && memcmp(received, "ab", 2) == 0);
+}
+
 static void transfers(void)
 {
 	for (size_t i = 0; i < LARGE; i++)
 		sent[i] = (uint8_t)(i % 251);
 	for (int way = 0; way < 3; way++)
 		transfer(way);
+	receive_in_two_parts();
 }
 
 KEEP static void *deaf(void *unused)

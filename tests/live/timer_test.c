@@ -152,7 +152,8 @@ static void attaching_leaves_nothing_behind_however_it_ends(void **state G_GNUC_
 			"rm -f ready go served end alone stopped; %s; ./subject server & s=$!; "
 			"until [ -e ready ]; do sleep 0.01; done; before=" TRACES "; "
 			"'%s' record --sampler timer -p $s -- "
-			"sh -c 'touch go; until [ -e served ]; do sleep 0.01; done; %s' $s 2>&1; "
+			"sh -c 'touch go; until [ -e served ]; do sleep 0.01; done; %s' $s 2>&1 || "
+			"true; "
 			"touch go; for i in $(seq 2000); do [ \"$before\" = \"" TRACES "\" ] && "
 			"echo clean && break; sleep 0.01; done; kill -CONT $s; touch end; wait $s",
 			i ? "touch alone" : "true", program, endings[i]);

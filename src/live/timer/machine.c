@@ -19,9 +19,9 @@ bool trace_request(unsigned request, pid_t tid, uintptr_t address, uintptr_t dat
 }
 
 /* Returns how many bytes the kernel has used. */
-static size_t move_set(unsigned request, pid_t tid, unsigned set, const void *data, size_t size)
+static size_t move_set(unsigned request, pid_t tid, unsigned set, void *data, size_t size)
 {
-	struct iovec room = { (void *)data, size };
+	struct iovec room = { data, size };
 
 	return trace_request(request, tid, set, (uintptr_t)&room) ? room.iov_len : 0;
 }
@@ -35,7 +35,7 @@ bool registers_read(pid_t tid, struct thread_registers *registers)
 
 void registers_write(pid_t tid, const struct thread_registers *registers)
 {
-	move_set(PTRACE_SETREGSET, tid, NT_PRSTATUS, registers,
+	move_set(PTRACE_SETREGSET, tid, NT_PRSTATUS, (void *)registers,
 		 machine_layout.word_count * sizeof(uint64_t));
 }
 
@@ -153,7 +153,7 @@ GBytes *vector_state_save(pid_t tid)
 void vector_state_restore(pid_t tid, GBytes *state)
 {
 	if (g_bytes_get_size(state))
-		move_set(PTRACE_SETREGSET, tid, NT_ARM_SVE, g_bytes_get_data(state, NULL),
+		move_set(PTRACE_SETREGSET, tid, NT_ARM_SVE, (void *)g_bytes_get_data(state, NULL),
 			 g_bytes_get_size(state));
 }
 

@@ -8,7 +8,6 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 enum {
@@ -152,12 +151,23 @@ static bool rest_of_call(const struct tracee *tracee, const struct retry *retry,
 }
 
 /* Any other socket keeps the bounds of its messages. */
-static bool is_stream_socket(const char *path)
+static bool is_stream_socket(pid_t tid, const struct stat *socket)
 {
-	char protocol[32] = "";
+	static const struct {
+		const char *name, *before_inode;
+	} tables[] = { { "unix", "(\\S+ ){4}0001 \\S+" },
+		       { "tcp", "( *\\S+){9}" },
+		       { "tcp6", "( *\\S+){9}" } };
 
-	return getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
-	       (g_str_has_prefix(protocol, "TCP") || strcmp(protocol, "UNIX-STREAM") == 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+		g_autofree char *text = read_text(PROC "/%d/net/%s", tid, tables[i].name);
+		g_autofree char *line = g_strdup_printf("^(?>%s) +%ju\\b", tables[i].before_inode,
+							(uintmax_t)socket->st_ino);
+
+		if (text && g_regex_match_simple(line, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+			return true;
+	}
+	return false;
 }
 
 /* Whether only a signal or an error makes the call transfer less than all. */
@@ -170,10 +180,11 @@ static bool transfers_all(const struct tracee *tracee, const struct retry *retry
 
 	if (transfer == GETS_RANDOM)
 		return true;
-	if (transfer == RECEIVES)
-		return (int)retry->call.arguments[3] == MSG_WAITALL && is_stream_socket(path);
-	if (stat(path, &file) != 0)
+	if ((transfer == RECEIVES && (int)retry->call.arguments[3] != MSG_WAITALL) ||
+	    stat(path, &file) != 0)
 		return false;
+	if (transfer == RECEIVES)
+		return is_stream_socket(tracee->tid, &file);
 	if (transfer == READS)
 		return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEMORY_DEVICES &&
 		       retry->transferred % (uint64_t)getpagesize() == 0;
