@@ -1,5 +1,6 @@
 #include "live/kernel/events.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "live/registers.h"
@@ -14,7 +15,6 @@
 
 enum {
 	MOST_EVENTS = 1024,
-	NS_PER_SECOND = 1000000000,
 	SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel's */
 };
 

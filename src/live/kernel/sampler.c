@@ -1,4 +1,5 @@
 /* The sampler that opens perf events itself. */
+#include "base/clock.h"
 #include "base/lock.h"
 #include "live/header.h"
 #include "live/kernel/state.h"
@@ -11,7 +12,6 @@
 #include <unistd.h>
 
 enum {
-	NS_PER_SECOND = 1000000000,
 	CROWDED_RING = 512 << 10, /* leaves lockable memory for the rings of single threads */
 };
 

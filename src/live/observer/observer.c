@@ -1,5 +1,6 @@
 #include "live/observer/observer.h"
 
+#include "base/clock.h"
 #include "base/lock.h"
 #include "live/group_signals.h"
 #include "live/observer/commands.h"
@@ -297,10 +298,7 @@ static enum wakening wait_until(struct observer *observer, int64_t time_us)
 
 static int64_t own_cpu_us(void)
 {
-	struct timespec used = { 0 };
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+	return (int64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID) / 1000;
 }
 
 static void look(struct observer *observer, bool at_all)

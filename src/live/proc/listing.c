@@ -59,20 +59,25 @@ static struct build_id find_build_id(const struct listing *listing, const char *
 				map->pid, map->start, map->start + map->length);
 	g_autofree char *by_name = g_strconcat(task, "/root", map->path, NULL);
 	struct build_id id = host_build_id_of_file(link);
+	struct stat file;
 
 	if (!id.size)
 		id = host_build_id_of_file(by_name);
+	if (!id.size && stat(map->path, &file) == 0 && file.st_ino == map->inode)
+		id = host_build_id_of_file(map->path);
 	g_hash_table_insert(listing->build_ids, g_steal_pointer(&key), g_memdup2(&id, sizeof id));
 	return id;
 }
 
-void listing_add_code(const struct listing *listing, struct mmap_record map, pid_t tid)
+struct mmap_record listing_add_code(const struct listing *listing, struct mmap_record map,
+				    pid_t tid)
 {
 	g_autofree char *task = g_strdup_printf("%s/proc/%u/task/%d", listing->root, map.pid, tid);
 
 	if (map.inode && attr_has_flag(listing->attr, ATTR_BUILD_ID))
 		map.build_id = find_build_id(listing, task, &map);
 	listing_add_mapping(listing, PERF_RECORD_MISC_USER, map);
+	return map;
 }
 
 /* False if the thread shows none, as a main thread does once it has exited. */

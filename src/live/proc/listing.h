@@ -25,8 +25,10 @@ void listing_add(const struct listing *listing, struct record_body body);
 /* Writes MMAP2, with the build ID if there is one and the kernel's own records have them too. */
 void listing_add_mapping(const struct listing *listing, uint16_t mode, struct mmap_record map);
 
-/* The same for a line of a thread's maps, whose file it reads the build ID from. */
-void listing_add_code(const struct listing *listing, struct mmap_record map, pid_t tid);
+/* The same for a line of a thread's maps, whose file it reads the build ID from. Returns it with
+ * that. */
+struct mmap_record listing_add_code(const struct listing *listing, struct mmap_record map,
+				    pid_t tid);
 
 /* For a command that waits before its exec. */
 void listing_add_name(const struct listing *listing, pid_t pid);

@@ -121,20 +121,21 @@ bool proc_read_status(pid_t tid, struct task_status *status)
 	if (!text || !g_str_has_prefix(text, "Name:\t"))
 		return false;
 
-	const char *name = text + strlen("Name:\t");
+	const char *name = text + strlen("Name:\t"), *state = strstr(text, "\nState:\t");
 	pid_t inner_tid = (pid_t)status_field(text, "\nNSpid:", 10);
 
 	*status = (struct task_status){
 		.pid = (pid_t)status_field(text, "\nTgid:", 10),
 		.parent = (pid_t)status_field(text, "\nPPid:", 10),
 		.tracer = (pid_t)status_field(text, "\nTracerPid:", 10),
+		.inner_pid = (pid_t)status_field(text, "\nNStgid:", 10),
 		.inner_tid = inner_tid ? inner_tid : tid,
 		.ignored = status_field(text, "\nSigIgn:", 16),
 		.caught = status_field(text, "\nSigCgt:", 16),
 		.sleep_count = status_field(text, "\nvoluntary_ctxt_switches:", 10),
 		.seccomp_mode = (unsigned)status_field(text, "\nSeccomp:", 10),
 		.seccomp_filters = (unsigned)status_field(text, "\nSeccomp_filters:", 10),
-		.is_runnable = strstr(text, "\nState:\tR"),
+		.state = (char)(state ? state[strlen("\nState:\t")] : 0),
 		.has_signals = strstr(text, "\nSigCgt:"),
 		.gains_no_privileges = status_field(text, "\nNoNewPrivs:", 10),
 	};

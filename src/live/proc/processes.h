@@ -24,12 +24,13 @@ bool proc_read_task(const char *proc, pid_t pid, pid_t tid, struct task_state *t
 /* From a thread's `status`. What the kernel does not tell is zero. */
 struct task_status {
 	pid_t pid, parent, tracer;
-	pid_t inner_tid; /* in its own PID namespace */
+	pid_t inner_pid, inner_tid; /* in its own PID namespace */
+	char state;
 	char name[16];
 	uint64_t ignored, caught; /* a bit for each signal */
 	uint64_t sleep_count;
 	unsigned seccomp_mode, seccomp_filters;
-	bool is_runnable, has_signals, gains_no_privileges;
+	bool has_signals, gains_no_privileges;
 };
 
 /* False if the thread is gone. */

@@ -32,13 +32,13 @@ void channel_add(struct channel *channel, enum message_kind kind, uint64_t time_
 	add_message(channel->unsent, kind, time_ns, payload);
 }
 
-bool channel_send(struct channel *channel)
+void channel_send(struct channel *channel)
 {
 	GString *unsent = channel->unsent;
 
 	add_records(channel);
 	if (!unsent->len)
-		return true;
+		return;
 
 	ssize_t size = send(channel->socket, unsent->str + channel->sent,
 			    unsent->len - channel->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -51,7 +51,6 @@ bool channel_send(struct channel *channel)
 		g_string_erase(unsent, 0, (gssize)channel->sent);
 		channel->sent = 0;
 	}
-	return !unsent->len;
 }
 
 static bool receive_all(int socket, void *to, size_t size)

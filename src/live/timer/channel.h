@@ -37,8 +37,8 @@ struct channel {
 void channel_add(struct channel *channel, enum message_kind kind, uint64_t time_ns,
 		 struct bytes payload);
 
-/* Sends as much as the socket takes. Returns whether that was all. */
-bool channel_send(struct channel *channel);
+/* Sends as much as the socket takes. */
+void channel_send(struct channel *channel);
 
 static inline size_t channel_backlog(const struct channel *channel)
 {

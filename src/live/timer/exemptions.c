@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "live/proc/processes.h"
+#include "live/timer/files.h"
 #include "symbols/host_ids.h"
 
 #include <sys/stat.h>
@@ -21,6 +22,11 @@ static bool preloads_sanitizer(pid_t pid)
 	return false;
 }
 
+static bool may_read(pid_t pid, const char *link, struct statx *file)
+{
+	return file_examine(link, file) && !file_is_on_fuse(pid, file);
+}
+
 bool program_uses_ptrace(pid_t pid)
 {
 	static const char *const symbols[] = { "ptrace", "__asan_init", "__lsan_init",
@@ -31,17 +37,20 @@ bool program_uses_ptrace(pid_t pid)
 	g_autofree char *link = g_strdup_printf(PROC "/%d/exe", pid);
 	g_autofree char *path = g_file_read_link(link, NULL);
 	const char *slash = path ? strrchr(path, '/') : NULL;
+	struct statx file;
 
 	return (slash && g_strv_contains(programs, slash + 1)) ||
-	       host_program_links(link, symbols) || preloads_sanitizer(pid);
+	       (may_read(pid, link, &file) && host_program_links(link, symbols)) ||
+	       preloads_sanitizer(pid);
 }
 
 bool program_is_privileged(pid_t pid)
 {
 	g_autofree char *link = g_strdup_printf(PROC "/%d/exe", pid);
-	struct stat file;
+	struct statx file;
 
-	return stat(link, &file) == 0 && ((file.st_mode & S_ISUID && file.st_uid != geteuid()) ||
-					  (file.st_mode & S_ISGID && file.st_gid != getegid()) ||
-					  getxattr(link, "security.capability", NULL, 0) > 0);
+	return may_read(pid, link, &file) &&
+	       ((file.stx_mode & S_ISUID && file.stx_uid != geteuid()) ||
+		(file.stx_mode & S_ISGID && file.stx_gid != getegid()) ||
+		getxattr(link, "security.capability", NULL, 0) > 0);
 }

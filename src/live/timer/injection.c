@@ -10,7 +10,7 @@ enum {
 struct injection {
 	struct injection_plan plan;
 	struct thread_registers saved;
-	uint64_t mask, call_address;
+	uint64_t call_address;
 	bool began_at_entry; /* of a call of its own, which it then has to enter again */
 	bool is_returning;   /* to that call */
 
@@ -38,9 +38,25 @@ bool is_about_to_call(const struct tracee *tracee, const struct thread_registers
 	       process_has_call_at(tracee->process, registers->words[machine_layout.pc]);
 }
 
-static void set_mask(const struct tracee *tracee, uint64_t mask)
+static bool move_mask(unsigned request, const struct tracee *tracee, uint64_t *mask)
 {
-	trace_request(PTRACE_SETSIGMASK, tracee->tid, sizeof mask, (uintptr_t)&mask);
+	return trace_request(request, tracee->tid, sizeof *mask, (uintptr_t)mask);
+}
+
+bool injection_block_signals(struct tracee *tracee)
+{
+	if (!tracee->has_our_mask)
+		tracee->has_our_mask =
+			move_mask(PTRACE_GETSIGMASK, tracee, &tracee->own_mask) &&
+			move_mask(PTRACE_SETSIGMASK, tracee, &(uint64_t){ UINT64_MAX });
+	return tracee->has_our_mask;
+}
+
+void injection_unblock_signals(struct tracee *tracee)
+{
+	if (tracee->has_our_mask)
+		move_mask(PTRACE_SETSIGMASK, tracee, &tracee->own_mask);
+	tracee->has_our_mask = false;
 }
 
 /* The kernel forgets a restartable sequence that the thread seems to have left. */
@@ -59,7 +75,7 @@ static void save_rseq(const struct tracee *tracee, struct injection *injection)
 
 static void end(struct tracee *tracee)
 {
-	set_mask(tracee, tracee->injection->mask);
+	injection_unblock_signals(tracee);
 	g_clear_pointer(&tracee->injection, injection_free);
 }
 
@@ -107,9 +123,7 @@ static void start_next_call(struct tracee *tracee, int64_t result)
 
 static bool save_thread(const struct tracee *tracee, struct injection *injection)
 {
-	if (!registers_read(tracee->tid, &injection->saved) ||
-	    !trace_request(PTRACE_GETSIGMASK, tracee->tid, sizeof injection->mask,
-			   (uintptr_t)&injection->mask))
+	if (!registers_read(tracee->tid, &injection->saved))
 		return false;
 	if (tracee->in_call) {
 		injection->began_at_entry = true;
@@ -132,12 +146,11 @@ bool injection_begin(struct tracee *tracee, struct injection_plan plan)
 	struct injection *injection = g_new0(struct injection, 1);
 
 	injection->plan = plan;
-	if (!save_thread(tracee, injection)) {
+	if (!save_thread(tracee, injection) || !injection_block_signals(tracee)) {
 		injection_free(injection);
 		return false;
 	}
 	tracee->injection = injection;
-	set_mask(tracee, UINT64_MAX);
 	start_next_call(tracee, 0);
 	return true;
 }

@@ -32,6 +32,10 @@ bool is_about_to_call(const struct tracee *tracee, const struct thread_registers
  */
 bool injection_begin(struct tracee *tracee, struct injection_plan plan);
 
+/* For a thread that has to move on to a call first, and must take no signal on its way. */
+bool injection_block_signals(struct tracee *tracee);
+void injection_unblock_signals(struct tracee *tracee);
+
 /* At each stop in a system call. Clears `tracee->injection` when it has ended. */
 void injection_continue(struct tracee *tracee);
 

@@ -1,7 +1,5 @@
 #include "live/timer/machine.h"
 
-#include "live/proc/processes.h"
-
 #include <elf.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -33,7 +31,7 @@ bool registers_read(pid_t tid, struct thread_registers *registers)
 	return move_set(PTRACE_GETREGSET, tid, NT_PRSTATUS, registers, size) == size;
 }
 
-void registers_write(pid_t tid, const struct thread_registers *registers)
+static void write_words(pid_t tid, const struct thread_registers *registers)
 {
 	move_set(PTRACE_SETREGSET, tid, NT_PRSTATUS, (void *)registers,
 		 machine_layout.word_count * sizeof(uint64_t));
@@ -92,28 +90,19 @@ static void set_kernel_number(pid_t tid, int32_t number)
 	move_set(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof number);
 }
 
+/* At a call's end, the kernel could otherwise take x0 for a result that asks for a restart. */
+void registers_write(pid_t tid, const struct thread_registers *registers)
+{
+	write_words(tid, registers);
+	set_kernel_number(tid, -1);
+}
+
 uint64_t registers_thread_pointer(pid_t tid, const struct thread_registers *registers G_GNUC_UNUSED)
 {
 	uint64_t pointer = 0;
 
 	move_set(PTRACE_GETREGSET, tid, NT_ARM_TLS, &pointer, sizeof pointer);
 	return pointer;
-}
-
-/* The kernel keeps it, but shows it only while it takes the thread to be in a call. */
-bool registers_first_argument(pid_t tid, const struct thread_registers *registers,
-			      uint64_t *argument)
-{
-	char text[256];
-
-	set_kernel_number(tid, (int32_t)registers_call(registers).number);
-
-	const char *word =
-		task_file_read(tid, tid, "syscall", text, sizeof text) ? strchr(text, ' ') : NULL;
-
-	set_kernel_number(tid, -1);
-	*argument = word ? g_ascii_strtoull(word, NULL, 16) : 0;
-	return word;
 }
 
 void registers_start_call(pid_t tid, struct thread_registers registers, uint64_t address,
@@ -128,7 +117,7 @@ void registers_start_call(pid_t tid, struct thread_registers registers, uint64_t
 void registers_replace_call(pid_t tid, struct thread_registers registers, struct system_call call)
 {
 	set_call(&registers, call);
-	registers_write(tid, &registers);
+	write_words(tid, &registers);
 	set_kernel_number(tid, (int32_t)call.number);
 }
 
@@ -179,18 +168,17 @@ const struct machine_layout machine_layout = {
 	.instruction = { (const uint8_t *)"\x0f\x05", 2 },
 	.alignment = 1,
 	.oldest_kernel = 510,
+	.control_block_points_to_itself = true,
 };
+
+void registers_write(pid_t tid, const struct thread_registers *registers)
+{
+	write_words(tid, registers);
+}
 
 uint64_t registers_thread_pointer(pid_t tid G_GNUC_UNUSED, const struct thread_registers *registers)
 {
 	return registers->words[FS_BASE];
-}
-
-bool registers_first_argument(pid_t tid G_GNUC_UNUSED, const struct thread_registers *registers,
-			      uint64_t *argument)
-{
-	*argument = registers->words[RDI];
-	return true;
 }
 
 void registers_start_call(pid_t tid, struct thread_registers registers, uint64_t address,

@@ -28,8 +28,9 @@ struct machine_layout {
 	unsigned alignment;              /* of instructions */
 	unsigned oldest_kernel;          /* whose timers wait for a system call's end; 509 is 5.9 */
 
-	/* At a signal, the kernel no longer tells whether the thread was in a system call. */
+	/* At a signal, neither the call that it has interrupted nor its first argument is told. */
 	bool forgets_calls;
+	bool control_block_points_to_itself;
 };
 
 extern const struct machine_layout machine_layout;
@@ -46,10 +47,6 @@ uint64_t registers_thread_pointer(pid_t tid, const struct thread_registers *regi
 
 /* The call that the thread is entering. At its end, the first argument may be overwritten. */
 struct system_call registers_call(const struct thread_registers *registers);
-
-/* The first argument of the call that has just ended. False if it cannot be found. */
-bool registers_first_argument(pid_t tid, const struct thread_registers *registers,
-			      uint64_t *argument);
 
 /* Whether a result is one with which the kernel would repeat the call. */
 bool result_means_restart(int64_t result);

@@ -1,12 +1,11 @@
 #include "live/timer/mappings.h"
 
-#include "base/text.h"
+#include "base/clock.h"
 #include "live/proc/maps.h"
 #include "live/proc/processes.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Stands for the time in which nobody knows which of two files was mapped at an address. */
@@ -15,12 +14,16 @@
 enum {
 	OLDEST_NS = 50000000,
 	FREE_READINGS = 8, /* for a program's start */
+
+	/* A reading may take one part in so many of the time; the second, when it is surely needed.
+	 */
 	READING_PARTS = 200,
+	URGENT_READING_PARTS = 20,
 };
 
 struct code_range {
-	struct address_range range;
-	uint64_t identity; /* of the file, and of where its start would lie */
+	struct address_range range; /* first, for compare_with_range */
+	uint64_t identity;          /* of the file, and of where its start would lie */
 };
 
 struct mappings {
@@ -31,7 +34,8 @@ struct mappings {
 	struct address_range main_stack;
 
 	uint64_t size; /* of all but its data, at the last reading */
-	uint64_t read_ns, same_size_ns, next_read_ns;
+	uint64_t read_ns, same_size_ns;
+	uint64_t cost_ns; /* of that reading */
 	unsigned read_count;
 	bool replaces_code; /* it has done so before */
 };
@@ -83,6 +87,12 @@ struct address_range mappings_find(const struct mappings *mappings, uint64_t add
 				   : NULL;
 
 	return found ? *found : (struct address_range){ 0 };
+}
+
+bool mappings_have_code(const struct mappings *mappings, uint64_t address)
+{
+	return mappings->code->len && bsearch(&address, mappings->code->data, mappings->code->len,
+					      sizeof(struct code_range), compare_with_range);
 }
 
 struct address_range mappings_main_stack(const struct mappings *mappings)
@@ -167,17 +177,9 @@ static void take_lines(struct reading *reading, char *text)
 	}
 }
 
-static uint64_t own_cpu_ns(void)
-{
-	struct timespec used = { 0 };
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (uint64_t)(used.tv_sec * G_USEC_PER_SEC * 1000 + used.tv_nsec);
-}
-
 static void read_all(struct mappings *mappings, struct mappings_check check, uint64_t size)
 {
-	uint64_t start_ns = own_cpu_ns();
+	uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	g_autofree char *text = read_text(PROC "/%d/task/%d/maps", mappings->pid, check.tid);
 
 	if (!text || !*text)
@@ -197,19 +199,22 @@ static void read_all(struct mappings *mappings, struct mappings_check check, uin
 	mappings->size = size;
 	mappings->read_ns = mappings->same_size_ns = check.now_ns;
 	if (++mappings->read_count >= FREE_READINGS)
-		mappings->next_read_ns = check.now_ns + READING_PARTS * (own_cpu_ns() - start_ns);
+		mappings->cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }
 
 void mappings_check(struct mappings *mappings, struct mappings_check check)
 {
-	if (check.now_ns < mappings->next_read_ns)
+	uint64_t age_ns = check.now_ns - mappings->read_ns;
+	uint64_t parts = check.doubt == MAPPINGS_LACKING ? URGENT_READING_PARTS : READING_PARTS;
+
+	if (check.doubt != MAPPINGS_AT_END && age_ns < parts * mappings->cost_ns)
 		return;
 
 	uint64_t size = read_size(mappings);
-	bool is_old = mappings->replaces_code || check.now_ns - mappings->read_ns >= OLDEST_NS;
+	bool is_old = mappings->replaces_code || age_ns >= OLDEST_NS;
 
-	if (size != mappings->size || !mappings->read_count || check.is_stale ||
-	    (check.has_run && is_old))
+	if (size != mappings->size || !mappings->read_count || check.doubt == MAPPINGS_LACKING ||
+	    (check.doubt == MAPPINGS_IN_USE && is_old))
 		read_all(mappings, check, size);
 	else
 		mappings->same_size_ns = check.now_ns;

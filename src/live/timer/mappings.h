@@ -10,13 +10,19 @@ struct address_range {
 struct mappings *mappings_new(pid_t pid);
 void mappings_free(struct mappings *mappings);
 
+enum mappings_doubt {
+	MAPPINGS_IDLE,
+	MAPPINGS_IN_USE,  /* they may have changed in ways that leave their size the same */
+	MAPPINGS_LACKING, /* an address was not found */
+	MAPPINGS_AT_END,  /* there will be no later chance */
+};
+
 struct mappings_check {
 	struct listing *listing; /* gets the code that is new */
 	pid_t tid;               /* a thread that lives */
 	uint64_t now_ns;
 	uint64_t earliest_ns; /* that a record may have */
-	bool has_run;         /* it may have changed in ways that leave its size the same */
-	bool is_stale;        /* an address was not found */
+	enum mappings_doubt doubt;
 };
 
 /*
@@ -24,6 +30,8 @@ struct mappings_check {
  * New code is dated back to the reading before.
  */
 void mappings_check(struct mappings *mappings, struct mappings_check check);
+
+bool mappings_have_code(const struct mappings *mappings, uint64_t address);
 
 /* These are empty if there is none. */
 struct address_range mappings_find(const struct mappings *mappings, uint64_t address);

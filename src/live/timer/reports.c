@@ -1,10 +1,8 @@
 #include "live/timer/reports.h"
 
+#include "base/clock.h"
 #include "live/registers.h"
-#include "live/timer/mappings.h"
 #include "live/timer/stack_copy.h"
-
-#include <time.h>
 
 enum {
 	NAME_LASTS_NS = 50000000,
@@ -21,25 +19,20 @@ void reports_init(struct reports *reports, int socket, const struct attr *attr,
 		.channel = { .socket = socket,
 			     .records = g_string_new(NULL),
 			     .unsent = g_string_new(NULL) },
+		.attr = *attr,
 		.clock_offset_ns = clock_offset_ns,
 		.random = g_rand_new_with_seed((guint32)g_get_monotonic_time()),
 		.stack = g_string_new(NULL),
 	};
-	listing_init(&reports->listing, reports->channel.records, attr, "");
-}
-
-static uint64_t read_clock_ns(clockid_t clock)
-{
-	struct timespec time = { 0 };
-
-	clock_gettime(clock, &time);
-	return (uint64_t)(time.tv_sec * G_USEC_PER_SEC * 1000 + time.tv_nsec);
+	/* The sampler adds the build IDs, since it may wait for a file. */
+	reports->attr.flags &= ~ATTR_BIT(ATTR_BUILD_ID);
+	listing_init(&reports->listing, reports->channel.records, &reports->attr, "");
 }
 
 /* No two are equal, and there is room between them for what is dated back. */
 static uint64_t next_time_ns(struct reports *reports)
 {
-	uint64_t now_ns = read_clock_ns(CLOCK_MONOTONIC) - (uint64_t)reports->clock_offset_ns;
+	uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC) - (uint64_t)reports->clock_offset_ns;
 
 	return reports->last_ns = MAX(now_ns, reports->last_ns + 2);
 }
@@ -85,28 +78,28 @@ static void add_task(struct reports *reports, const struct tracee *tracee, uint3
 					    .time_ns = origin.time_ns } });
 }
 
-static void check_mappings(struct reports *reports, const struct tracee *tracee,
-			   struct mappings_check check)
+void report_mappings(struct reports *reports, const struct tracee *tracee,
+		     enum mappings_doubt doubt)
 {
-	check.listing = &reports->listing;
-	check.tid = tracee->tid;
-	check.now_ns = next_time_ns(reports);
-	check.earliest_ns = MAX(reports->round_ns, tracee->process->began_ns) + 1;
-	mappings_check(tracee->process->mappings, check);
-	if (reports->has_ended)
-		g_string_truncate(reports->channel.records, 0);
-}
+	size_t before = reports->channel.records->len;
 
-void report_mappings(struct reports *reports, const struct tracee *tracee)
-{
-	check_mappings(reports, tracee, (struct mappings_check){ 0 });
+	if (reports->has_ended)
+		return;
+	mappings_check(tracee->process->mappings,
+		       (struct mappings_check){
+			       .listing = &reports->listing,
+			       .tid = tracee->tid,
+			       .now_ns = next_time_ns(reports),
+			       .earliest_ns = MAX(reports->round_ns, tracee->process->began_ns) + 1,
+			       .doubt = doubt });
+	reports->is_urgent |= reports->channel.records->len > before;
 }
 
 void report_cpu_time(struct reports *reports, struct traced_process *process)
 {
 	clockid_t clock;
 	uint64_t used_ns =
-		clock_getcpuclockid(process->pid, &clock) == 0 ? read_clock_ns(clock) : 0;
+		clock_getcpuclockid(process->pid, &clock) == 0 ? clock_read_ns(clock) : 0;
 
 	if (used_ns <= process->cpu_ns)
 		return;
@@ -136,8 +129,8 @@ void report_exec(struct reports *reports, struct tracee *tracee, const struct ta
 	tracee->process->began_ns = next_time_ns(reports);
 	add_name(reports, tracee, status->name, tracee->process->began_ns,
 		 PERF_RECORD_MISC_COMM_EXEC);
-	listing_forget_files(&reports->listing);
-	report_mappings(reports, tracee);
+	report_mappings(reports, tracee, MAPPINGS_IDLE);
+	reports->is_urgent = true;
 }
 
 void report_exit(struct reports *reports, const struct tracee *tracee)
@@ -177,12 +170,16 @@ void report_take_sample(struct reports *reports, const struct tracee *tracee,
 		sample->weight_ns = 0;
 		return;
 	}
-	check_mappings(reports, tracee, (struct mappings_check){ .has_run = true });
+	report_mappings(reports, tracee,
+			mappings_have_code(tracee->process->mappings,
+					   sample->registers.words[machine_layout.pc])
+				? MAPPINGS_IN_USE
+				: MAPPINGS_LACKING);
 
 	size_t size = stack_copy_size(tracee, &sample->registers);
 
 	if (!size) {
-		check_mappings(reports, tracee, (struct mappings_check){ .is_stale = true });
+		report_mappings(reports, tracee, MAPPINGS_LACKING);
 		size = stack_copy_size(tracee, &sample->registers);
 	}
 
@@ -243,7 +240,6 @@ void report_round(struct reports *reports, bool is_last)
 		return;
 	reports->round_ns = next_time_ns(reports);
 	reports->has_ended = is_last;
-	listing_forget_files(&reports->listing);
 	channel_add(&reports->channel, is_last ? MESSAGE_LAST_ROUND : MESSAGE_ROUND,
 		    reports->round_ns,
 		    (struct bytes){ (const uint8_t *)&reports->totals, sizeof reports->totals });

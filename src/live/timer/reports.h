@@ -1,13 +1,15 @@
 /* Turns what the tracer sees into the records that perf events would have given. */
 #pragma once
 
-#include "live/proc/listing.h"
 #include "live/timer/channel.h"
+#include "live/timer/mappings.h"
 #include "live/timer/tracees.h"
 
 struct reports {
 	struct channel channel;
+	struct attr attr;
 	struct listing listing;
+	bool is_urgent; /* the sampler should hear of the last records at once */
 	int64_t clock_offset_ns;
 	uint64_t last_ns;  /* that was given to a record */
 	uint64_t round_ns; /* no new record may be as old */
@@ -30,7 +32,8 @@ void report_unrecorded(struct reports *reports, pid_t pid, enum unrecorded_cause
 
 /* These report what has changed since they were last called. */
 void report_name(struct reports *reports, struct tracee *tracee);
-void report_mappings(struct reports *reports, const struct tracee *tracee);
+void report_mappings(struct reports *reports, const struct tracee *tracee,
+		     enum mappings_doubt doubt);
 void report_cpu_time(struct reports *reports, struct traced_process *process);
 
 struct taken_sample {

@@ -1,12 +1,12 @@
 #include "live/timer/retry.h"
 
-#include "live/observer/look.h"
+#include "live/timer/files.h"
 
 #include <errno.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -27,10 +27,13 @@ enum transfer {
 	NO_TRANSFER,
 	READS,
 	RECEIVES,
+	RECEIVES_MESSAGE,
 	GETS_RANDOM,
 	WRITES,
+	SENDS,
 	WRITES_VECTOR,
 	SENDS_MESSAGE,
+	SENDS_FILE,
 };
 
 static const struct call_kind {
@@ -59,14 +62,15 @@ static const struct call_kind {
 	{ .number = SYS_connect },
 	{ .number = CALL_IO_URING_ENTER },
 	{ .number = SYS_readv },
-	{ .number = SYS_recvmsg },
 	{ .number = SYS_recvmmsg },
 	{ .number = SYS_sendmmsg },
 	{ SYS_read, .transfer = READS },
 	{ SYS_recvfrom, .transfer = RECEIVES },
 	{ SYS_getrandom, .transfer = GETS_RANDOM },
 	{ SYS_write, .transfer = WRITES },
-	{ SYS_sendto, .transfer = WRITES },
+	{ SYS_sendto, .transfer = SENDS },
+	{ SYS_recvmsg, .transfer = RECEIVES_MESSAGE },
+	{ SYS_sendfile, .transfer = SENDS_FILE },
 	{ SYS_writev, .transfer = WRITES_VECTOR },
 	{ SYS_sendmsg, .transfer = SENDS_MESSAGE },
 };
@@ -77,7 +81,7 @@ struct retry {
 	struct thread_registers at_end; /* of the call that was cut short */
 	uint64_t transferred;
 	int64_t deadline_us;
-	bool has_entered;
+	bool has_entered, is_on_socket;
 };
 
 static const struct call_kind *find_kind(const struct thread_registers *registers)
@@ -103,19 +107,31 @@ bool retry_may_be_needed(const struct thread_registers *registers)
 	       (result_of(registers) == -EINTR || (result_of(registers) > 0 && kind->transfer));
 }
 
-/* The first piece that is not transferred yet; it is empty if there is none. */
-static struct iovec next_piece(const struct tracee *tracee, const struct retry *retry)
+/* An empty one for a call that takes none. */
+static struct msghdr message_of(const struct tracee *tracee, const struct retry *retry)
 {
-	const uint64_t *arguments = retry->call.arguments;
-	uint64_t vector = arguments[1], count = arguments[2], before = retry->transferred;
 	struct msghdr message = { 0 };
+
+	if (retry->kind->transfer == SENDS_MESSAGE || retry->kind->transfer == RECEIVES_MESSAGE)
+		process_read(tracee->process, retry->call.arguments[1], &message, sizeof message);
+	return message;
+}
+
+static uint64_t flags_of(const struct retry *retry)
+{
+	enum transfer transfer = retry->kind->transfer;
+
+	return transfer == SENDS || transfer == RECEIVES ? retry->call.arguments[3]
+	       : transfer == SENDS_MESSAGE || transfer == RECEIVES_MESSAGE
+		       ? retry->call.arguments[2]
+		       : 0;
+}
+
+static struct iovec piece_after(const struct tracee *tracee, uint64_t vector, uint64_t count,
+				uint64_t before)
+{
 	struct iovec piece;
 
-	if (retry->kind->transfer == SENDS_MESSAGE) {
-		process_read(tracee->process, arguments[1], &message, sizeof message);
-		vector = (uintptr_t)message.msg_iov;
-		count = message.msg_iovlen;
-	}
 	for (uint64_t i = 0; i < MIN(count, UIO_MAXIOV); i++, before -= piece.iov_len) {
 		if (process_read(tracee->process, vector + i * sizeof piece, &piece,
 				 sizeof piece) != sizeof piece)
@@ -127,31 +143,54 @@ static struct iovec next_piece(const struct tracee *tracee, const struct retry *
 	return (struct iovec){ 0 };
 }
 
-/* False if nothing is left. */
+/* The first piece that is not transferred yet; it is empty if there is none. */
+static struct iovec next_piece(const struct tracee *tracee, const struct retry *retry)
+{
+	enum transfer transfer = retry->kind->transfer;
+	const uint64_t *arguments =
+		retry->call.arguments + (transfer == SENDS_FILE ? 2 : transfer != GETS_RANDOM);
+	struct msghdr message = message_of(tracee, retry);
+
+	if (message.msg_iov)
+		return piece_after(tracee, (uintptr_t)message.msg_iov, message.msg_iovlen,
+				   retry->transferred);
+	if (transfer == WRITES_VECTOR)
+		return piece_after(tracee, arguments[0], arguments[1], retry->transferred);
+	return (struct iovec){ (void *)(uintptr_t)(arguments[0] + retry->transferred),
+			       arguments[1] - MIN(arguments[1], retry->transferred) };
+}
+
+/* False if nothing is left. A call that has sent a part raises no SIGPIPE on a socket. */
 static bool rest_of_call(const struct tracee *tracee, const struct retry *retry,
 			 struct system_call *rest)
 {
-	enum transfer transfer = retry->kind->transfer;
-	uint64_t *buffer = &rest->arguments[transfer != GETS_RANDOM], *size = buffer + 1;
-
 	*rest = retry->call;
 	if (!retry->transferred)
 		return true;
-	if (transfer == WRITES_VECTOR || transfer == SENDS_MESSAGE) {
-		struct iovec piece = next_piece(tracee, retry);
 
-		*rest = (struct system_call){ transfer == WRITES_VECTOR ? SYS_write : SYS_sendto,
-					      { rest->arguments[0], (uintptr_t)piece.iov_base,
-						piece.iov_len, rest->arguments[2] } };
-	} else {
-		*buffer += retry->transferred;
-		*size -= MIN(*size, retry->transferred);
-	}
-	return *size && retry->transferred < LARGEST_TRANSFER;
+	enum transfer transfer = retry->kind->transfer;
+	struct iovec piece = next_piece(tracee, retry);
+	uint64_t fd = rest->arguments[0], buffer = (uintptr_t)piece.iov_base, size = piece.iov_len;
+
+	if (transfer == SENDS_FILE)
+		rest->arguments[3] = size;
+	else if (transfer == GETS_RANDOM)
+		*rest = (struct system_call){ SYS_getrandom, { buffer, size, rest->arguments[2] } };
+	else if (!retry->is_on_socket)
+		*rest = (struct system_call){ transfer == READS ? SYS_read : SYS_write,
+					      { fd, buffer, size } };
+	else if (transfer == RECEIVES || transfer == RECEIVES_MESSAGE)
+		*rest = (struct system_call){ SYS_recvfrom, { fd, buffer, size, flags_of(retry) } };
+	else
+		*rest = (struct system_call){ SYS_sendto,
+					      { fd, buffer, size,
+						(flags_of(retry) | MSG_NOSIGNAL) &
+							~(uint64_t)MSG_FASTOPEN } };
+	return size && retry->transferred < LARGEST_TRANSFER;
 }
 
 /* Any other socket keeps the bounds of its messages. */
-static bool is_stream_socket(pid_t tid, const struct stat *socket)
+static bool is_stream_socket(pid_t tid, uint64_t inode)
 {
 	static const struct {
 		const char *name, *before_inode;
@@ -162,7 +201,7 @@ static bool is_stream_socket(pid_t tid, const struct stat *socket)
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
 		g_autofree char *text = read_text(PROC "/%d/net/%s", tid, tables[i].name);
 		g_autofree char *line = g_strdup_printf("^(?>%s) +%ju\\b", tables[i].before_inode,
-							(uintmax_t)socket->st_ino);
+							(uintmax_t)inode);
 
 		if (text && g_regex_match_simple(line, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
 			return true;
@@ -171,47 +210,92 @@ static bool is_stream_socket(pid_t tid, const struct stat *socket)
 }
 
 /* Whether only a signal or an error makes the call transfer less than all. */
-static bool transfers_all(const struct tracee *tracee, const struct retry *retry)
+static bool transfers_all(const struct tracee *tracee, struct retry *retry)
 {
+	const uint64_t ways =
+		MSG_WAITALL | MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_TRUNC | MSG_ERRQUEUE;
 	enum transfer transfer = retry->kind->transfer;
+	bool receives = transfer == RECEIVES || transfer == RECEIVES_MESSAGE;
 	g_autofree char *path =
 		g_strdup_printf(PROC "/%d/fd/%d", tracee->tid, (int)retry->call.arguments[0]);
-	struct stat file;
+	struct statx file;
 
 	if (transfer == GETS_RANDOM)
 		return true;
-	if ((transfer == RECEIVES && (int)retry->call.arguments[3] != MSG_WAITALL) ||
-	    stat(path, &file) != 0)
+	if ((receives &&
+	     ((flags_of(retry) & ways) != MSG_WAITALL || message_of(tracee, retry).msg_control)) ||
+	    !file_examine(path, &file))
 		return false;
-	if (transfer == RECEIVES)
-		return is_stream_socket(tracee->tid, &file);
+	retry->is_on_socket = S_ISSOCK(file.stx_mode);
+	if (receives)
+		return is_stream_socket(tracee->tid, file.stx_ino);
 	if (transfer == READS)
-		return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEMORY_DEVICES &&
+		return S_ISCHR(file.stx_mode) && file.stx_rdev_major == MEMORY_DEVICES &&
 		       retry->transferred % (uint64_t)getpagesize() == 0;
-	return S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || S_ISCHR(file.st_mode);
+	return S_ISFIFO(file.stx_mode) || S_ISSOCK(file.stx_mode) || S_ISCHR(file.stx_mode);
 }
 
-void retry_watch_sleep(struct tracee *tracee)
+static void read_call(const struct tracee *tracee, struct system_call *call)
 {
-	struct run_counts counts = { 0 };
-	struct task_state task;
+	char text[256], *rest = text;
 
-	run_counts_read(tracee->process->pid, tracee->tid, &counts);
-	if (counts.turns != tracee->turns &&
-	    proc_read_task(PROC, tracee->process->pid, tracee->tid, &task) && task.state == 'S') {
-		tracee->turns = counts.turns;
-		tracee->asleep_since_us = g_get_monotonic_time();
-	}
+	task_file_read(tracee->process->pid, tracee->tid, "syscall", text, sizeof text);
+	call->number = g_ascii_isdigit(*text) ? g_ascii_strtoll(text, &rest, 10) : -1;
+	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+		call->arguments[i] = g_ascii_strtoull(rest, &rest, 16);
 }
 
-/* The kernel does not tell when a call began. This is never too early, so no wait ends too soon. */
+void retry_watch(struct tracee *tracee)
+{
+	struct task_status status;
+
+	tracee->seen.is_fresh = false;
+	if (!proc_read_status(tracee->tid, &status) ||
+	    status.sleep_count == tracee->seen.sleep_count ||
+	    !(status.state == 'S' || (status.state == 't' && tracee->in_call)))
+		return;
+	tracee->seen.sleep_count = status.sleep_count;
+	tracee->seen.since_us = g_get_monotonic_time();
+	if (machine_layout.forgets_calls)
+		read_call(tracee, &tracee->seen.call);
+}
+
+void retry_prepare(struct tracee *tracee)
+{
+	if (!machine_layout.forgets_calls)
+		return;
+	retry_watch(tracee);
+	tracee->seen.is_fresh = true;
+}
+
+void retry_interrupt(struct tracee *tracee)
+{
+	retry_prepare(tracee);
+	trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+}
+
+static bool is_in_seen_call(const struct tracee *tracee)
+{
+	struct task_status status;
+
+	return tracee->seen.sleep_count && proc_read_status(tracee->tid, &status) &&
+	       status.sleep_count == tracee->seen.sleep_count + 1;
+}
+
+/* A transfer to the wrong file would be worse than a short one, so it needs a fresh look. */
+static bool recall_first_argument(const struct tracee *tracee, struct retry *retry)
+{
+	const struct seen_call *seen = &tracee->seen;
+
+	retry->call.arguments[0] = seen->call.arguments[0];
+	return memcmp(&retry->call, &seen->call, sizeof seen->call) == 0 &&
+	       (seen->is_fresh || !retry->kind->transfer) && is_in_seen_call(tracee);
+}
+
+/* The kernel does not tell when a call began. This is no earlier, so no wait ends too soon. */
 static int64_t latest_start_us(const struct tracee *tracee)
 {
-	struct run_counts counts = { 0 };
-
-	run_counts_read(tracee->process->pid, tracee->tid, &counts);
-	return tracee->turns && counts.turns == tracee->turns + 1 ? tracee->asleep_since_us
-								  : g_get_monotonic_time();
+	return is_in_seen_call(tracee) ? tracee->seen.since_us : g_get_monotonic_time();
 }
 
 static int64_t find_deadline_us(const struct tracee *tracee, const struct retry *retry)
@@ -234,16 +318,6 @@ static uint64_t call_address(const struct thread_registers *at_end)
 	return at_end->words[machine_layout.pc] - machine_layout.instruction.size;
 }
 
-/* After a handler, the registers again show the call that it has interrupted. */
-static bool is_after_handler(struct tracee *tracee, const struct thread_registers *registers)
-{
-	bool is_after = machine_layout.forgets_calls &&
-			tracee->handled_sp == registers->words[machine_layout.sp];
-
-	tracee->handled_sp = 0;
-	return is_after;
-}
-
 void retry_begin(struct tracee *tracee, const struct thread_registers *registers)
 {
 	if (tracee->retry || !retry_may_be_needed(registers))
@@ -256,10 +330,10 @@ void retry_begin(struct tracee *tracee, const struct thread_registers *registers
 	struct system_call rest;
 
 	if (!process_has_call_at(tracee->process, call_address(registers)) ||
-	    is_after_handler(tracee, registers) ||
-	    !registers_first_argument(tracee->tid, registers, &retry.call.arguments[0]) ||
-	    !rest_of_call(tracee, &retry, &rest) ||
-	    (retry.transferred && !transfers_all(tracee, &retry)))
+	    (machine_layout.forgets_calls && !recall_first_argument(tracee, &retry)) ||
+	    (retry.transferred &&
+	     !(next_piece(tracee, &retry).iov_len && transfers_all(tracee, &retry))) ||
+	    !rest_of_call(tracee, &retry, &rest))
 		return;
 	retry.deadline_us = find_deadline_us(tracee, &retry);
 	tracee->retry = g_memdup2(&retry, sizeof retry);
@@ -309,11 +383,10 @@ void retry_continue(struct tracee *tracee)
 		take_result(tracee, result_of(&registers));
 }
 
-void retry_cancel(struct tracee *tracee, const struct thread_registers *registers)
+void retry_cancel(struct tracee *tracee)
 {
 	if (tracee->retry)
 		finish(tracee, -EINTR);
-	tracee->handled_sp = registers->words[machine_layout.sp];
 }
 
 bool retry_holds_thread(const struct retry *retry)

@@ -17,7 +17,7 @@ void retry_begin(struct tracee *tracee, const struct thread_registers *registers
 void retry_continue(struct tracee *tracee);
 
 /* At a signal that the thread does notice: its call ends as it would have. */
-void retry_cancel(struct tracee *tracee, const struct thread_registers *registers);
+void retry_cancel(struct tracee *tracee);
 
 /* Whether its registers are changed, so that it must stay traced. */
 bool retry_holds_thread(const struct retry *retry);
@@ -26,4 +26,10 @@ bool retry_holds_thread(const struct retry *retry);
 int64_t retry_deadline_us(const struct retry *retry);
 
 /* Called now and then, it bounds how long a thread has slept when it is woken. */
-void retry_watch_sleep(struct tracee *tracee);
+void retry_watch(struct tracee *tracee);
+
+/* Call it just before anything that may cut a thread's call short. */
+void retry_prepare(struct tracee *tracee);
+
+/* Stops a thread soon, wherever it is. */
+void retry_interrupt(struct tracee *tracee);

@@ -1,4 +1,6 @@
 /* The sampler that needs no perf events: it traces the targets, and takes their timers' signals. */
+#include "base/clock.h"
+#include "base/text.h"
 #include "format/feed.h"
 #include "live/child.h"
 #include "live/deep_stacks.h"
@@ -24,9 +26,10 @@
 #include <unistd.h>
 
 enum {
-	NS_PER_SECOND = 1000000000,
 	TIMER_FREQUENCY = 250, /* each sample stops its thread */
 	SANDBOX_TICK_NS = 10000000,
+	SCATTER_PARTS = 16,
+	PENDING_SAMPLES = 8,
 	CATCHING_UP_US = 10000,
 	EXIT_WAIT_MS = 200,
 };
@@ -41,6 +44,7 @@ struct timer_sampler {
 	bool has_reader;
 
 	GString *round;
+	struct listing listing; /* into that */
 	uint64_t round_ns;
 	struct unsampled unsampled;
 };
@@ -145,29 +149,40 @@ static void prepare_event(struct timer_sampler *timer, struct tracer_setup *setu
 static void add_header(struct timer_sampler *timer)
 {
 	const struct sampler_request *request = &timer->sampler.request;
-	SCOPED(listing) listing;
 
 	timer->round = g_string_new(NULL);
 	header_add_events(timer->attrs, timer->round);
 	header_add_features(request->clock_offset_ns, timer->round);
-	listing_init(&listing, timer->round, timer->header->attrs, "");
+	listing_init(&timer->listing, timer->round, timer->header->attrs, "");
 	if (request->target == TARGET_OWN)
-		listing_add_name(&listing, request->command->pid);
+		listing_add_name(&timer->listing, request->command->pid);
+}
+
+/* A mapped file is read and opened at once, before it can be deleted. */
+static void take_mapping(struct timer_sampler *timer, struct record_body body)
+{
+	timer->listing.origin = body.origin;
+	held_files_add(timer->sampler.request.held_files,
+		       (struct mmap_record[]){ listing_add_code(&timer->listing, body.mmap,
+								(pid_t)body.mmap.tid) });
 }
 
 static void take_records(struct timer_sampler *timer, struct bytes records)
 {
-	const struct sampler_request *request = &timer->sampler.request;
+	struct observer *observer = timer->sampler.request.observer;
 	struct record_body body;
 
 	for (struct record record = { 0 }; feed_next_record(records, &record);) {
 		if (record.type == PERF_RECORD_MMAP2 &&
 		    record_decode(timer->header, &record, &body))
-			held_files_add(request->held_files, &body.mmap);
-		if (request->observer && timer->has_reader)
-			observer_note(request->observer, &record);
+			take_mapping(timer, body);
+		else
+			text_append(timer->round, record.bytes, record.size);
+		if (record.type == PERF_RECORD_COMM && record.misc & PERF_RECORD_MISC_COMM_EXEC)
+			listing_forget_files(&timer->listing);
+		if (observer && timer->has_reader)
+			observer_note(observer, &record);
 	}
-	g_string_append_len(timer->round, (const char *)records.data, (gssize)records.size);
 }
 
 static void end_round(struct timer_sampler *timer, uint64_t time_ns,
@@ -175,10 +190,10 @@ static void end_round(struct timer_sampler *timer, uint64_t time_ns,
 {
 	struct sampler *sampler = &timer->sampler;
 	int64_t offset_ns = sampler->request.clock_offset_ns;
-	uint64_t pending_ns =
-		is_last ? 0
-			: totals->sampled_ns / 16 +
-				  (totals->cpu_ns > 0) * 8 * timer->unsampled.period_ns;
+	/* Samples at ticks scatter around the truth, and what is added cannot be taken back. */
+	uint64_t pending_ns = is_last ? 0
+				      : totals->sampled_ns / SCATTER_PARTS +
+						PENDING_SAMPLES * timer->unsampled.period_ns;
 	uint64_t start_ns = (uint64_t)(1000 * sampler->started_us - offset_ns);
 	uint64_t stop_ns = (uint64_t)(1000 * sampler->stopped_us - offset_ns);
 
@@ -191,7 +206,8 @@ static void end_round(struct timer_sampler *timer, uint64_t time_ns,
 	size_t size = timer->round->len;
 	g_autoptr(GBytes) round = g_string_free_to_bytes(timer->round);
 
-	timer->round = g_string_sized_new(size);
+	timer->listing.out = timer->round = g_string_sized_new(size);
+	listing_forget_files(&timer->listing);
 	timer->round_ns = time_ns;
 	arrivals_add_settled(sampler->arrivals, round, g_get_monotonic_time());
 	sampler->cpu_ns = totals->cpu_ns;
@@ -219,7 +235,7 @@ static int take_message(struct timer_sampler *timer, char **refusal)
 				g_steal_pointer(&payload));
 	else if (header.kind == MESSAGE_REFUSAL && refusal)
 		*refusal = g_strdup((const char *)bytes.data);
-	else if (header.kind >= MESSAGE_ROUND)
+	else if (header.kind == MESSAGE_ROUND || header.kind == MESSAGE_LAST_ROUND)
 		end_round(timer, header.time_ns, (const void *)bytes.data,
 			  header.kind == MESSAGE_LAST_ROUND);
 	return (int)header.kind;
@@ -258,7 +274,7 @@ static char *start_tracer(struct timer_sampler *timer, struct tracer_setup *setu
 	if (setup->request->target == TARGET_OWN)
 		child_allow_tracer(setup->request->command, timer->tracer);
 	send(timer->socket, "", 1, MSG_NOSIGNAL);
-	while ((kind = take_message(timer, &refusal)) > MESSAGE_REFUSAL)
+	while ((kind = take_message(timer, &refusal)) >= 0 && kind != MESSAGE_READY && !refusal)
 		continue;
 	return kind < 0 ? g_strdup("a seccomp filter kills a process for ptrace or timer_create")
 			: refusal;
@@ -338,8 +354,10 @@ static void fini(struct sampler *sampler)
 		pthread_join(timer->reader, NULL);
 	if (timer->tracer > 0)
 		end_tracer(timer);
-	if (timer->round)
+	if (timer->round) {
+		listing_fini(&timer->listing);
 		g_string_free(timer->round, true);
+	}
 	g_clear_pointer(&timer->header, recording_free);
 	g_clear_pointer(&timer->attrs, g_array_unref);
 }

@@ -1,11 +1,10 @@
 #include "live/timer/second_exec.h"
 
-#include "base/text.h"
+#include "live/timer/files.h"
 #include "live/timer/timers.h"
 
 #include <limits.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 enum {
@@ -34,10 +33,11 @@ static char *path_of_program(pid_t pid)
 	g_autofree char *link = g_strdup_printf(PROC "/%d/exe", pid);
 	g_autofree char *path = g_file_read_link(link, NULL);
 	g_autofree char *seen = g_strdup_printf(PROC "/%d/root%s", pid, path ? path : "");
-	struct stat running, named;
+	struct statx running, named;
 
-	return stat(link, &running) == 0 && stat(seen, &named) == 0 &&
-			       running.st_dev == named.st_dev && running.st_ino == named.st_ino
+	return file_examine(link, &running) && file_examine(seen, &named) &&
+			       running.stx_dev_minor == named.stx_dev_minor &&
+			       running.stx_ino == named.stx_ino
 		       ? g_steal_pointer(&path)
 		       : g_strdup(PROC "/self/exe");
 }

@@ -4,17 +4,67 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <setjmp.h>
 #include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-static bool seize(const struct tracer_state *state, pid_t tid)
+enum {
+	PATIENCE_US = 20000
+};
+
+static sigjmp_buf before_seizing;
+static volatile sig_atomic_t is_seizing;
+
+static void stop_waiting(int number G_GNUC_UNUSED)
+{
+	if (is_seizing)
+		siglongjmp(before_seizing, 1);
+}
+
+static void prepare_alarm(void)
+{
+	sigset_t alarm;
+
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigaction(SIGALRM,
+		  &(struct sigaction){ .sa_handler = stop_waiting, .sa_flags = SA_RESTART }, NULL);
+	sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+	ualarm(PATIENCE_US, PATIENCE_US);
+}
+
+/* False if the alarm came. The kernel would restart the call after a handler that returns. */
+static bool try_to_seize(pid_t tid, uintptr_t options, bool *is_seized)
+{
+	if (sigsetjmp(before_seizing, true)) {
+		is_seizing = false;
+		return false;
+	}
+	is_seizing = true;
+	*is_seized = trace_request(PTRACE_SEIZE, tid, 0, options);
+	is_seizing = false;
+	return true;
+}
+
+/* Seizing waits for an exec, and that for the threads which it ends, which may wait for us. */
+static bool seize(struct tracer_state *state, pid_t tid)
 {
 	uintptr_t options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
 			    PTRACE_O_TRACEEXIT;
+	struct task_status status;
+	bool is_seized;
+	int news;
 
 	if (!state->request->options->no_inherit)
 		options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
-	return trace_request(PTRACE_SEIZE, tid, 0, options);
+	while (!try_to_seize(tid, options, &is_seized)) {
+		if (proc_read_status(tid, &status) && status.tracer == getpid())
+			return true;
+		for (pid_t stopped; (stopped = waitpid(-1, &news, __WALL | WNOHANG)) > 0;)
+			stops_handle(state, stopped, news);
+	}
+	return is_seized;
 }
 
 /* A thread that a seized one starts is seized by the kernel, and told of like any new one. */
@@ -28,7 +78,7 @@ static bool seize_new_threads(struct tracer_state *state, pid_t pid)
 		struct task_status status;
 
 		if (tracees_find(&state->tracees, tid) || !proc_read_status(tid, &status) ||
-		    !seize(state, tid))
+		    !seize(state, tid) || tracees_find(&state->tracees, tid))
 			continue;
 
 		struct tracee *tracee = tracees_add(&state->tracees, tid, &status);
@@ -39,7 +89,7 @@ static bool seize_new_threads(struct tracer_state *state, pid_t pid)
 			tracees_note_fork(&state->tracees, tracee,
 					  g_array_index(children, pid_t, at));
 		if (state->request->target != TARGET_OWN)
-			timers_want(tracee, status.is_runnable);
+			timers_want(tracee, status.state == 'R');
 		found = true;
 	}
 	return found;
@@ -121,6 +171,7 @@ char *seize_targets(struct tracer_state *state)
 	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
 	pid_t first = g_array_index(state->request->pids, pid_t, 0);
 
+	prepare_alarm();
 	if (state->request->target == TARGET_OWN)
 		seize_new_threads(state, first);
 	else

@@ -8,12 +8,12 @@ enum {
 	WORD = sizeof(uint64_t),
 };
 
-/* Go uses the register too, for an address in its heap. x86's control block points to itself. */
+/* Go uses the register too, for an address in its heap. */
 static bool is_control_block(const struct tracee *tracee, uint64_t address)
 {
 	uint64_t self = 0;
 
-	return machine_layout.forgets_calls ||
+	return !machine_layout.control_block_points_to_itself ||
 	       (process_read(tracee->process, address, &self, sizeof self) && self == address);
 }
 

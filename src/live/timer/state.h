@@ -11,7 +11,6 @@ struct tracer_state {
 	struct timers timers;
 	struct reports reports;
 	bool is_finishing;
-	bool should_send;        /* the sampler should hear of something at once */
 	GHashTable *timed_waits; /* tids that may have a retry with a deadline */
 };
 

@@ -54,11 +54,11 @@ void stops_interrupt_parents(const struct traced_process *process)
 
 		tracee->must_detach |= tracee->has_forked;
 		if (tracee->must_detach && !tracee->injection && !retry_holds_thread(tracee->retry))
-			trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+			retry_interrupt(tracee);
 	}
 }
 
-/* One that was chosen may be stuck, so the threads take turns. */
+/* One that was chosen may be stuck, or have stopped for something else. So it chooses again. */
 void stops_choose_thread(struct traced_process *process)
 {
 	struct tracee *best = NULL;
@@ -70,7 +70,7 @@ void stops_choose_thread(struct traced_process *process)
 	for (guint i = 0; i < MIN(process->threads.length, EXAMINED_THREADS) && best_rating < 4;
 	     i++) {
 		struct tracee *tracee = take_turn(&process->threads);
-		int rating = tracee->is_chosen ? 0 : rate_thread(tracee);
+		int rating = rate_thread(tracee);
 
 		best = rating > best_rating ? tracee : best;
 		best_rating = MAX(rating, best_rating);
@@ -78,7 +78,8 @@ void stops_choose_thread(struct traced_process *process)
 	if (!best)
 		return;
 	best->is_chosen = true;
-	trace_request(PTRACE_INTERRUPT, best->tid, 0, 0);
+	best->must_detach = process->is_leaving;
+	retry_interrupt(best);
 }
 
 static void note_unrecorded(struct tracer_state *state, struct traced_process *process,
@@ -118,6 +119,7 @@ static void begin_calls(struct tracer_state *state, struct tracee *tracee)
 
 	if (!(process->first_sp || timers_have_work(process)) || is_filtered(state, tracee)) {
 		tracee->is_chosen = false;
+		injection_unblock_signals(tracee);
 		return;
 	}
 	if (tracee->retry && (!tracee->in_call || retry_holds_thread(tracee->retry)))
@@ -173,7 +175,7 @@ static void resume(struct tracer_state *state, struct tracee *tracee, int signal
 		return;
 	}
 	if (leaves || (tracee->must_stop_again && !is_busy(tracee)))
-		trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+		retry_interrupt(tracee);
 	tracee->must_stop_again &= is_busy(tracee);
 	tracee->must_detach |= state->is_finishing;
 	if (retry_deadline_us(tracee->retry) != INT64_MAX)
@@ -208,17 +210,21 @@ static void at_call(struct tracer_state *state, struct tracee *tracee)
 	} else if (tracee->retry) {
 		retry_continue(tracee);
 	}
+	/* A signal may be pending. */
+	if (tracee->in_call && !is_busy(tracee))
+		retry_prepare(tracee);
 	go_on(state, tracee);
 }
 
-static void at_timer(struct tracer_state *state, struct tracee *tracee, uint64_t weight_ns)
+static void at_timer(struct tracer_state *state, struct tracee *tracee, const siginfo_t *signal)
 {
-	struct taken_sample sample = { .weight_ns = weight_ns };
+	struct taken_sample sample;
 
 	if (!registers_read(tracee->tid, &sample.registers)) {
 		resume(state, tracee, 0);
 		return;
 	}
+	sample.weight_ns = timers_weigh(&state->timers, signal, tracee, &sample.registers);
 	report_take_sample(&state->reports, tracee, &sample);
 	retry_begin(tracee, &sample.registers);
 	go_on(state, tracee);
@@ -230,8 +236,10 @@ static void at_timer(struct tracer_state *state, struct tracee *tracee, uint64_t
 static void undo_if_ignored(struct tracee *tracee, const struct thread_registers *registers,
 			    int signal)
 {
-	uint64_t by_default = signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) |
-			      signal_bit(SIGWINCH);
+	uint64_t by_default = tracee->process->is_init
+				      ? ~signal_bit(SIGSTOP)
+				      : signal_bit(SIGCHLD) | signal_bit(SIGCONT) |
+						signal_bit(SIGURG) | signal_bit(SIGWINCH);
 	struct task_status status = { 0 };
 
 	proc_read_status(tracee->tid, &status);
@@ -240,10 +248,22 @@ static void undo_if_ignored(struct tracee *tracee, const struct thread_registers
 		retry_begin(tracee, registers);
 		return;
 	}
-	retry_cancel(tracee, registers);
+	retry_cancel(tracee);
 	/* gVisor does not tell. Where no handler runs, the next stop finds the same registers. */
 	if (!status.has_signals)
-		trace_request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+		retry_interrupt(tracee);
+}
+
+/* No signal kills a traced init, not even a fault's, which would so come again and again. */
+static bool is_fatal_fault_of_init(const struct tracee *tracee, const siginfo_t *signal)
+{
+	uint64_t faults =
+		signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGFPE);
+	struct task_status status;
+
+	return tracee->process->is_init && signal->si_code > 0 &&
+	       proc_read_status(tracee->tid, &status) &&
+	       faults & ~status.caught & signal_bit(signal->si_signo);
 }
 
 static void at_signal(struct tracer_state *state, struct tracee *tracee, int signal)
@@ -252,13 +272,13 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 	siginfo_t details = { 0 };
 
 	tracee->in_call = false;
-	if (signal == TIMER_SIGNAL)
-		trace_request(PTRACE_GETSIGINFO, tracee->tid, 0, (uintptr_t)&details);
-
-	uint64_t weight_ns = timers_weigh(&state->timers, &details);
-
-	if (weight_ns) {
-		at_timer(state, tracee, weight_ns);
+	trace_request(PTRACE_GETSIGINFO, tracee->tid, 0, (uintptr_t)&details);
+	if (timers_have_sent(&details)) {
+		at_timer(state, tracee, &details);
+		return;
+	}
+	if (!tracee->injection && is_fatal_fault_of_init(tracee, &details)) {
+		detach(state, tracee, 0);
 		return;
 	}
 	/* All that can be blocked is, so our own call has raised any other. */
@@ -284,7 +304,8 @@ static void at_group_stop(struct tracer_state *state, struct tracee *tracee)
 	tracee->must_stop_again =
 		tracee->injection ||
 		(must_work && tracee->is_chosen && !retry_holds_thread(tracee->retry) &&
-		 registers_read(tracee->tid, &registers) && is_about_to_call(tracee, &registers));
+		 registers_read(tracee->tid, &registers) && is_about_to_call(tracee, &registers) &&
+		 injection_block_signals(tracee));
 	if (tracee->must_stop_again || is_finished(state, tracee))
 		resume(state, tracee, 0);
 	else
@@ -378,7 +399,6 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 
 	tracees_note_exec(&state->tracees, tracee, &status);
 	report_exec(&state->reports, tracee, &status);
-	state->should_send = true;
 	if (state->is_finishing)
 		timers_leave(process);
 	if (!is_64_bit) {
@@ -419,7 +439,9 @@ static void at_exit(struct tracer_state *state, struct tracee *tracee)
 	tracee->is_chosen = false;
 	report_name(&state->reports, tracee);
 	if (tracee->tid == tracee->process->pid || tracee->process->threads.length <= 2) {
-		report_mappings(&state->reports, tracee);
+		report_mappings(&state->reports, tracee,
+				tracee->tid == tracee->process->pid ? MAPPINGS_AT_END
+								    : MAPPINGS_IDLE);
 		report_cpu_time(&state->reports, tracee->process);
 	}
 	report_exit(&state->reports, tracee);

@@ -1,5 +1,7 @@
 #include "live/timer/timers.h"
 
+#include "base/clock.h"
+
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -13,9 +15,8 @@ enum {
 	TIMER_MARK = 0x70646976, /* "pdiv" */
 	RED_ZONE = 128,
 	THREAD_SCHED_CLOCK = 6,
-	NS_PER_SECOND = 1000000000,
 
-	/* A signal that was blocked for longer says nothing of where that time went. */
+	/* A later signal says nothing of where that time went, unless it waited for a long call. */
 	MOST_PERIODS = 8,
 };
 
@@ -57,12 +58,23 @@ static uint64_t period_ns(const struct timers *timers)
 	return timers->tick_ns * timers->ticks_per_sample;
 }
 
-uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal)
+bool timers_have_sent(const siginfo_t *signal)
 {
-	if (signal->si_signo != TIMER_SIGNAL || signal->si_code != SI_TIMER ||
-	    signal->si_value.sival_int != TIMER_MARK)
-		return 0;
-	return period_ns(timers) * (1 + (uint64_t)CLAMP(signal->si_overrun, 0, MOST_PERIODS - 1));
+	return signal->si_signo == TIMER_SIGNAL && signal->si_code == SI_TIMER &&
+	       signal->si_value.sival_int == TIMER_MARK;
+}
+
+uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal,
+		      const struct tracee *tracee, const struct thread_registers *registers)
+{
+	uint64_t periods = 1 + (uint64_t)MAX(signal->si_overrun, 0);
+	uint64_t call_address =
+		registers->words[machine_layout.pc] - machine_layout.instruction.size;
+	bool waited_for_call = periods > MOST_PERIODS &&
+			       registers_call(registers).number != SYS_rt_sigprocmask &&
+			       process_has_call_at(tracee->process, call_address);
+
+	return period_ns(timers) * (waited_for_call ? periods : MIN(periods, MOST_PERIODS));
 }
 
 void timers_want(struct tracee *tracee, bool runs)
@@ -206,13 +218,18 @@ static enum errand_step after_creating(struct errand *errand, struct traced_proc
 	return STEP_SET;
 }
 
+static bool is_about_signal(enum errand_step step)
+{
+	return step == STEP_READ_ACTION || step == STEP_IGNORE || step == STEP_RESET;
+}
+
 static void note_failure(struct errand *errand, struct traced_process *process)
 {
 	const struct tracee *owner = tracees_find(errand->timers->tracees, errand->arming);
 
 	if (errand->step == STEP_CREATE) {
 		errand->timers->failures += owner && !owner->is_exiting;
-	} else if (errand->step <= STEP_RESET) {
+	} else if (errand->step == STEP_MAP || is_about_signal(errand->step)) {
 		errand->timers->failures += process->unarmed->len;
 		g_array_set_size(process->unarmed, 0);
 		process->must_reset_signal = false;
@@ -277,7 +294,8 @@ static enum injection_next plan_next(struct tracee *tracee, void *state, int64_t
 	if (errand->step == STEP_NONE)
 		return INJECTION_ENDS;
 	*call = call_of_step(errand, &data);
-	if (errand->step < STEP_IGNORE || errand->step > STEP_SET ||
+	if (!(is_about_signal(errand->step) || errand->step == STEP_CREATE ||
+	      errand->step == STEP_SET) ||
 	    tracee_write(tracee, errand->data_address, &data, sizeof data))
 		return INJECTION_GOES_ON;
 

@@ -25,8 +25,11 @@ struct timers {
 	uint32_t failures; /* threads that got no timer */
 };
 
-/* The CPU time that a signal stands for; 0 if it is not from one of our timers. */
-uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal);
+bool timers_have_sent(const siginfo_t *signal);
+
+/* The CPU time that such a signal stands for. */
+uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal,
+		      const struct tracee *tracee, const struct thread_registers *registers);
 
 /* Notes that a thread needs a timer. Those that run get theirs first. */
 void timers_want(struct tracee *tracee, bool runs);

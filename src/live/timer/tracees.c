@@ -87,6 +87,7 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid, const struct task
 				   .in_turn.data = tracee,
 				   .timer = NO_TIMER };
 	tracees_update(tracees, tracee, status);
+	tracee->process->is_init = status->inner_pid == 1;
 	g_hash_table_insert(tracees->by_tid, GINT_TO_POINTER(tid), tracee);
 	g_queue_push_tail_link(&tracee->process->threads, &tracee->in_process);
 	g_queue_push_head_link(&tracees->other_threads, &tracee->in_turn);
@@ -141,7 +142,7 @@ void tracees_note_exec(struct tracees *tracees, struct tracee *tracee,
 	drop_work(tracee);
 	tracees_update(tracees, tracee, status);
 	tracee->timer = NO_TIMER;
-	tracee->is_exiting = false;
+	tracee->is_exiting = tracee->has_our_mask = false;
 	tracee->in_call = tracee->has_free_stack = true;
 	g_array_set_size(process->unarmed, 0);
 	g_array_set_size(process->stale_timers, 0);

@@ -17,6 +17,7 @@ struct traced_process {
 	struct mappings *mappings;
 	uint64_t began_ns; /* at its fork or exec; 0 if that was before */
 	uint64_t cpu_ns;   /* when it was last read */
+	bool is_init;      /* of its PID namespace */
 	bool is_noted;     /* as one that is not recorded */
 
 	GArray *unarmed;      /* pid_t: threads that are to get a timer */
@@ -27,6 +28,14 @@ struct traced_process {
 	bool is_leaving;   /* it is to lose its timers, and gets no more */
 	bool is_let_go;    /* and then to be traced no longer */
 	uint64_t first_sp; /* of its program, if it is to repeat the exec untraced; else 0 */
+};
+
+/* The system call in which a thread was last found. */
+struct seen_call {
+	uint64_t sleep_count; /* its next stop adds one */
+	int64_t since_us;
+	struct system_call call; /* only on a machine that forgets it */
+	bool is_fresh;           /* it was found just before it was woken */
 };
 
 struct tracee {
@@ -48,10 +57,10 @@ struct tracee {
 	struct injection *injection;
 	struct retry *retry;
 
-	/* When it was first found in its latest sleep, and its turns on a CPU by then. */
-	int64_t asleep_since_us;
-	uint64_t turns;
-	uint64_t handled_sp; /* at the last call that a signal's handler interrupted */
+	struct seen_call seen;
+
+	uint64_t own_mask; /* while all of its signals are blocked for us */
+	bool has_our_mask;
 };
 
 struct tracees {

@@ -87,13 +87,17 @@ static void look_at_some(struct tracer_state *state)
 		struct traced_process *process = take_turn(&tracees->processes);
 
 		if (process->began_ns || state->request->target != TARGET_OWN)
-			report_mappings(&state->reports, any_live_thread(process));
+			report_mappings(&state->reports, any_live_thread(process), MAPPINGS_IDLE);
 		report_cpu_time(&state->reports, process);
 	}
 	for (guint i = 0; i < MIN(tracees->forkers.length, FORKERS_PER_PASS); i++)
-		retry_watch_sleep(take_turn(&tracees->forkers));
-	for (guint i = 0; i < MIN(tracees->other_threads.length, THREADS_PER_PASS); i++)
-		report_name(&state->reports, take_turn(&tracees->other_threads));
+		retry_watch(take_turn(&tracees->forkers));
+	for (guint i = 0; i < MIN(tracees->other_threads.length, THREADS_PER_PASS); i++) {
+		struct tracee *tracee = take_turn(&tracees->other_threads);
+
+		report_name(&state->reports, tracee);
+		retry_watch(tracee);
+	}
 }
 
 /* Returns the next deadline. */
@@ -163,7 +167,7 @@ static void begin_finishing(struct tracer_loop *loop, int64_t now_us)
 	state->reports.takes_samples = false;
 	state->is_finishing = true;
 	for (const GList *link = state->tracees.processes.head; link; link = link->next) {
-		report_mappings(&state->reports, any_live_thread(link->data));
+		report_mappings(&state->reports, any_live_thread(link->data), MAPPINGS_AT_END);
 		timers_leave(link->data);
 	}
 	choose_threads(loop, now_us);
@@ -195,7 +199,7 @@ static void answer(struct tracer_loop *loop)
 	else
 		channel_add(&state->reports.channel, MESSAGE_READY, 0, (struct bytes){ 0 });
 	loop->answer_us = 0;
-	state->should_send = true;
+	state->reports.is_urgent = true;
 }
 
 static void run_pass(struct tracer_loop *loop, int64_t now_us)
@@ -226,7 +230,7 @@ static void do_chores(struct tracer_loop *loop)
 	int64_t deadline_us = end_timed_waits(state, now_us);
 
 	wake_in(MIN(loop->next_pass_us, deadline_us) - now_us);
-	state->should_send = true;
+	state->reports.is_urgent = true;
 }
 
 /* The thread that has something to tell, or 0. It sets errno if there is no thread at all. */
@@ -268,10 +272,13 @@ static void reap(struct tracer_state *state, pid_t tid)
 	     i++, forker = tracees_take_forker(&state->tracees, tid))
 		take_news(state, stopped, 0);
 
-	pid_t woken = forker && forker->process->threads.length > 1 ? forker->tid : 0;
+	pid_t parent = forker ? forker->tid : 0;
+	pid_t woken = forker && forker->process->threads.length > 1 ? parent : 0;
 
 	if (woken)
 		take_news(state, woken, 0);
+	if ((forker = tracees_find(&state->tracees, parent)))
+		retry_prepare(forker);
 	take_news(state, tid, woken);
 }
 
@@ -326,9 +333,9 @@ static void serve(struct tracer_loop *loop)
 
 		if (loop->answer_us && (is_done || g_get_monotonic_time() >= loop->answer_us))
 			answer(loop);
-		if (state->should_send || channel->records->len >= SENT_SIZE)
+		if (state->reports.is_urgent || channel->records->len >= SENT_SIZE)
 			channel_send(channel);
-		state->should_send = false;
+		state->reports.is_urgent = false;
 
 		bool may_end = state->is_finishing && is_done && !channel_backlog(channel);
 
