@@ -11,7 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -105,9 +107,23 @@ static void waits(void)
 	ualarm(0, 0);
 }
 
-static void transfer(int way)
+static ssize_t send_all(int socket, int way)
 {
 	struct iovec pieces[] = { { sent, LARGE / 2 }, { sent + LARGE / 2, LARGE / 2 } };
+	int file = memfd_create("sent", 0);
+
+	if (way == 0)
+		return write(socket, sent, LARGE);
+	if (way == 1)
+		return writev(socket, pieces, 2);
+	if (way == 2)
+		return sendmsg(socket, &(struct msghdr){ .msg_iov = pieces, .msg_iovlen = 2 }, 0);
+	EXPECT(write(file, sent, LARGE) == LARGE);
+	return sendfile(socket, file, &(off_t){ 0 }, LARGE);
+}
+
+static void transfer(int way)
+{
 	int ends[2], status;
 
 	socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
@@ -120,11 +136,7 @@ static void transfer(int way)
 		_exit(memcmp(sent, received, LARGE) != 0);
 	}
 	start_brief_child();
-	EXPECT((way == 0 ? write(ends[0], sent, LARGE)
-		: way == 1
-			? writev(ends[0], pieces, 2)
-			: sendmsg(ends[0], &(struct msghdr){ .msg_iov = pieces, .msg_iovlen = 2 },
-				  0)) == LARGE);
+	EXPECT(send_all(ends[0], way) == LARGE);
 	EXPECT(waitpid(reader, &status, 0) == reader && status == 0);
 }
 
@@ -137,16 +149,34 @@ static void receive_in_two_parts(void)
 	if (fork() == 0)
 		_exit(usleep(60000) || write(ends[0], "b", 1) != 1);
 	start_brief_child();
-	EXPECT(recv(ends[1], received, 2, MSG_WAITALL) == 2 && memcmp(received, "ab", 2) == 0);
+	EXPECT(recvmsg(ends[1],
+		       &(struct msghdr){ .msg_iov = &(struct iovec){ received, 2 },
+					 .msg_iovlen = 1 },
+		       MSG_WAITALL) == 2);
+	EXPECT(memcmp(received, "ab", 2) == 0);
+}
+
+/* A write that has sent a part raises no SIGPIPE. */
+static void write_until_closed(void)
+{
+	int ends[2];
+
+	socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+	if (fork() == 0)
+		_exit(read(ends[1], received, 1) != 1 || usleep(60000));
+	close(ends[1]);
+	start_brief_child();
+	EXPECT(write(ends[0], sent, LARGE) > 0);
 }
 
 static void transfers(void)
 {
 	for (size_t i = 0; i < LARGE; i++)
 		sent[i] = (uint8_t)(i % 251);
-	for (int way = 0; way < 3; way++)
+	for (int way = 0; way < 4; way++)
 		transfer(way);
 	receive_in_two_parts();
+	write_until_closed();
 }
 
 KEEP static void *deaf(void *unused)
@@ -213,6 +243,18 @@ static void exec_in_thread(void)
 {
 	in_thread(run_next_case);
 	EXPECT(0);
+}
+
+/* Each exec ends many threads, until a file appears. */
+static void execs(void)
+{
+	pthread_t sleeper;
+
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	for (int i = 0; i < 100; i++)
+		pthread_create(&sleeper, NULL, pause_for_ever, NULL);
+	if (access("end", F_OK) != 0)
+		execv(words[0], words);
 }
 
 KEEP static void descend(int levels)
@@ -327,6 +369,7 @@ static const struct {
 	{ "signals", signals },
 	{ "job-control", job_control },
 	{ "exec-in-thread", exec_in_thread },
+	{ "execs", execs },
 	{ "deep", deep },
 	{ "filtered", filtered },
 	{ "refuse-events", refuse_events },

@@ -167,6 +167,17 @@ static void attaching_leaves_nothing_behind_however_it_ends(void **state G_GNUC_
 	}
 }
 
+static void attaching_to_a_process_in_an_exec_ends(void **state G_GNUC_UNUSED)
+{
+	record("true");
+	assert_unaware(sandbox_run(
+		"rm -f end; ./subject execs & s=$!; for i in 1 2 3 4 5; do timeout -s KILL 60 '%s' "
+		"record --sampler timer -p $s -- true 2>/dev/null || [ $? = 1 ] || echo status; "
+		"done; "
+		"touch end; wait $s",
+		program));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +188,7 @@ int main(void)
 		cmocka_unit_test(it_stands_in_where_perf_events_are_refused),
 		cmocka_unit_test(a_program_that_tracing_would_change_runs_untraced),
 		cmocka_unit_test(attaching_leaves_nothing_behind_however_it_ends),
+		cmocka_unit_test(attaching_to_a_process_in_an_exec_ends),
 		cmocka_unit_test(a_set_id_program_keeps_its_privilege),
 	};
 

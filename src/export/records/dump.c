@@ -1,12 +1,12 @@
 #include "export/records/dump.h"
 
 #include "analysis/records/inspector.h"
+#include "base/clock.h"
 #include "export/pieces.h"
 #include "export/records/fields.h"
 
 enum {
 	RECORDS_PER_PIECE = 256,
-	NS_PER_SECOND = 1000000000,
 };
 
 struct dump {
