@@ -1,7 +1,7 @@
 #include "base/index.h"
 
 enum {
-	FIRST_SLOT_COUNT = 64
+	FIRST_SLOT_COUNT = 16
 };
 
 /* Slots are at most half full, and the keys have room for exactly that many. */
@@ -13,11 +13,12 @@ static void resize(struct index *index, size_t slot_count)
 	index->keys = big_realloc(index->keys, slot_count / 2, index->key_size);
 	/* The keys are distinct, which saves the cache misses of comparing them. */
 	for (uint32_t id = 0; id < index->count; id++) {
-		uint32_t at = (uint32_t)XXH3_64bits(index_key(index, id), index->key_size);
+		uint64_t hash = XXH3_64bits(index_key(index, id), index->key_size);
+		uint32_t at = (uint32_t)hash;
 
 		while (index->slots[at & index->mask])
 			at++;
-		index->slots[at & index->mask] = id + 1;
+		index->slots[at & index->mask] = index_tag(index, hash) | (id + 1);
 	}
 }
 
@@ -45,12 +46,12 @@ void index_fini(struct index *index)
 	*index = (struct index){ 0 };
 }
 
-uint32_t index_add(struct index *index, const void *key, uint32_t *free_slot)
+uint32_t index_add(struct index *index, const void *key, uint64_t hash, uint32_t *free_slot)
 {
 	uint32_t id = index->count++;
 
 	memcpy(index->keys + (size_t)id * index->key_size, key, index->key_size);
-	*free_slot = id + 1;
+	*free_slot = index_tag(index, hash) | (id + 1);
 	if (index->count > index->mask / 2)
 		resize(index, ((size_t)index->mask + 1) * 2);
 	return id;
