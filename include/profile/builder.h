@@ -28,9 +28,9 @@ void profile_add_damage(struct profile *profile, uint32_t source, const char *te
 
 void profile_set_stack_end(struct profile *profile, uint32_t stack, enum unwind_end end);
 
-/* Copies the locations, and returns the id of the first. */
-uint32_t profile_add_locations(struct profile *profile, const struct location *locations,
-			       size_t count);
+/* Returns the first of the new ones, for the caller to fill. */
+struct location *profile_append_locations(struct profile *profile, size_t count);
+void profile_add_locations(struct profile *profile, const struct location *locations, size_t count);
 
 /*
  * The recorded event that counts what `like` does by its name and unit, made anew unless an earlier

@@ -65,18 +65,19 @@ void profile_set_stack_end(struct profile *profile, uint32_t stack, enum unwind_
 	ends->data[stack] = (uint8_t)MAX(ends->data[stack], end);
 }
 
-uint32_t profile_add_locations(struct profile *profile, const struct location *locations,
-			       size_t count)
+struct location *profile_append_locations(struct profile *profile, size_t count)
 {
-	uint32_t first = profile->location_count;
-
-	if (!count)
-		return first;
 	profile_assert_unread(profile);
-	big_renew(profile->locations, first + count);
-	memcpy(profile->locations + first, locations, count * sizeof *locations);
+	big_renew(profile->locations, profile->location_count + count);
 	profile->location_count += (uint32_t)count;
-	return first;
+	return profile->locations + profile->location_count - count;
+}
+
+void profile_add_locations(struct profile *profile, const struct location *locations, size_t count)
+{
+	if (count)
+		memcpy(profile_append_locations(profile, count), locations,
+		       count * sizeof *locations);
 }
 
 void profile_name_locations(struct profile *profile, bool inlines, struct progress *progress)

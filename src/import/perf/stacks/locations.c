@@ -32,6 +32,7 @@ struct location_table {
 	/* As of the last renumbering. */
 	struct id_word *words;
 	size_t word_count;
+	uint32_t rank_count;
 	uint32_t *id_of_rank; /* NULL while each location's id is its rank */
 };
 
@@ -156,7 +157,7 @@ static uint32_t *order_pages(const struct index *pages)
 }
 
 /* Ranks the ids in use, and gives each rank its location: the one it had, or else a new one. */
-static uint32_t *rank_locations(const struct location_table *table, struct id_word *words,
+static uint32_t *rank_locations(struct location_table *table, struct id_word *words,
 				struct profile *profile)
 {
 	g_autofree uint32_t *order = order_pages(&table->pages);
@@ -168,9 +169,9 @@ static uint32_t *rank_locations(const struct location_table *table, struct id_wo
 		count += (size_t)__builtin_popcount(words[i].used);
 	}
 
-	g_autofree struct location *fresh = big_realloc(NULL, count, sizeof *fresh);
+	uint32_t first_id = profile->location_count;
+	struct location *fresh = profile_append_locations(profile, count - table->rank_count);
 	g_autofree uint32_t *id_of_rank = big_realloc(NULL, count, sizeof *id_of_rank);
-	bool ranks_are_ids = profile->location_count == 0;
 
 	for (size_t i = 0; i < word_count; i++) {
 		const struct page_key *key = index_key(&table->pages, order[i / WORDS_PER_PAGE]);
@@ -188,15 +189,15 @@ static uint32_t *rank_locations(const struct location_table *table, struct id_wo
 							     ? table->id_of_rank[rank_of(old, bit)]
 							     : rank_of(old, bit);
 			} else {
-				id_of_rank[rank++] = profile->location_count + added;
+				id_of_rank[rank++] = first_id + added;
 				fresh[added++] =
 					(struct location){ .offset = offset + bit,
 							   .object = (uint32_t)key->object };
 			}
 		}
 	}
-	profile_add_locations(profile, fresh, added);
-	return ranks_are_ids ? NULL : g_steal_pointer(&id_of_rank);
+	table->rank_count = rank;
+	return first_id ? g_steal_pointer(&id_of_rank) : NULL;
 }
 
 void location_table_commit(struct location_table *table, struct profile *profile,
