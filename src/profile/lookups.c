@@ -4,23 +4,38 @@
 #include "base/sort.h"
 
 enum {
-	LOCATIONS_PER_THREAD = 1000
+	LOCATIONS_PER_THREAD = 1000,
+	LOCATIONS_PER_RUN = 1 << 19, /* each takes some 80 bytes while it is looked up */
 };
 
 struct visit {
-	const struct location_run *runs;
+	const struct location *locations;
+	const struct location_run *objects; /* all locations of each, without the offsets */
 	struct progress *progress;
 	location_run_fn *visit;
 	void *context;
 };
 
-static void visit_run(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+static void visit_object(void *context, size_t index, unsigned worker)
 {
 	const struct visit *visit = context;
+	struct location_run run = visit->objects[index];
+	uint32_t count = run.count;
 
-	if (!progress_cancelled(visit->progress) && !parallel_cancelled())
-		visit->visit(visit->context, &visit->runs[index]);
-	progress_add(visit->progress, visit->runs[index].count);
+	if (!progress_cancelled(visit->progress) && !parallel_cancelled()) {
+		g_autofree uint64_t *offsets =
+			big_realloc(NULL, MIN(count, LOCATIONS_PER_RUN), sizeof *offsets);
+
+		run.offsets = offsets;
+		run.worker = worker;
+		for (; run.done < count; run.done += run.count, run.indexes += run.count) {
+			run.count = MIN(count - run.done, LOCATIONS_PER_RUN);
+			for (uint32_t i = 0; i < run.count; i++)
+				offsets[i] = visit->locations[run.indexes[i]].offset;
+			visit->visit(visit->context, &run);
+		}
+	}
+	progress_add(visit->progress, count);
 }
 
 static int larger_first(const void *a, const void *b)
@@ -63,20 +78,19 @@ void for_each_location_run(const struct location *locations, const uint32_t *ord
 			   unsigned jobs, struct progress *progress, location_run_fn *visit,
 			   void *context)
 {
-	g_autofree uint64_t *offsets = big_new(uint64_t, count);
 	g_autoptr(GArray) runs = g_array_new(false, false, sizeof(struct location_run));
 
 	for (uint32_t at = 0; at < count;) {
 		struct location_run run = { .object = locations[order[at]].object,
-					    .indexes = order + at,
-					    .offsets = offsets + at };
+					    .indexes = order + at };
 
-		for (; at < count && locations[order[at]].object == run.object; at++, run.count++)
-			offsets[at] = locations[order[at]].offset;
+		for (; at < count && locations[order[at]].object == run.object; at++)
+			run.count++;
 		run.jobs = MIN(jobs, run.count / LOCATIONS_PER_THREAD + 1);
 		g_array_append_val(runs, run);
 	}
 	g_array_sort(runs, larger_first);
-	parallel_for(jobs, runs->len, visit_run,
-		     &(struct visit){ (const void *)runs->data, progress, visit, context });
+	parallel_for(
+		jobs, runs->len, visit_object,
+		&(struct visit){ locations, (const void *)runs->data, progress, visit, context });
 }

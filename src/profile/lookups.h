@@ -1,6 +1,7 @@
 /*
  * Asking about a profile's locations. They are put in runs of one object with rising offsets, and
- * each run is one lookup; runs go to different threads.
+ * each run is one lookup. Objects go to different threads, and a large one has several runs in
+ * turn.
  */
 #pragma once
 
@@ -10,6 +11,8 @@ struct location_run {
 	uint32_t object;
 	uint32_t count;
 	unsigned jobs;           /* how many threads this run alone is worth */
+	unsigned worker;         /* that visits it */
+	uint32_t done;           /* in the object's earlier runs */
 	const uint32_t *indexes; /* into the locations */
 	const uint64_t *offsets;
 };

@@ -1,6 +1,7 @@
 #include "profile/same_names.h"
 
 #include "base/index.h"
+#include "base/lock.h"
 #include "profile/code.h"
 #include "profile/lookups.h"
 #include "symbols/origin.h"
@@ -36,6 +37,7 @@ struct same_names {
 	struct first_functions by_key;
 	GArray *scopes; /* struct object_scope, by object */
 	GStringChunk *remarks;
+	pthread_mutex_t remarks_lock;
 };
 
 /* An object, or for generated code, the objects of a process and of its forked children. */
@@ -90,6 +92,7 @@ struct same_names *same_names_new(void)
 	first_functions_init(&same_names->by_key, sizeof(struct lookup_key));
 	same_names->scopes = g_array_new(false, false, sizeof(struct object_scope));
 	same_names->remarks = g_string_chunk_new(4096);
+	pthread_mutex_init(&same_names->remarks_lock, NULL);
 	return same_names;
 }
 
@@ -99,6 +102,7 @@ void same_names_free(struct same_names *same_names)
 	first_functions_fini(&same_names->by_key);
 	g_array_unref(same_names->scopes);
 	g_string_chunk_free(same_names->remarks);
+	pthread_mutex_destroy(&same_names->remarks_lock);
 	g_free(same_names);
 }
 
@@ -119,6 +123,7 @@ static bool has_symbol_table(const struct profile *profile, uint32_t object)
 
 static void set_remark(struct same_names *same_names, struct function *function, const char *text)
 {
+	HOLD(&same_names->remarks_lock);
 	g_atomic_pointer_set(&function->remark,
 			     g_string_chunk_insert_const(same_names->remarks, text));
 }
@@ -152,21 +157,21 @@ static void note_sharers(struct same_names *same_names, struct function *functio
 void same_names_find_shared_code(struct same_names *same_names, const struct profile *profile,
 				 struct function **functions, uint32_t count)
 {
-	for (uint32_t i = 0; i < count;) {
-		uint32_t object = functions[i]->object_id;
-		struct binary *binary = has_symbol_table(profile, object)
-						? profile_lock_binary(profile, object)
-						: NULL;
-		bool dotted = !binary || binary_is_go(binary);
+	if (!count)
+		return;
 
-		for (; i < count && functions[i]->object_id == object; i++) {
-			functions[i]->dotted = dotted;
-			if (binary && functions[i]->symbol)
-				note_sharers(same_names, functions[i], binary);
-		}
-		if (binary)
-			binary_unlock(binary);
+	uint32_t object = functions[0]->object_id;
+	struct binary *binary =
+		has_symbol_table(profile, object) ? profile_lock_binary(profile, object) : NULL;
+	bool dotted = !binary || binary_is_go(binary);
+
+	for (uint32_t i = 0; i < count; i++) {
+		functions[i]->dotted = dotted;
+		if (binary && functions[i]->symbol)
+			note_sharers(same_names, functions[i], binary);
 	}
+	if (binary)
+		binary_unlock(binary);
 }
 
 static uint32_t parent_object(const struct profile *profile, uint32_t id)

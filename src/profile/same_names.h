@@ -10,7 +10,7 @@
 struct same_names *same_names_new(void);
 void same_names_free(struct same_names *same_names);
 
-/* Sets `shares_code` and `dotted` of new real functions, which come grouped by object. */
+/* Sets `shares_code` and `dotted` of one object's new real functions. Any thread may call it. */
 void same_names_find_shared_code(struct same_names *same_names, const struct profile *profile,
 				 struct function **functions, uint32_t count);
 
