@@ -2,8 +2,6 @@
 #include "analysis/tables/table_input.h"
 #include "base/parallel.h"
 
-#include <stdlib.h>
-
 static size_t find_key(const struct table *table, const char *name)
 {
 	for (size_t i = 0; i < table->key_count; i++)
@@ -49,53 +47,6 @@ static bool supplies_keys(const struct table *table, const struct view *view, GE
 	return true;
 }
 
-static int compare_labels(const struct key_value *a, const struct key_value *b)
-{
-	int order = a->is_number && b->is_number ? COMPARE(a->number, b->number) : 0;
-
-	return order ? order : strcmp(a->label, b->label);
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-	const struct table_row *a = left, *b = right;
-	int order = COMPARE(b->costs->self.period, a->costs->self.period);
-
-	order = order ? order : COMPARE(b->costs->total.period, a->costs->total.period);
-	for (size_t i = 0; !order && i < MAX_TABLE_KEYS && a->values[i]; i++)
-		order = a->values[i] == b->values[i] ? 0
-						     : compare_labels(a->values[i], b->values[i]);
-	for (size_t i = 0; !order && i < MAX_TABLE_KEYS && a->values[i]; i++)
-		order = COMPARE(a->values[i]->id, b->values[i]->id);
-	return order;
-}
-
-static void make_rows(struct table *table)
-{
-	const struct table_state *state = table->state;
-
-	table->row_count = state->rows.count;
-	table->rows = big_new(struct table_row, table->row_count);
-	for (uint32_t id = 0; id < table->row_count; id++) {
-		const struct row_identity *identity = index_key(&state->rows, id);
-		struct table_row *row = &table->rows[id];
-
-		for (size_t i = 0; i < table->key_count; i++) {
-			const uint32_t *tuple =
-				key_of_frames(&state->keys[i])
-					? index_key(&state->parts, identity->part)
-					: index_key(&state->groups, identity->group);
-
-			row->values[i] = key_values_get(&state->values[i], tuple[i]);
-		}
-		row->function = state->function_key == SIZE_MAX
-					? NULL
-					: row->values[state->function_key]->function;
-		row->costs = &g_array_index(state->costs, struct row_cost, id * table->view_count);
-	}
-	qsort(table->rows, table->row_count, sizeof *table->rows, compare_rows);
-}
-
 struct table *table_new(struct view *const *views, size_t view_count, const char *keys,
 			GError **error)
 {
@@ -106,14 +57,14 @@ struct table *table_new(struct view *const *views, size_t view_count, const char
 
 	table->views = g_memdup2(views, view_count * sizeof *views);
 	table->view_count = view_count;
-	index_init(&state->groups, MAX_TABLE_KEYS * sizeof(uint32_t));
-	index_init(&state->parts, MAX_TABLE_KEYS * sizeof(uint32_t));
 	index_init(&state->rows, sizeof(struct row_identity));
 	state->costs = g_array_new(false, true, sizeof(struct row_cost));
 	if (by_name)
 		name_aliases_init(&state->name_aliases, views[0]->profile->names, last->names);
 	if (!add_keys(table, keys, by_name, error))
 		return NULL;
+	index_init(&state->groups, table->key_count * sizeof(uint32_t));
+	index_init(&state->parts, table->key_count * sizeof(uint32_t));
 
 	SCOPED(table_input) input = { 0 };
 
@@ -131,7 +82,7 @@ struct table *table_new(struct view *const *views, size_t view_count, const char
 		error_set(error, ERROR_CANCELLED, "Stopped.");
 		return NULL;
 	}
-	make_rows(table);
+	table_list_rows(table);
 	return g_steal_pointer(&table);
 }
 

@@ -10,7 +10,8 @@ static uint32_t read_tuple(struct table_input *input, bool of_frames, uint32_t i
 	for (size_t i = 0; i < input->table->key_count; i++)
 		if (key_of_frames(&state->keys[i]) == of_frames)
 			tuple[i] = key_reader_read(&input->readers[i], item);
-	return index_intern(of_frames ? &state->parts : &state->groups, tuple, sizeof tuple);
+	return index_intern(of_frames ? &state->parts : &state->groups, tuple,
+			    input->table->key_count * sizeof *tuple);
 }
 
 static uint32_t part_of_frame(void *context, uint32_t frame)

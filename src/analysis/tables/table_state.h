@@ -25,6 +25,9 @@ struct table_state {
 	struct name_aliases name_aliases; /* between files */
 };
 
+/* Makes the table's rows from the sums, in their order. */
+void table_list_rows(struct table *table);
+
 /*
  * `costs` has the layout of the state's. The next slice is added to what the callback leaves in it.
  */
