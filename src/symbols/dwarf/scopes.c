@@ -48,7 +48,8 @@ static uint32_t open_scope(struct scope_search *search, Dwarf_Die *die, uint32_t
 		return NO_ID;
 	if (parent == NO_ID)
 		search->unassigned -= passed;
-	g_array_append_vals(search->scopes, &(struct die_scope){ *die, parent }, 1);
+	g_array_append_vals(search->scopes, &(struct die_scope){ .die = *die, .parent = parent },
+			    1);
 	return search->scopes->len - 1;
 }
 

@@ -24,6 +24,9 @@ size_t owners_assign(const struct address_owners *owned, Dwarf_Die *die, uint32_
 struct die_scope {
 	Dwarf_Die die;
 	uint32_t parent; /* NO_ID for a real function */
+	bool is_named;   /* the next two are the caller's to fill */
+	const char *name;
+	uint64_t declaration;
 };
 
 /* Makes each address's owner its innermost struct die_scope in the result. */

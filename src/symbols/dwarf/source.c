@@ -230,11 +230,17 @@ static void collect_frames(struct source_worker *worker, Dwarf_Die *lines, GArra
 		g_array_append_val(worker->frames, place);
 	for (uint32_t id = innermost; id != NO_ID;) {
 		struct die_scope *scope = &g_array_index(scopes, struct die_scope, id);
-		struct source_frame frame = die_names_find(worker->names, &scope->die);
 
-		frame.file = place.file;
-		frame.line = place.line;
-		g_array_append_val(worker->frames, frame);
+		if (!scope->is_named) {
+			struct source_frame named = die_names_find(worker->names, &scope->die);
+
+			scope->name = named.name;
+			scope->declaration = named.declaration;
+			scope->is_named = true;
+		}
+		place.name = scope->name;
+		place.declaration = scope->declaration;
+		g_array_append_val(worker->frames, place);
 		id = scope->parent;
 		if (lines && id != NO_ID)
 			place = call_site(worker, lines, &scope->die);
