@@ -1,6 +1,11 @@
 #include "analysis/views/expansion.h"
 
 #include "base/fatal.h"
+#include "base/index.h"
+
+enum {
+	REMEMBERED_LISTS = 1 << 14
+};
 
 /* Neighbouring locations are mostly in the same functions, and then share an entry. */
 static bool has_frames_of_previous(const struct names *names, uint32_t location)
@@ -15,12 +20,24 @@ static bool has_frames_of_previous(const struct names *names, uint32_t location)
 	return true;
 }
 
+/* Where an equal list lies, or else the new one. With fewer lists, more stay in the CPU's cache. */
+static uint32_t share_list(const uint32_t *lists, uint32_t at, uint32_t *remembered)
+{
+	size_t size = (lists[at] + 1) * sizeof *lists;
+	uint32_t *known = &remembered[XXH3_64bits(lists + at, size) % REMEMBERED_LISTS];
+
+	if (memcmp(lists + *known, lists + at, size) != 0)
+		*known = at;
+	return *known;
+}
+
 void expansion_init(struct expansion *expansion, const struct view *view, struct frame_ids ids)
 {
 	const struct names *names = view->profile->names;
 	const struct filter_set *filter_set = &view->state->filter_set;
 	size_t room = (size_t)names->first_frame[names->location_count] + names->location_count + 1;
 	uint32_t used = 1; /* the first list is the empty one */
+	g_autofree uint32_t *remembered = g_new0(uint32_t, REMEMBERED_LISTS);
 
 	if (room >= EXPANDS_TO_LIST)
 		fatal_exit("the profile has more than 1,000,000,000 frames");
@@ -43,10 +60,12 @@ void expansion_init(struct expansion *expansion, const struct view *view, struct
 			    filter_set_shows_frame(filter_set, location, frame))
 				list[++count] = ids.id_of(ids.context, frame);
 		list[0] = count;
-		expansion->entries[location] =
-			count == 1 ? list[1] : EXPANDS_TO_LIST | (count ? used : 0);
+
+		uint32_t at = count > 1 ? share_list(expansion->lists, used, remembered) : 0;
+
+		expansion->entries[location] = count == 1 ? list[1] : EXPANDS_TO_LIST | at;
 		expansion->widest = MAX(expansion->widest, count);
-		used += count > 1 ? count + 1 : 0;
+		used += at == used ? count + 1 : 0;
 	}
 }
 
