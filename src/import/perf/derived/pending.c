@@ -11,8 +11,13 @@ enum {
 	SAMPLES_PER_JOB = 2048
 };
 
-/* What a branch counts for in an event; 0 where it gets no row. */
-typedef uint64_t branch_period_fn(struct branch branch);
+/* The events of branches, whose ids follow each other. They are made together. */
+enum branch_measure {
+	EACH_BRANCH,
+	MISPREDICTIONS,
+	BRANCH_CYCLES,
+	MEASURE_COUNT,
+};
 
 /* Steps through the branches of an event's samples, among some of the recorded rows. */
 struct branch_reader {
@@ -83,21 +88,22 @@ static bool read_next_branch(struct branch_reader *reader)
 	return false;
 }
 
-static uint64_t one_for_each(struct branch branch G_GNUC_UNUSED)
+/* 0 where the branch gets no row. */
+static uint64_t period_of(struct branch branch, enum branch_measure measure)
 {
-	return 1;
+	return measure == EACH_BRANCH      ? 1
+	       : measure == MISPREDICTIONS ? branch.mispredicted
+					   : branch.cycles;
 }
 
 /* Makes the rows of one source, in pieces of its recorded rows. */
 struct branch_job {
 	struct profile *profile;
-	uint32_t event;
+	uint32_t event; /* that of EACH_BRANCH */
 	const struct source *source;
-	branch_period_fn *period_of;
-	struct walker *walkers; /* by worker; NULL where the rows of all branches have the stacks */
+	struct walker *walkers; /* by worker */
 	struct branch_piece {
-		size_t first_row, row_count;
-		size_t first_branch, branch_count; /* among the rows of all branches */
+		size_t first_row[MEASURE_COUNT], row_count[MEASURE_COUNT];
 	} * pieces;
 };
 
@@ -115,8 +121,9 @@ static void count_branches(void *context, size_t begin, size_t end, unsigned wor
 	struct branch_piece piece = { 0 };
 
 	for (struct branch_reader reader = read_branches(job, begin, end);
-	     read_next_branch(&reader); piece.branch_count++)
-		piece.row_count += job->period_of(reader.branch) != 0;
+	     read_next_branch(&reader);)
+		for (enum branch_measure measure = 0; measure < MEASURE_COUNT; measure++)
+			piece.row_count[measure] += period_of(reader.branch, measure) != 0;
 	job->pieces[begin / SAMPLES_PER_JOB] = piece;
 }
 
@@ -135,33 +142,44 @@ static void walk_branch(const struct branch_job *job, const struct branch_reader
 	sequence_end(adder, 2, &profile->samples.stack[row]);
 }
 
+/* The other measures copy the rows of EACH_BRANCH, which have their stacks by then. */
+static void fill_measure(const struct branch_job *job, struct branch_reader reader,
+			 const struct branch_piece *piece, enum branch_measure measure,
+			 unsigned worker)
+{
+	struct samples *samples = &job->profile->samples;
+	size_t row = piece->first_row[measure], end_row = row + piece->row_count[measure];
+	uint32_t any_row = reader.next_row;
+
+	for (size_t i = 0;
+	     i < piece->row_count[EACH_BRANCH] && row < end_row && read_next_branch(&reader); i++) {
+		uint64_t period = period_of(reader.branch, measure);
+
+		if (measure == EACH_BRANCH) {
+			samples_derive_at(samples, row, reader.row, job->event, period);
+			walk_branch(job, &reader, row++, worker);
+		} else if (period) {
+			samples_derive_at(samples, row++, piece->first_row[EACH_BRANCH] + i,
+					  job->event + measure, period);
+		}
+	}
+	sequence_flush(sequences_adder(job->profile->stacks, worker));
+
+	/* Another process can rewrite the mapped file between two passes. */
+	for (; row < end_row; row++)
+		samples_derive_at(samples, row, any_row, job->event + measure, 0);
+}
+
 static void fill_branches(void *context, size_t begin, size_t end, unsigned worker)
 {
 	const struct branch_job *job = context;
-	const struct branch_piece piece = job->pieces[begin / SAMPLES_PER_JOB];
-	struct samples *samples = &job->profile->samples;
-	struct branch_reader reader = read_branches(job, begin, end);
-	size_t row = piece.first_row, end_row = row + piece.row_count;
 
-	for (size_t i = 0; i < piece.branch_count && row < end_row && read_next_branch(&reader);
-	     i++) {
-		if (!job->period_of(reader.branch))
-			continue;
-		samples_derive_at(samples, row, job->walkers ? reader.row : piece.first_branch + i,
-				  job->event, job->period_of(reader.branch));
-		if (job->walkers)
-			walk_branch(job, &reader, row, worker);
-		row++;
-	}
-	if (job->walkers)
-		sequence_flush(sequences_adder(job->profile->stacks, worker));
-
-	/* Another process can rewrite the mapped file between the two passes. */
-	for (; row < end_row; row++)
-		samples_derive_at(samples, row, job->source->first_row + begin, job->event, 0);
+	for (enum branch_measure measure = 0; measure < MEASURE_COUNT; measure++)
+		fill_measure(job, read_branches(job, begin, end),
+			     &job->pieces[begin / SAMPLES_PER_JOB], measure, worker);
 }
 
-static void fill_with_stacks(struct branch_job job, size_t row_count)
+static void fill_with_stacks(struct branch_job job, size_t branch_count)
 {
 	struct perf_file *file = perf_file_of(job.source);
 	unsigned jobs = job.profile->options.jobs;
@@ -171,67 +189,52 @@ static void fill_with_stacks(struct branch_job job, size_t row_count)
 		walker_init(&walkers[i], file->walk_context, file->import->locations);
 		locator_begin_batch(&walkers[i].locator, perf_run_links(file->run));
 	}
-	sequences_open(job.profile->stacks, row_count, jobs);
+	sequences_open(job.profile->stacks, branch_count, jobs);
 	parallel_ranges(jobs, job.source->row_count, SAMPLES_PER_JOB, fill_branches, &job);
 	sequences_close(job.profile->stacks);
 	for (unsigned i = 0; i < jobs; i++)
 		walker_fini(&walkers[i]);
 }
 
-/* `*branch_row` goes through the rows of all branches. Without it, the stacks are walked. */
-static bool add_source_branches(struct branch_job job, size_t *branch_row, GError **error)
+static bool add_source_branches(struct branch_job job, GError **error)
 {
 	struct samples *samples = &job.profile->samples;
 	size_t piece_count = job.source->row_count / SAMPLES_PER_JOB + 1, end_row = samples->count;
 	g_autofree struct branch_piece *pieces = job.pieces =
 		g_new0(struct branch_piece, piece_count);
-	unsigned jobs = job.profile->options.jobs;
 
-	parallel_ranges(jobs, job.source->row_count, SAMPLES_PER_JOB, count_branches, &job);
-	for (struct branch_piece *piece = pieces; piece < pieces + piece_count; piece++) {
-		piece->first_row = end_row;
-		end_row += piece->row_count;
-		if (branch_row) {
-			piece->first_branch = *branch_row;
-			piece->branch_count =
-				MIN(piece->branch_count, samples->count - *branch_row);
-			*branch_row += piece->branch_count;
+	parallel_ranges(job.profile->options.jobs, job.source->row_count, SAMPLES_PER_JOB,
+			count_branches, &job);
+	for (enum branch_measure measure = 0; measure < MEASURE_COUNT; measure++) {
+		for (struct branch_piece *piece = pieces; piece < pieces + piece_count; piece++) {
+			piece->first_row[measure] = end_row;
+			end_row += piece->row_count[measure];
 		}
 	}
 	if (end_row >= NO_ID)
 		return error_set(error, ERROR_IO, "%s: more than 4,000,000,000 branches",
 				 job.source->path);
 	samples_reserve(samples, end_row - samples->count);
-	if (branch_row)
-		parallel_ranges(jobs, job.source->row_count, SAMPLES_PER_JOB, fill_branches, &job);
-	else
-		fill_with_stacks(job, end_row - samples->count);
+	fill_with_stacks(job, pieces->first_row[EACH_BRANCH + 1] - samples->count);
 	samples->count = (uint32_t)end_row;
 	return true;
 }
 
-static bool add_branches(struct profile *profile, uint32_t event, branch_period_fn *period_of,
-			 size_t *branch_row, GError **error)
+static bool make_branch_rows(struct profile *profile, uint32_t wanted, GError **error)
 {
+	uint32_t whole = profile->events[wanted].detail_of;
+	struct branch_job job = { .profile = profile, .event = whole == NO_ID ? wanted : whole };
+	const struct source *source = profile->sources;
 	uint32_t first_row = profile->samples.count;
 	bool added = profile_require_records(profile, error);
 
-	for (uint32_t i = 0; added && i < profile->source_count; i++)
-		added = !profile->sources[i].records ||
-			add_source_branches((struct branch_job){ .profile = profile,
-								 .event = event,
-								 .source = &profile->sources[i],
-								 .period_of = period_of },
-					    branch_row, error);
+	for (job.source = source; added && job.source < source + profile->source_count;
+	     job.source++)
+		added = !job.source->records || add_source_branches(job, error);
 	if (!added)
 		profile->samples.count = first_row;
-	return added;
-}
-
-static bool make_all_branches(struct profile *profile, uint32_t event, GError **error)
-{
-	bool added = add_branches(profile, event, one_for_each, NULL, error);
-	const struct source *source = profile->sources;
+	for (enum branch_measure measure = 0; added && measure < MEASURE_COUNT; measure++)
+		profile->events[job.event + measure].pending = NULL;
 
 	while (!source->records)
 		source++;
@@ -241,42 +244,6 @@ static bool make_all_branches(struct profile *profile, uint32_t event, GError **
 	return added;
 }
 
-/* Copies the rows of all branches, which are in the reader's order and have their stacks. */
-static bool weigh_branches(struct profile *profile, uint32_t event, branch_period_fn *period_of,
-			   GError **error)
-{
-	uint32_t all = profile->events[event].detail_of;
-	size_t row = profile->recorded_rows;
-
-	/* Our caller counts all new rows, so these must not be counted by profile_require_event. */
-	if (profile->events[all].pending && !make_all_branches(profile, all, error))
-		return false;
-	profile->events[all].pending = NULL;
-	while (row < profile->samples.count && profile->samples.event[row] != all)
-		row++;
-	return add_branches(profile, event, period_of, &row, error);
-}
-
-static uint64_t one_if_mispredicted(struct branch branch)
-{
-	return branch.mispredicted;
-}
-
-static uint64_t cycles_of(struct branch branch)
-{
-	return branch.cycles;
-}
-
-static bool make_mispredictions(struct profile *profile, uint32_t event, GError **error)
-{
-	return weigh_branches(profile, event, one_if_mispredicted, error);
-}
-
-static bool make_branch_cycles(struct profile *profile, uint32_t event, GError **error)
-{
-	return weigh_branches(profile, event, cycles_of, error);
-}
-
 static const struct pending_kind {
 	const char *name;
 	event_rows_fn *make_rows;
@@ -284,9 +251,9 @@ static const struct pending_kind {
 	bool of_branches;
 	bool is_detail; /* of the last one before it that is none */
 } kinds[] = {
-	{ "branch-stack", make_all_branches, EVENT_HAS_BRANCHES, true, false },
-	{ "branch-stack:mispredicted", make_mispredictions, EVENT_HAS_BRANCHES, true, true },
-	{ "branch-stack:cycles", make_branch_cycles, EVENT_HAS_BRANCHES, true, true },
+	{ "branch-stack", make_branch_rows, EVENT_HAS_BRANCHES, true, false },
+	{ "branch-stack:mispredicted", make_branch_rows, EVENT_HAS_BRANCHES, true, true },
+	{ "branch-stack:cycles", make_branch_rows, EVENT_HAS_BRANCHES, true, true },
 	{ "mem-latency", make_latency_rows, EVENT_HAS_DATA_SOURCE | EVENT_HAS_LATENCY, false,
 	  false },
 };
