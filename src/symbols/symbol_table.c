@@ -64,6 +64,8 @@ bool symbol_table_own_names(struct symbol_table *table, size_t limit)
 	GStringChunk *old = table->names;
 
 	big_renew(table->entries, table->capacity = table->count);
+	big_renew(table->bounds, table->bound_count);
+	big_renew(table->owners, table->bound_count);
 	table->names = g_string_chunk_new(size);
 	for (size_t i = 0; i < name_count(table); i++)
 		if (*name_at(table, i))

@@ -7,30 +7,37 @@
 
 struct watched_file {
 	const char *path;
-	struct stat status;
+	dev_t device;
+	ino_t inode;
+	off_t size;
+	struct timespec modified;
 };
 
 void binary_watch(struct binary *binary, const char *path)
 {
-	struct watched_file file = { .path = binary_intern(binary, path) };
+	struct stat status;
 
-	if (stat(path, &file.status) != 0)
+	if (stat(path, &status) != 0)
 		return;
+
+	struct watched_file file = { binary_keep(binary, path), status.st_dev, status.st_ino,
+				     status.st_size, status.st_mtim };
+
 	if (!binary->watched)
 		binary->watched = g_array_new(false, false, sizeof file);
 	g_array_append_val(binary->watched, file);
 }
 
-static bool has_same_contents(const struct stat *a, const struct stat *b)
+static bool has_same_contents(const struct watched_file *file, const struct stat *now)
 {
-	return a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
-	       a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+	return now->st_size == file->size && now->st_mtim.tv_sec == file->modified.tv_sec &&
+	       now->st_mtim.tv_nsec == file->modified.tv_nsec;
 }
 
 static bool is_still_there(const struct watched_file *file, struct stat *now)
 {
-	return stat(file->path, now) == 0 && now->st_dev == file->status.st_dev &&
-	       now->st_ino == file->status.st_ino;
+	return stat(file->path, now) == 0 && now->st_dev == file->device &&
+	       now->st_ino == file->inode;
 }
 
 /* Another file that took its name does not touch what we have mapped. */
@@ -38,7 +45,7 @@ static bool has_changed(const struct watched_file *file)
 {
 	struct stat now;
 
-	return is_still_there(file, &now) && !has_same_contents(&now, &file->status);
+	return is_still_there(file, &now) && !has_same_contents(file, &now);
 }
 
 struct elf_file *binary_open_watched(const struct binary *binary)
@@ -48,7 +55,7 @@ struct elf_file *binary_open_watched(const struct binary *binary)
 	OWNED(elf_file) *file = elf_file_open(watched->path, NULL);
 	struct stat now;
 
-	return is_still_there(watched, &now) && has_same_contents(&now, &watched->status)
+	return is_still_there(watched, &now) && has_same_contents(watched, &now)
 		       ? g_steal_pointer(&file)
 		       : NULL;
 }
