@@ -82,6 +82,7 @@ uint32_t spans_intern(struct profile *profile, const char *label);
 uint32_t spans_add_row(struct profile *profile, uint32_t event, uint64_t time_ns, uint64_t period,
 		       struct row_link link);
 void spans_reserve(struct profile *profile, size_t rows);
+void spans_reserve_slices(struct profile *profile, size_t count);
 void spans_add_slice(struct profile *profile, struct time_slice slice);
 
 /* NULL unless the row came from spans_add_row. */

@@ -83,13 +83,18 @@ uint32_t spans_add_row(struct profile *profile, uint32_t event, uint64_t time_ns
 	return row;
 }
 
-void spans_add_slice(struct profile *profile, struct time_slice slice)
+void spans_reserve_slices(struct profile *profile, size_t count)
 {
 	struct spans *spans = profile_spans(profile);
 
-	if (spans->slice_count == spans->slice_capacity)
-		big_renew(spans->slices, spans->slice_capacity = 2 * spans->slice_count + 64);
-	spans->slices[spans->slice_count++] = slice;
+	if (spans->slice_count + count > spans->slice_capacity)
+		big_renew(spans->slices, spans->slice_capacity = 2 * spans->slice_count + count);
+}
+
+void spans_add_slice(struct profile *profile, struct time_slice slice)
+{
+	spans_reserve_slices(profile, 1);
+	profile->spans->slices[profile->spans->slice_count++] = slice;
 }
 
 const char *profile_row_label(const struct profile *profile, uint32_t row, enum event_trait kind)

@@ -8,6 +8,7 @@
 
 enum {
 	MANY_EVENTS = 1 << 16,
+	SWITCHES_PER_CLEARING = 1 << 15,
 
 	/* A wake-up can come this long before the thread has left its CPU. */
 	EARLY_WAKEUP_NS = 1000000,
@@ -411,10 +412,51 @@ static void end_run(struct sched_replay *replay)
 
 struct replay_job {
 	struct sched_replay *replay;
-	struct samples samples; /* as they were before it */
+	uint32_t *order;        /* of the events */
+	size_t rows_per_switch; /* at most, as a rule */
+
+	/* Where the first results go. */
+	struct samples samples;
 	struct row_link *links;
-	size_t likely_rows;
+	struct time_slice *slices;
 };
+
+static void prepare_part(void *context, size_t part, unsigned worker G_GNUC_UNUSED)
+{
+	struct replay_job *job = context;
+	const struct switches *switches = job->replay->switches;
+	struct profile *profile = job->replay->profile;
+
+	if (part == 0) {
+		job->order = sort_order(switches->times, switches->count);
+		return;
+	}
+	spans_reserve(profile, switches->sample_count * job->rows_per_switch);
+	spans_reserve_slices(profile, switches->sample_count + (size_t)job->replay->tids.count);
+	job->samples = profile->samples;
+	job->links = profile->spans->links + (profile->samples.count - profile->recorded_rows);
+	job->slices = profile->spans->slices + profile->spans->slice_count;
+}
+
+/* Goes through all arrays side by side, to stay ahead of the replay in each. */
+static void clear_pages(struct replay_job job)
+{
+	const struct switches *switches = job.replay->switches;
+
+	for (size_t left = switches->sample_count, count; left; left -= count) {
+		count = MIN(left, SWITCHES_PER_CLEARING);
+
+		/* Where wake-ups are known, about every other wait has two parts. */
+		size_t rows = count * (2 + job.rows_per_switch) / 2;
+
+		samples_populate(&job.samples, rows);
+		memory_populate(job.links, rows * sizeof *job.links);
+		memory_populate(job.slices, count * sizeof *job.slices);
+		job.samples.count += (uint32_t)rows;
+		job.links += rows;
+		job.slices += count;
+	}
+}
 
 /* The replay is one thread's work. Another has the kernel clear the pages of its rows meanwhile. */
 static void run_part(void *context, size_t part, unsigned worker)
@@ -422,16 +464,23 @@ static void run_part(void *context, size_t part, unsigned worker)
 	const struct replay_job *job = context;
 	const struct switches *switches = job->replay->switches;
 
-	if (part == 0) {
-		g_autofree uint32_t *order = sort_order(switches->times, switches->count);
+	for (size_t i = 0; part == 0 && i < switches->count; i++)
+		apply_event(job->replay, &switches->events[job->order[i]],
+			    switches->times[job->order[i]]);
+	if (part == 1 && worker)
+		clear_pages(*job);
+}
 
-		for (size_t i = 0; i < switches->count; i++)
-			apply_event(job->replay, &switches->events[order[i]],
-				    switches->times[order[i]]);
-	} else if (worker) {
-		samples_populate(&job->samples, job->likely_rows);
-		memory_populate(job->links, job->likely_rows * sizeof *job->links);
-	}
+static void apply_events(struct sched_replay *replay)
+{
+	const struct switches *switches = replay->switches;
+	unsigned jobs = switches->count > MANY_EVENTS ? replay->profile->options.jobs : 1;
+	struct replay_job job = { .replay = replay,
+				  .rows_per_switch = switches->has_wakeups ? 3 : 2 };
+
+	parallel_for(jobs, 2, prepare_part, &job);
+	parallel_for(jobs, 2, run_part, &job);
+	g_free(job.order);
 }
 
 void scheduler_replay(struct profile *profile, struct wait_events *events,
@@ -460,12 +509,7 @@ void scheduler_replay(struct profile *profile, struct wait_events *events,
 	index_init(&replay.tids, sizeof(uint32_t));
 	add_sampled_threads(&replay, profile->sources[source].run);
 	replay.label_sums = big_new(uint64_t, spans->labels->len);
-	spans_reserve(profile, (size_t)switches->sample_count * (switches->has_wakeups ? 3 : 2));
-	parallel_for(switches->count > MANY_EVENTS ? profile->options.jobs : 1, 2, run_part,
-		     &(struct replay_job){
-			     &replay, profile->samples,
-			     spans->links + (profile->samples.count - profile->recorded_rows),
-			     switches->sample_count * (size_t)2 });
+	apply_events(&replay);
 	end_run(&replay);
 	for (size_t cpu = 0; cpu < UNKNOWN_CPU; cpu++)
 		if (replay.cpus[cpu])
