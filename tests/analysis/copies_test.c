@@ -2,6 +2,7 @@
 #include "analysis/annotation.h"
 #include "analysis/filters/function_match.h"
 #include "analysis/own_code.h"
+#include "base/parallel.h"
 #include "import/import.h"
 #include "profile/builder.h"
 #include "profile/code.h"
@@ -338,9 +339,66 @@ static void a_filter_tells_inlined_functions_of_two_objects_apart(void **state G
 	}
 }
 
+static const struct source_frame two_calls[][2] = { { { .name = "inner" }, { .name = "first" } },
+						    { { .name = "inner" }, { .name = "second" } } };
+
+/* All but the last are in the first of the two calls. */
+static struct profile *with_listed_locations(uint32_t count)
+{
+	static const struct object library = { .path = "/a", .name = "a" };
+	struct profile *profile = profile_new(&(struct load_options){ .jobs = 2 });
+
+	profile_add_source(profile, "listed", "pprof");
+
+	uint32_t object =
+		profile_add_object(profile, (struct profile_object){ .object = &library });
+	uint64_t first = profile_list_frames(profile, two_calls[0], 2);
+	uint64_t second = profile_list_frames(profile, two_calls[1], 2);
+	struct location *locations = profile_append_locations(profile, count);
+
+	for (uint32_t i = 0; i < count; i++)
+		locations[i] = (struct location){ .offset = i + 1 < count ? first : second,
+						  .object = object };
+	return profile;
+}
+
+static void an_object_keeps_its_functions_between_lookups(void **state G_GNUC_UNUSED)
+{
+	enum {
+		COUNT = (1 << 19) + 2 /* more than one lookup takes */
+	};
+	OWNED(profile) *profile = with_listed_locations(COUNT);
+	struct location again = profile->locations[0];
+
+	profile_name_locations(profile, true, NULL);
+	profile_add_locations(profile, &again, 1);
+	profile_name_locations(profile, true, NULL);
+
+	const struct names *names = profile->names;
+
+	assert_int_equal(names->function_count, 4);
+	assert_string_equal(names_function_at(names, COUNT - 2)->name, "first");
+	assert_string_equal(names_function_at(names, COUNT - 1)->name, "second");
+	assert_string_equal(names_function_at(names, COUNT)->name, "first");
+	assert_string_equal(names_shown_function(names, names->first_frame[COUNT])->name, "inner");
+}
+
+static void cancelling_leaves_locations_unnamed(void **state G_GNUC_UNUSED)
+{
+	OWNED(profile) *profile = with_listed_locations(2);
+	atomic_bool cancelled = true;
+
+	parallel_cancel_on(&cancelled);
+	profile_name_locations(profile, true, NULL);
+	parallel_cancel_on(NULL);
+	assert_string_equal(names_function_at(profile->names, 1)->name, "[a]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_object_keeps_its_functions_between_lookups),
+		cmocka_unit_test(cancelling_leaves_locations_unnamed),
 		cmocka_unit_test(debug_information_joins_copies),
 		cmocka_unit_test(a_headers_lambda_is_one_row_in_each_dwarf_version),
 		cmocka_unit_test(symbols_alone_keep_statics_apart),

@@ -106,8 +106,8 @@ static struct profile *make_profile(GRand *random, struct plain_row *rows)
 	return letters_load(builder, 2);
 }
 
-/* Gives the locations the frames that debug information would. The caller frees their list. */
-static uint32_t *add_inlined_frames(struct profile *profile)
+/* Gives the locations the frames that debug information would. */
+static void add_inlined_frames(struct profile *profile)
 {
 	struct names *names = profile->names;
 	uint32_t ids[128], count = 0;
@@ -128,10 +128,10 @@ static uint32_t *add_inlined_frames(struct profile *profile)
 		first[location + 1] = count;
 	}
 	g_free(names->first_frame);
+	g_free(names->frame_functions);
 	names->first_frame = first;
 	names->frame_functions = list;
 	names->inlines = true;
-	return list;
 }
 
 /* What a selection without filters leaves of the recorded rows. */
@@ -386,8 +386,7 @@ static void added_filters_give_what_the_manual_says(void **state G_GNUC_UNUSED)
 	OWNED(query_engine) *engine = query_engine_new(profile, NULL);
 	size_t crowded = 0;
 
-	g_autofree uint32_t *frame_list G_GNUC_UNUSED = add_inlined_frames(profile);
-
+	add_inlined_frames(profile);
 	for (size_t chain = 0; chain < CHAINS; chain++) {
 		OWNED(selection) *selection = selection_new();
 

@@ -1,3 +1,4 @@
+#include "base/arena.h"
 #include "base/fatal.h"
 #include "base/file.h"
 #include "base/index.h"
@@ -29,6 +30,21 @@ static void index_numbers_keys_densely(void **state G_GNUC_UNUSED)
 	assert_int_equal(index_find(&index, &absent, sizeof absent), NO_ID);
 }
 
+static void an_arena_keeps_things_of_any_size(void **state G_GNUC_UNUSED)
+{
+	SCOPED(arena) arena = { 0 };
+	g_autofree char *text = g_strnfill(20000, 'x');
+	const char *copies[200];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(copies); i++)
+		copies[i] = arena_keep_text(&arena, text + 99 * i);
+	for (size_t i = 0; i < G_N_ELEMENTS(copies); i++) {
+		assert_string_equal(copies[i], text + 99 * i);
+		assert_int_equal((uintptr_t)copies[i] % sizeof(uint64_t), 0);
+	}
+	assert_null(arena_keep_text(&arena, NULL));
+}
+
 /* Long runs take the merge, and shuffled keys the radix sort. */
 static void sorting_is_stable_for_any_shape(void **state G_GNUC_UNUSED)
 {
@@ -42,7 +58,7 @@ static void sorting_is_stable_for_any_shape(void **state G_GNUC_UNUSED)
 		for (size_t i = 0, value = 0; i < count; i++) {
 			value = g_rand_int_range(random, 0, run_length) ? value + i % 2
 									: g_rand_int(random) % 500;
-			keys[i] = (uint64_t)value << shift;
+			keys[i] = (uint64_t)value << shift | (round % 3 ? 0 : value * 40503);
 		}
 
 		g_autofree uint32_t *order = sort_order(keys, count);
@@ -222,6 +238,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(index_numbers_keys_densely),
+		cmocka_unit_test(an_arena_keeps_things_of_any_size),
 		cmocka_unit_test(sorting_is_stable_for_any_shape),
 		cmocka_unit_test(text_loses_only_what_could_act),
 		cmocka_unit_test_setup_teardown(a_file_is_replaced_only_when_finished, make_place,

@@ -65,6 +65,32 @@ static void assert_rows(struct profile *profile, const char *words, const char *
 	assert_string_equal(text->str, expected);
 }
 
+/* The labels share beginnings of many lengths, and some are the beginning of another. */
+static void rows_of_equal_cost_go_by_label(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (unsigned i = 0; i < 1000; i++) {
+		g_autofree char *stem = g_strnfill(i % 2 ? 300 : i % 12, 'f');
+
+		g_string_append_printf(text, "%s%s%u %u\n", stem, i % 7 ? "_" : "\303\244",
+				       i * 37 % 1000, 1 + i % 3);
+	}
+	sandbox_write("many.folded", text->str);
+
+	OWNED(profile) *profile = open_all("many.folded");
+	OWNED(view) *view = letters_view(profile, "");
+	OWNED(table) *table = table_new(&view, 1, "dso,sym", NULL);
+
+	assert_int_equal(table->row_count, 1000);
+	for (const struct table_row *row = table->rows; row + 1 < table->rows + 1000; row++) {
+		int order = COMPARE(row[1].costs->self.period, row->costs->self.period);
+
+		assert_true((order ? order
+				   : strcmp(row->values[1]->label, row[1].values[1]->label)) < 0);
+	}
+}
+
 static void files_add_up_and_are_keys(void **state G_GNUC_UNUSED)
 {
 	save(short_run("one", "cycles:P", SECOND), "a");
@@ -228,6 +254,7 @@ static void kernels_join_across_boots(void **state G_GNUC_UNUSED)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(rows_of_equal_cost_go_by_label),
 		cmocka_unit_test(files_add_up_and_are_keys),
 		cmocka_unit_test(hybrid_and_plain_hosts_make_one_event),
 		cmocka_unit_test(a_damaged_file_costs_only_its_samples),
