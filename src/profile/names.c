@@ -153,12 +153,13 @@ static void name_locations(struct naming naming, struct progress *progress)
 	uint32_t object_count = naming.locations[order[naming.count - 1]].object + 1;
 	g_autofree struct location_result *results = naming.results =
 		big_realloc(NULL, naming.count, sizeof *results);
-	g_autofree uint32_t *places = naming.place_of_object = big_new(uint32_t, object_count);
+	g_autofree uint32_t *places = big_new(uint32_t, object_count);
 	g_autoptr(GArray) objects = naming.objects =
 		g_array_new(false, false, sizeof(struct object_naming));
 	GArray *of_object = naming.names->state->of_object;
 
 	naming.order = order;
+	naming.place_of_object = places;
 	g_array_set_clear_func(objects, (GDestroyNotify)object_naming_fini);
 	g_array_set_size(of_object, MAX(of_object->len, object_count));
 	list_objects(&naming);
