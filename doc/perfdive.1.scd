@@ -217,8 +217,9 @@ runs *perf record*.
 	the size of the copy. *fp* follows only frame pointers.
 
 *--sampler* _NAME_
-	*kernel* opens the events itself, and *perf* runs *perf record*. The default is *kernel* unless a flag
-	or an event needs perf.
+	*kernel* opens perf events itself, *timer* traces the program and gives its threads timers, and *perf* runs
+	*perf record*. The default is *perf* if a flag or an event needs it, else *kernel*, and *timer* where perf events
+	are refused.
 
 *--waits*
 	Record context switches and wake-ups, so that waits are exact and not estimated.

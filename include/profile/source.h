@@ -86,6 +86,7 @@ struct faults {
 	uint64_t open_waits; /* that outlasted the recording */
 	uint32_t stack_dump_size;
 	bool by_perfdive;      /* which decides what advice fits */
+	bool by_timers;        /* of its timer sampler; this too */
 	bool lacks_stack_ends; /* its stacks were unwound, but it does not say how far */
 	bool hides_idle_time;  /* some samples may or may not be of the idle task */
 	bool only_counters;    /* perf stat record made it */

@@ -266,8 +266,10 @@ static void add_placeholders(GArray *warnings, const struct view *view)
 			  "kernel.perf_event_paranoid=1. "
 			: "",
 		faults->lost || faults->throttles ? "Some samples were lost or throttled. " : "",
-		"A thread that ends within one period gets no sample: a higher -F, or -a, shows "
-		"it.",
+		faults->by_timers ? "Timers sample only at the kernel's tick, and not while a "
+				    "process starts or ends."
+				  : "A thread that ends within one period gets no sample: a higher "
+				    "-F, or -a, shows it.",
 		NULL);
 
 	if (unsampled > 0)

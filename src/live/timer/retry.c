@@ -84,10 +84,8 @@ struct retry {
 	bool has_entered, is_on_socket;
 };
 
-static const struct call_kind *find_kind(const struct thread_registers *registers)
+static const struct call_kind *find_kind(int64_t number)
 {
-	int64_t number = registers_call(registers).number;
-
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
 		if (kinds[i].number == number)
 			return &kinds[i];
@@ -101,7 +99,7 @@ static int64_t result_of(const struct thread_registers *registers)
 
 bool retry_may_be_needed(const struct thread_registers *registers)
 {
-	const struct call_kind *kind = find_kind(registers);
+	const struct call_kind *kind = find_kind(registers_call(registers).number);
 
 	return kind &&
 	       (result_of(registers) == -EINTR || (result_of(registers) > 0 && kind->transfer));
@@ -268,6 +266,22 @@ void retry_prepare(struct tracee *tracee)
 	tracee->seen.is_fresh = true;
 }
 
+bool retry_is_prepared(struct tracee *tracee)
+{
+	struct task_status status;
+	uint64_t before = tracee->seen.sleep_count;
+
+	if (!machine_layout.forgets_calls || tracee->retry ||
+	    !proc_read_status(tracee->tid, &status))
+		return true;
+	retry_prepare(tracee);
+
+	const struct call_kind *kind = find_kind(tracee->seen.call.number);
+
+	return status.state != 'R' && (status.state != 'S' || !kind || !kind->transfer ||
+				       before == tracee->seen.sleep_count);
+}
+
 void retry_interrupt(struct tracee *tracee)
 {
 	retry_prepare(tracee);
@@ -323,7 +337,7 @@ void retry_begin(struct tracee *tracee, const struct thread_registers *registers
 	if (tracee->retry || !retry_may_be_needed(registers))
 		return;
 
-	struct retry retry = { .kind = find_kind(registers),
+	struct retry retry = { .kind = find_kind(registers_call(registers).number),
 			       .call = registers_call(registers),
 			       .at_end = *registers,
 			       .transferred = (uint64_t)MAX(result_of(registers), 0) };

@@ -31,5 +31,8 @@ void retry_watch(struct tracee *tracee);
 /* Call it just before anything that may cut a thread's call short. */
 void retry_prepare(struct tracee *tracee);
 
+/* The same. False while the thread moves on, so that its call might not be resumed. */
+bool retry_is_prepared(struct tracee *tracee);
+
 /* Stops a thread soon, wherever it is. */
 void retry_interrupt(struct tracee *tracee);

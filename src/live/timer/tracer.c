@@ -28,6 +28,9 @@ enum {
 	LONGEST_ARMING_US = 500000,
 	LONGEST_LEAVING_US = 500000,
 	CHOOSING_US = 100000,
+
+	LONGEST_PREPARING_US = 50000,
+	PREPARING_STEP_US = 200,
 };
 
 struct tracer_loop {
@@ -254,6 +257,24 @@ static void take_news(struct tracer_state *state, pid_t tid, pid_t then_interrup
 		stops_handle(state, tid, status);
 }
 
+/* Until it is stopped or at rest, for at most a few ticks. The others are served meanwhile. */
+static void wait_until_prepared(struct tracer_state *state, pid_t tid)
+{
+	int64_t limit_us = g_get_monotonic_time() + LONGEST_PREPARING_US;
+	bool has_ended;
+
+	for (struct tracee *tracee; (tracee = tracees_find(&state->tracees, tid)) &&
+				    !retry_is_prepared(tracee) &&
+				    g_get_monotonic_time() < limit_us;) {
+		pid_t stopped = find_news(WSTOPPED | WNOHANG, &has_ended);
+
+		if (!stopped)
+			g_usleep(PREPARING_STEP_US);
+		else if (stopped != tid)
+			take_news(state, stopped, 0);
+	}
+}
+
 /*
  * Reaping a process sends SIGCHLD to the thread that started it, or wakes another if that one is
  * stopped. Any thread that passes a stop can then take the signal, and the woken one would go on
@@ -275,10 +296,9 @@ static void reap(struct tracer_state *state, pid_t tid)
 	pid_t parent = forker ? forker->tid : 0;
 	pid_t woken = forker && forker->process->threads.length > 1 ? parent : 0;
 
+	wait_until_prepared(state, parent);
 	if (woken)
 		take_news(state, woken, 0);
-	if ((forker = tracees_find(&state->tracees, parent)))
-		retry_prepare(forker);
 	take_news(state, tid, woken);
 }
 
