@@ -292,6 +292,10 @@ static char *dump_size_advice(const struct faults *faults)
 {
 	uint64_t size = faults->stack_dump_size;
 
+	if (faults->by_timers)
+		return g_strdup("Their outer callers are missing, so totals are too low. A "
+				"coroutine's stack is read further if it has frame pointers: build "
+				"with -fno-omit-frame-pointer.");
 	if (faults->by_perfdive)
 		return g_strconcat(
 			"Their outer callers are missing, so totals are too low. Frame pointers "
