@@ -26,7 +26,7 @@
 #include <unistd.h>
 
 enum {
-	TIMER_FREQUENCY = 250, /* each sample stops its thread */
+	TIMER_FREQUENCY = 125, /* each sample stops its thread, in a virtual machine for 150 us */
 	SANDBOX_TICK_NS = 10000000,
 	SCATTER_PARTS = 16,
 	PENDING_SAMPLES = 8,

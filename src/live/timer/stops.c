@@ -117,8 +117,9 @@ static void begin_calls(struct tracer_state *state, struct tracee *tracee)
 {
 	struct traced_process *process = tracee->process;
 
-	if (!(process->first_sp || timers_have_work(process)) || is_filtered(state, tracee)) {
-		tracee->is_chosen = false;
+	if (!(process->first_sp || tracee->is_new || timers_have_work(process)) ||
+	    is_filtered(state, tracee)) {
+		tracee->is_chosen = tracee->is_new = false;
 		injection_unblock_signals(tracee);
 		return;
 	}
@@ -130,6 +131,7 @@ static void begin_calls(struct tracer_state *state, struct tracee *tracee)
 	tracee->is_chosen =
 		!injection_begin(tracee, process->first_sp ? second_exec_plan(process->first_sp)
 							   : timers_plan(&state->timers, tracee));
+	tracee->is_new &= tracee->is_chosen;
 }
 
 static void forget(struct tracer_state *state, struct tracee *tracee)
@@ -356,7 +358,7 @@ static struct tracee *add_new_thread(struct tracer_state *state, pid_t tid)
 			       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_REFUSED);
 		tracee->is_chosen = process->memory >= 0;
 	}
-	timers_want(tracee, true);
+	tracee->is_new = !process->is_leaving;
 	return tracee;
 }
 
@@ -412,7 +414,7 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 		let_go(state, process,
 		       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_TRACER);
 	}
-	timers_want(tracee, true);
+	tracee->is_new = !process->is_leaving;
 	tracee->is_chosen = is_64_bit && (process->memory >= 0 || process->first_sp);
 	resume(state, tracee, 0);
 }

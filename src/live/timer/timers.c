@@ -48,7 +48,7 @@ struct errand {
 	enum errand_step step;
 	uint64_t data_address; /* of a union call_data in the process */
 	bool has_free_stack, is_mapped;
-	pid_t arming;
+	pid_t new_thread, arming;
 	int timer;
 	bool resets; /* the signal's action, once it has been ignored */
 };
@@ -230,7 +230,8 @@ static void note_failure(struct errand *errand, struct traced_process *process)
 	if (errand->step == STEP_CREATE) {
 		errand->timers->failures += owner && !owner->is_exiting;
 	} else if (errand->step == STEP_MAP || is_about_signal(errand->step)) {
-		errand->timers->failures += process->unarmed->len;
+		errand->timers->failures += process->unarmed->len + (errand->new_thread != 0);
+		errand->new_thread = 0;
 		g_array_set_size(process->unarmed, 0);
 		process->must_reset_signal = false;
 	}
@@ -270,10 +271,19 @@ static enum errand_step choose_step(struct errand *errand, struct traced_process
 		errand->timer = pop(process->stale_timers);
 		return STEP_DELETE;
 	}
-	if (timers_have_work(process) && !errand->data_address)
+	if (process->is_leaving)
+		errand->new_thread = 0;
+
+	bool has_work = errand->new_thread || timers_have_work(process);
+
+	if (has_work && !errand->data_address)
 		return STEP_MAP;
-	if (timers_have_work(process) && (process->is_leaving || !process->signal_is_safe))
+	if (has_work && (process->is_leaving || !process->signal_is_safe))
 		return STEP_READ_ACTION;
+	errand->arming = errand->new_thread;
+	errand->new_thread = 0;
+	if (errand->arming)
+		return STEP_CREATE;
 	while (process->unarmed->len)
 		if (tracees_find(errand->timers->tracees, errand->arming = pop(process->unarmed)))
 			return STEP_CREATE;
@@ -306,7 +316,9 @@ static enum injection_next plan_next(struct tracee *tracee, void *state, int64_t
 
 struct injection_plan timers_plan(struct timers *timers, const struct tracee *tracee)
 {
-	struct errand errand = { .timers = timers, .has_free_stack = tracee->has_free_stack };
+	struct errand errand = { .timers = timers,
+				 .has_free_stack = tracee->has_free_stack,
+				 .new_thread = tracee->is_new ? tracee->tid : 0 };
 
 	return (struct injection_plan){ plan_next, g_memdup2(&errand, sizeof errand) };
 }

@@ -31,7 +31,7 @@ bool timers_have_sent(const siginfo_t *signal);
 uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal,
 		      const struct tracee *tracee, const struct thread_registers *registers);
 
-/* Notes that a thread needs a timer. Those that run get theirs first. */
+/* Notes that any thread of the process may make this one's timer. Those that run come first. */
 void timers_want(struct tracee *tracee, bool runs);
 
 /* Notes that the process is to lose its timers. */
@@ -42,7 +42,7 @@ bool timers_have_work(const struct traced_process *process);
 /* Forgets that work. Returns whether timers are left behind. */
 bool timers_give_up(struct traced_process *process);
 
-/* The plan does all of the process's work. */
+/* The plan does all of the process's work, and makes the timer of a thread that is new. */
 struct injection_plan timers_plan(struct timers *timers, const struct tracee *tracee);
 
 /* Whether this process may make the calls of a plan. A seccomp filter may kill it for trying. */

@@ -51,6 +51,7 @@ struct tracee {
 
 	bool in_call;         /* between the two stops of a system call */
 	bool is_chosen;       /* to make its process's calls, at the first stop that allows it */
+	bool is_new;          /* it makes its own timer before it runs */
 	bool has_free_stack;  /* nothing lies below its stack pointer */
 	bool must_stop_again; /* it was taken out of a group stop */
 	bool must_detach;     /* at a stop, before the tracer may exit */

@@ -303,16 +303,16 @@ static void reap(struct tracer_state *state, pid_t tid)
 }
 
 /*
- * A wait for any thread looks at each. Where they are many, one that makes our calls is waited for
- * alone, until the next signal.
+ * A wait for any thread looks at each. Where they are many, one that has many calls to make is
+ * waited for alone, until the next signal.
  */
 static void follow_calls(struct tracer_state *state, pid_t tid)
 {
 	int status;
 
 	for (const struct tracee *tracee;
-	     !is_woken && g_hash_table_size(state->tracees.by_tid) > MANY_THREADS &&
-	     (tracee = tracees_find(&state->tracees, tid)) && tracee->injection &&
+	     !is_woken && (tracee = tracees_find(&state->tracees, tid)) && tracee->injection &&
+	     tracee->process->unarmed->len + tracee->process->stale_timers->len > MANY_THREADS &&
 	     waitpid(tid, &status, __WALL) == tid;)
 		stops_handle(state, tid, status);
 }
