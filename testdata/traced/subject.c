@@ -72,11 +72,29 @@ static void in_thread(void *(*run)(void *))
 	EXPECT(pthread_create(&thread, NULL, run, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
-/* Its end sends SIGCHLD, which the parent ignores. */
+static void wait_until_asleep(pid_t pid)
+{
+	char path[64], text[256] = "";
+
+	(void)snprintf(path, sizeof path, "/proc/%d/stat", pid);
+	while (!strstr(text, ") S ")) {
+		int file = open(path, O_RDONLY);
+
+		if (usleep(1000) != 0 || read(file, text, sizeof text - 1) <= 0)
+			_exit(EXIT_FAILURE);
+		close(file);
+	}
+}
+
+/* It ends once the parent sleeps, and so sends SIGCHLD, which the parent ignores. */
 static void start_brief_child(void)
 {
-	if (fork() == 0)
-		_exit(usleep(20000));
+	pid_t parent = getpid();
+
+	if (fork() == 0) {
+		wait_until_asleep(parent);
+		_exit(EXIT_SUCCESS);
+	}
 }
 
 static void waits(void)
@@ -166,7 +184,20 @@ static void write_until_closed(void)
 		_exit(read(ends[1], received, 1) != 1 || usleep(60000));
 	close(ends[1]);
 	start_brief_child();
-	EXPECT(write(ends[0], sent, LARGE) > 0);
+	EXPECT(write(ends[0], sent, LARGE) > 0 || errno == ECONNRESET);
+}
+
+/* Each sends only what fits, also when a sample is taken at its end. */
+static void send_files_into_pipe(void)
+{
+	int file = memfd_create("sent", 0), ends[2] = { -1, -1 };
+
+	EXPECT(write(file, sent, LARGE) == LARGE && pipe(ends) == 0);
+	for (int i = 0; i < 20000; i++) {
+		ssize_t size = sendfile(ends[1], file, &(off_t){ 0 }, LARGE);
+
+		EXPECT(size > 0 && size < LARGE && read(ends[0], received, LARGE) == size);
+	}
 }
 
 static void transfers(void)
@@ -177,6 +208,7 @@ static void transfers(void)
 		transfer(way);
 	receive_in_two_parts();
 	write_until_closed();
+	send_files_into_pipe();
 }
 
 KEEP static void *deaf(void *unused)

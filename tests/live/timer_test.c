@@ -155,11 +155,14 @@ static void attaching_leaves_nothing_behind_however_it_ends(void **state G_GNUC_
 			"sh -c 'touch go; until [ -e served ]; do sleep 0.01; done; %s' $s 2>&1 || "
 			"true; "
 			"touch go; for i in $(seq 2000); do [ \"$before\" = \"" TRACES "\" ] && "
-			"echo clean && break; sleep 0.01; done; kill -CONT $s; touch end; wait $s",
+			"echo clean && break; sleep 0.01; done; "
+			"[ ! -e stopped ] || { until grep -q 'State:.T' /proc/$s/status; do sleep "
+			"0.01; done; kill -CONT $s; }; touch end; wait $s",
 			i ? "touch alone" : "true", program, endings[i]);
 
 		if (strstr(said, "ptrace_scope"))
 			skip_without("permission to attach");
+		assert_text_has(said, "with timers");
 		assert_text_has(said, "clean");
 		assert_text_has(said, "unaware");
 		if (i == 0)
@@ -170,12 +173,17 @@ static void attaching_leaves_nothing_behind_however_it_ends(void **state G_GNUC_
 static void attaching_to_a_process_in_an_exec_ends(void **state G_GNUC_UNUSED)
 {
 	record("true");
-	assert_unaware(sandbox_run(
+
+	const char *said = sandbox_run(
 		"rm -f end; ./subject execs & s=$!; for i in 1 2 3 4 5; do timeout -s KILL 60 '%s' "
-		"record --sampler timer -p $s -- true 2>/dev/null || [ $? = 1 ] || echo status; "
-		"done; "
+		"record --sampler timer -p $s -- true 2>&1 || [ $? = 1 ] || echo status; done; "
 		"touch end; wait $s",
-		program));
+		program);
+
+	if (strstr(said, "ptrace_scope"))
+		skip_without("permission to attach");
+	assert_text_has(said, "with timers");
+	assert_unaware(said);
 }
 
 int main(void)

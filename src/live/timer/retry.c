@@ -225,6 +225,8 @@ static bool transfers_all(const struct tracee *tracee, struct retry *retry)
 	    !file_examine(path, &file))
 		return false;
 	retry->is_on_socket = S_ISSOCK(file.stx_mode);
+	if (transfer == SENDS_FILE) /* into a pipe it sends only what fits */
+		return retry->is_on_socket;
 	if (receives)
 		return is_stream_socket(tracee->tid, file.stx_ino);
 	if (transfer == READS)
@@ -347,7 +349,8 @@ void retry_begin(struct tracee *tracee, const struct thread_registers *registers
 	    (machine_layout.forgets_calls && !recall_first_argument(tracee, &retry)) ||
 	    (retry.transferred &&
 	     !(next_piece(tracee, &retry).iov_len && transfers_all(tracee, &retry))) ||
-	    !rest_of_call(tracee, &retry, &rest))
+	    !rest_of_call(tracee, &retry, &rest) ||
+	    (rest.number != retry.call.number && tracee_may_have_filter(tracee)))
 		return;
 	retry.deadline_us = find_deadline_us(tracee, &retry);
 	tracee->retry = g_memdup2(&retry, sizeof retry);
@@ -373,6 +376,10 @@ static void take_result(struct tracee *tracee, int64_t result)
 
 	if (retry->transferred && result > 0)
 		retry->transferred += (uint64_t)result;
+	/* A socket tells of an error only once, so the program must get it now. */
+	if (retry->is_on_socket && result < 0 && !is_interrupted && result != -EAGAIN &&
+	    result != -EPIPE)
+		retry->transferred = 0;
 	retry->has_entered = false;
 	if (is_interrupted && g_get_monotonic_time() >= retry->deadline_us)
 		finish(tracee, retry->kind->timeout_result);

@@ -107,15 +107,13 @@ static bool is_32_bit(pid_t pid)
 static bool seize_process(struct tracer_state *state, pid_t pid, enum unrecorded_cause *cause)
 {
 	struct task_status status;
-	struct tracee trial = { 0 };
 
 	if (!proc_read_status(pid, &status) || status.tracer == getpid())
 		return true;
-	tracees_update(&state->tracees, &trial, &status);
-	*cause = trial.has_filter           ? UNRECORDED_FILTERED
-		 : is_32_bit(pid)           ? UNRECORDED_32_BIT
-		 : program_uses_ptrace(pid) ? UNRECORDED_TRACER
-					    : UNRECORDED_REFUSED;
+	*cause = status_has_further_filter(&status) ? UNRECORDED_FILTERED
+		 : is_32_bit(pid)                   ? UNRECORDED_32_BIT
+		 : program_uses_ptrace(pid)         ? UNRECORDED_TRACER
+						    : UNRECORDED_REFUSED;
 	while (*cause == UNRECORDED_REFUSED && seize_new_threads(state, pid))
 		continue;
 

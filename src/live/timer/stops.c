@@ -104,9 +104,9 @@ static bool is_filtered(struct tracer_state *state, struct tracee *tracee)
 {
 	struct task_status status;
 
-	if (!tracee->has_free_stack && proc_read_status(tracee->tid, &status))
-		tracees_update(&state->tracees, tracee, &status);
-	if (!tracee->has_filter)
+	if (tracee->has_free_stack ? !tracee->has_filter
+				   : !proc_read_status(tracee->tid, &status) ||
+					     !status_has_further_filter(&status))
 		return false;
 	note_unrecorded(state, tracee->process, UNRECORDED_FILTERED);
 	state->reports.totals.left_timers |= timers_give_up(tracee->process);
@@ -259,8 +259,8 @@ static void undo_if_ignored(struct tracee *tracee, const struct thread_registers
 /* No signal kills a traced init, not even a fault's, which would so come again and again. */
 static bool is_fatal_fault_of_init(const struct tracee *tracee, const siginfo_t *signal)
 {
-	uint64_t faults =
-		signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGFPE);
+	uint64_t faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
+			  signal_bit(SIGFPE) | signal_bit(SIGTRAP);
 	struct task_status status;
 
 	return tracee->process->is_init && signal->si_code > 0 &&
@@ -280,6 +280,12 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 		return;
 	}
 	if (!tracee->injection && is_fatal_fault_of_init(tracee, &details)) {
+		if (details.si_code == SI_KERNEL && signal == SIGTRAP &&
+		    registers_read(tracee->tid, &registers)) {
+			registers.words[machine_layout.pc]--; /* to x86's int3, which has been
+								 passed */
+			registers_write(tracee->tid, &registers);
+		}
 		detach(state, tracee, 0);
 		return;
 	}
@@ -357,6 +363,8 @@ static struct tracee *add_new_thread(struct tracer_state *state, pid_t tid)
 			let_go(state, process,
 			       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_REFUSED);
 		tracee->is_chosen = process->memory >= 0;
+		if (!tracee->is_chosen)
+			timers_give_up(process);
 	}
 	tracee->is_new = !process->is_leaving;
 	return tracee;
@@ -416,6 +424,8 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 	}
 	tracee->is_new = !process->is_leaving;
 	tracee->is_chosen = is_64_bit && (process->memory >= 0 || process->first_sp);
+	if (!tracee->is_chosen || process->first_sp)
+		timers_give_up(process);
 	resume(state, tracee, 0);
 }
 

@@ -17,7 +17,6 @@ void tracees_init(struct tracees *tracees)
 	*tracees = (struct tracees){ .by_tid = g_hash_table_new(NULL, NULL),
 				     .by_pid = g_hash_table_new(NULL, NULL),
 				     .forker_of = g_hash_table_new(NULL, NULL) };
-	proc_read_status(getpid(), &tracees->own_status);
 }
 
 struct tracee *tracees_find(const struct tracees *tracees, pid_t tid)
@@ -66,13 +65,27 @@ static void remove_process(struct tracees *tracees, struct traced_process *proce
 	g_free(process);
 }
 
-void tracees_update(const struct tracees *tracees, struct tracee *tracee,
-		    const struct task_status *status)
+bool status_has_further_filter(const struct task_status *status)
+{
+	static struct task_status own;
+
+	if (!own.pid)
+		proc_read_status(getpid(), &own);
+	return status->seccomp_mode && (status->seccomp_mode != own.seccomp_mode ||
+					status->seccomp_filters != own.seccomp_filters);
+}
+
+bool tracee_may_have_filter(const struct tracee *tracee)
+{
+	struct task_status status;
+
+	return !proc_read_status(tracee->tid, &status) || status_has_further_filter(&status);
+}
+
+static void take_status(struct tracee *tracee, const struct task_status *status)
 {
 	tracee->inner_tid = status->inner_tid;
-	tracee->has_filter = status->seccomp_mode &&
-			     (status->seccomp_mode != tracees->own_status.seccomp_mode ||
-			      status->seccomp_filters != tracees->own_status.seccomp_filters);
+	tracee->has_filter = status_has_further_filter(status);
 }
 
 struct tracee *tracees_add(struct tracees *tracees, pid_t tid, const struct task_status *status)
@@ -86,7 +99,7 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid, const struct task
 				   .in_process.data = tracee,
 				   .in_turn.data = tracee,
 				   .timer = NO_TIMER };
-	tracees_update(tracees, tracee, status);
+	take_status(tracee, status);
 	tracee->process->is_init = status->inner_pid == 1;
 	g_hash_table_insert(tracees->by_tid, GINT_TO_POINTER(tid), tracee);
 	g_queue_push_tail_link(&tracee->process->threads, &tracee->in_process);
@@ -140,7 +153,7 @@ void tracees_note_exec(struct tracees *tracees, struct tracee *tracee,
 	struct traced_process *process = tracee->process;
 
 	drop_work(tracee);
-	tracees_update(tracees, tracee, status);
+	take_status(tracee, status);
 	tracee->timer = NO_TIMER;
 	tracee->is_exiting = tracee->has_our_mask = false;
 	tracee->in_call = tracee->has_free_stack = true;

@@ -46,7 +46,7 @@ struct tracee {
 	uint64_t named_ns; /* when that was read */
 	unsigned sample_count;
 	int timer;
-	bool has_filter; /* of seccomp, beyond ours */
+	bool has_filter; /* of seccomp, beyond ours, at its birth or exec */
 	bool is_exiting, has_forked;
 
 	bool in_call;         /* between the two stops of a system call */
@@ -69,7 +69,6 @@ struct tracees {
 	GHashTable *forker_of; /* the tid, by a child's pid */
 	GQueue processes;      /* these three in the order in which they are looked at */
 	GQueue forkers, other_threads;
-	struct task_status own_status;
 };
 
 void tracees_init(struct tracees *tracees);
@@ -92,8 +91,9 @@ struct tracee *tracees_take_forker(struct tracees *tracees, pid_t child);
 void tracees_note_exec(struct tracees *tracees, struct tracee *tracee,
 		       const struct task_status *status);
 
-void tracees_update(const struct tracees *tracees, struct tracee *tracee,
-		    const struct task_status *status);
+/* Whether a thread has a seccomp filter that we lack. The second reads its status again. */
+bool status_has_further_filter(const struct task_status *status);
+bool tracee_may_have_filter(const struct tracee *tracee);
 
 /* Returns the first of a queue, and makes it the last. */
 void *take_turn(GQueue *queue);
