@@ -249,12 +249,12 @@ void retry_watch(struct tracee *tracee)
 {
 	struct task_status status;
 
-	tracee->seen.is_fresh = false;
 	if (!proc_read_status(tracee->tid, &status) ||
 	    status.sleep_count == tracee->seen.sleep_count ||
 	    !(status.state == 'S' || (status.state == 't' && tracee->in_call)))
 		return;
 	tracee->seen.sleep_count = status.sleep_count;
+	tracee->seen.is_fresh = false;
 	tracee->seen.since_us = g_get_monotonic_time();
 	if (machine_layout.forgets_calls)
 		read_call(tracee, &tracee->seen.call);
