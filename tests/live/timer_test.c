@@ -160,7 +160,7 @@ static void attaching_leaves_nothing_behind_however_it_ends(void **state G_GNUC_
 			"0.01; done; kill -CONT $s; }; touch end; wait $s",
 			i ? "touch alone" : "true", program, endings[i]);
 
-		if (strstr(said, "ptrace_scope"))
+		if (strstr(said, "ptrace_scope") || strstr(said, "traces it already"))
 			skip_without("permission to attach");
 		assert_text_has(said, "with timers");
 		assert_text_has(said, "clean");
@@ -180,7 +180,7 @@ static void attaching_to_a_process_in_an_exec_ends(void **state G_GNUC_UNUSED)
 		"touch end; wait $s",
 		program);
 
-	if (strstr(said, "ptrace_scope"))
+	if (strstr(said, "ptrace_scope") || strstr(said, "traces it already"))
 		skip_without("permission to attach");
 	assert_text_has(said, "with timers");
 	assert_unaware(said);
