@@ -1,5 +1,4 @@
-/* A file system in user space may be served by a traced process, so the tracer must not wait for
- * it. */
+/* A traced process may serve a file system, so the tracer must not wait for a file. */
 #pragma once
 
 #include <stdbool.h>

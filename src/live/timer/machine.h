@@ -26,7 +26,7 @@ struct machine_layout {
 	uint8_t sampled[MOST_REGISTERS]; /* one for each bit of UNWIND_REGISTERS */
 	struct bytes instruction;        /* of a system call */
 	unsigned alignment;              /* of instructions */
-	unsigned oldest_kernel;          /* whose timers wait for a system call's end; 509 is 5.9 */
+	unsigned oldest_kernel; /* whose timers wait for a system call's end; 510 is 5.10 */
 
 	/* At a signal, neither the call that it has interrupted nor its first argument is told. */
 	bool forgets_calls;

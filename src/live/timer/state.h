@@ -11,17 +11,16 @@ struct tracer_state {
 	struct timers timers;
 	struct reports reports;
 	bool is_finishing;
-	GHashTable *timed_waits; /* tids that may have a retry with a deadline */
+	volatile sig_atomic_t is_woken; /* there is more to do than to wait for threads */
+	GHashTable *timed_waits;        /* tids that may have a retry with a deadline */
 };
 
 /* Handles what waitpid has told of a thread, and lets it go on. */
 void stops_handle(struct tracer_state *state, pid_t tid, int status);
 
-/* Has some thread of the process make its calls, unless one is at that. */
-void stops_choose_thread(struct traced_process *process);
-
-/* Stops the threads that cannot be left to the tracer's exit, so that they are detached. */
-void stops_interrupt_parents(const struct traced_process *process);
+/* Waits for the next stop or end of a thread, or for a signal, and handles it. False if none came.
+ */
+bool handle_next_stop(struct tracer_state *state, int wait_flags);
 
 /* Seizes the targets. Returns NULL, or why it could seize none. */
 char *seize_targets(struct tracer_state *state);

@@ -1,86 +1,18 @@
 /* What the tracer does when a thread stops. */
 #include "live/timer/exemptions.h"
+#include "live/timer/interrupts.h"
 #include "live/timer/retry.h"
 #include "live/timer/second_exec.h"
 #include "live/timer/state.h"
 
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
 	CALL_STOP = SIGTRAP | 0x80,
 	EVENT_SHIFT = 16,
-	EXAMINED_THREADS = 32,
 };
-
-/* The calls that go on unharmed when they are interrupted. */
-static bool sleeps_harmlessly(const struct tracee *tracee)
-{
-	static const long calls[] = {
-		SYS_futex,    SYS_nanosleep, SYS_clock_nanosleep, SYS_ppoll,
-		SYS_pselect6, SYS_wait4,     SYS_waitid,          SYS_rt_sigsuspend,
-#ifdef SYS_poll
-		SYS_poll,     SYS_select,    SYS_pause,
-#endif
-	};
-	char text[256];
-	bool sleeps =
-		task_file_read(tracee->process->pid, tracee->tid, "syscall", text, sizeof text) &&
-		g_ascii_isdigit(*text);
-
-	for (size_t i = 0; sleeps && i < G_N_ELEMENTS(calls); i++)
-		if (calls[i] == g_ascii_strtoll(text, NULL, 10))
-			return true;
-	return false;
-}
-
-static int rate_thread(const struct tracee *tracee)
-{
-	struct task_state task;
-
-	if (tracee->is_exiting || retry_holds_thread(tracee->retry) ||
-	    !proc_read_task(PROC, tracee->process->pid, tracee->tid, &task))
-		return 0;
-	return task.state == 'D' ? 1 : task.state == 'R' ? 3 : sleeps_harmlessly(tracee) ? 4 : 2;
-}
-
-/* A child's end is a signal to the thread that started it. */
-void stops_interrupt_parents(const struct traced_process *process)
-{
-	for (const GList *link = process->threads.head; link; link = link->next) {
-		struct tracee *tracee = link->data;
-
-		tracee->must_detach |= tracee->has_forked;
-		if (tracee->must_detach && !tracee->injection && !retry_holds_thread(tracee->retry))
-			retry_interrupt(tracee);
-	}
-}
-
-/* One that was chosen may be stuck, or have stopped for something else. So it chooses again. */
-void stops_choose_thread(struct traced_process *process)
-{
-	struct tracee *best = NULL;
-	int best_rating = 0;
-
-	for (const GList *link = process->threads.head; link; link = link->next)
-		if (((const struct tracee *)link->data)->injection)
-			return;
-	for (guint i = 0; i < MIN(process->threads.length, EXAMINED_THREADS) && best_rating < 4;
-	     i++) {
-		struct tracee *tracee = take_turn(&process->threads);
-		int rating = rate_thread(tracee);
-
-		best = rating > best_rating ? tracee : best;
-		best_rating = MAX(rating, best_rating);
-	}
-	if (!best)
-		return;
-	best->is_chosen = true;
-	best->must_detach = process->is_leaving;
-	retry_interrupt(best);
-}
 
 static void note_unrecorded(struct tracer_state *state, struct traced_process *process,
 			    enum unrecorded_cause cause)
@@ -198,8 +130,7 @@ static void go_on(struct tracer_state *state, struct tracee *tracee)
 static void at_call(struct tracer_state *state, struct tracee *tracee)
 {
 	tracee->in_call = !tracee->in_call;
-	/* By its first call it has taken any last signal of a timer, which gVisor keeps over an
-	 * exec. */
+	/* By now it has taken any last signal of a timer, which gVisor keeps over an exec. */
 	if (tracee->process->is_let_go && tracee->in_call && !is_busy(tracee) &&
 	    !retry_holds_thread(tracee->retry)) {
 		detach(state, tracee, 0);
@@ -208,7 +139,7 @@ static void at_call(struct tracer_state *state, struct tracee *tracee)
 	if (tracee->injection) {
 		injection_continue(tracee);
 		if (!tracee->injection && state->is_finishing)
-			stops_interrupt_parents(tracee->process);
+			interrupt_parents(tracee->process);
 	} else if (tracee->retry) {
 		retry_continue(tracee);
 	}
@@ -282,8 +213,8 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 	if (!tracee->injection && is_fatal_fault_of_init(tracee, &details)) {
 		if (details.si_code == SI_KERNEL && signal == SIGTRAP &&
 		    registers_read(tracee->tid, &registers)) {
-			registers.words[machine_layout.pc]--; /* to x86's int3, which has been
-								 passed */
+			/* x86's int3 has been passed. */
+			registers.words[machine_layout.pc]--;
 			registers_write(tracee->tid, &registers);
 		}
 		detach(state, tracee, 0);

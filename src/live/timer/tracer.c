@@ -1,11 +1,11 @@
 #include "live/timer/tracer.h"
 
+#include "live/timer/interrupts.h"
 #include "live/timer/retry.h"
 #include "live/timer/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -16,8 +16,6 @@ enum {
 	PASS_US = 20000,
 	PASSES_PER_ROUND = 5,
 	SENT_SIZE = 64 << 10,
-	MANY_THREADS = 128,
-	STOPS_BEFORE_REAPING = 256,
 
 	/* How many of each a pass looks at. */
 	PROCESSES_PER_PASS = 8,
@@ -28,9 +26,6 @@ enum {
 	LONGEST_ARMING_US = 500000,
 	LONGEST_LEAVING_US = 500000,
 	CHOOSING_US = 100000,
-
-	LONGEST_PREPARING_US = 50000,
-	PREPARING_STEP_US = 200,
 };
 
 struct tracer_loop {
@@ -40,11 +35,12 @@ struct tracer_loop {
 	unsigned pass_count;
 };
 
-static volatile sig_atomic_t is_woken;
+/* Static, for the handler of signals. */
+static struct tracer_loop the_loop;
 
 static void wake(int number G_GNUC_UNUSED)
 {
-	is_woken = true;
+	the_loop.state.is_woken = true;
 }
 
 /* Signals end the wait for a thread. One that comes just before it is made up for by the next. */
@@ -128,9 +124,9 @@ static void choose_threads(struct tracer_loop *loop, int64_t now_us)
 {
 	for (const GList *link = loop->state.tracees.processes.head; link; link = link->next)
 		if (timers_have_work(link->data))
-			stops_choose_thread(link->data);
+			interrupt_for_calls(link->data);
 		else if (loop->state.is_finishing)
-			stops_interrupt_parents(link->data);
+			interrupt_parents(link->data);
 	loop->next_choice_us = now_us + CHOOSING_US;
 }
 
@@ -224,7 +220,7 @@ static void do_chores(struct tracer_loop *loop)
 	struct tracer_state *state = &loop->state;
 	int64_t now_us = g_get_monotonic_time();
 
-	is_woken = false;
+	state->is_woken = false;
 	if (!state->is_finishing)
 		take_requests(loop, now_us);
 	if (now_us >= loop->next_pass_us)
@@ -236,117 +232,14 @@ static void do_chores(struct tracer_loop *loop)
 	state->reports.is_urgent = true;
 }
 
-/* The thread that has something to tell, or 0. It sets errno if there is no thread at all. */
-static pid_t find_news(int flags, bool *has_ended)
-{
-	siginfo_t news = { 0 };
-
-	waitid(P_ALL, 0, &news, flags | WNOWAIT | __WALL);
-	*has_ended = news.si_code != CLD_TRAPPED && news.si_code != CLD_STOPPED;
-	return news.si_pid;
-}
-
-static void take_news(struct tracer_state *state, pid_t tid, pid_t then_interrupted)
-{
-	int status;
-	bool has_status = waitpid(tid, &status, __WALL | WNOHANG) == tid;
-
-	if (then_interrupted)
-		trace_request(PTRACE_INTERRUPT, then_interrupted, 0, 0);
-	if (has_status)
-		stops_handle(state, tid, status);
-}
-
-/* Until it is stopped or at rest, for at most a few ticks. The others are served meanwhile. */
-static void wait_until_prepared(struct tracer_state *state, pid_t tid)
-{
-	int64_t limit_us = g_get_monotonic_time() + LONGEST_PREPARING_US;
-	bool has_ended;
-
-	for (struct tracee *tracee; (tracee = tracees_find(&state->tracees, tid)) &&
-				    !retry_is_prepared(tracee) &&
-				    g_get_monotonic_time() < limit_us;) {
-		pid_t stopped = find_news(WSTOPPED | WNOHANG, &has_ended);
-
-		if (!stopped)
-			g_usleep(PREPARING_STEP_US);
-		else if (stopped != tid)
-			take_news(state, stopped, 0);
-	}
-}
-
-/*
- * Reaping a process sends SIGCHLD to the thread that started it, or wakes another if that one is
- * stopped. Any thread that passes a stop can then take the signal, and the woken one would go on
- * unseen, with EINTR. So the right thread must get it, and must stop.
- */
-static void reap(struct tracer_state *state, pid_t tid)
-{
-	struct tracee *forker = tracees_take_forker(&state->tracees, tid);
-	bool has_ended = false;
-	pid_t stopped;
-
-	/* A child can end before its fork is told of. */
-	for (int i = 0;
-	     !forker && tracees_find_process(&state->tracees, tid) && i < STOPS_BEFORE_REAPING &&
-	     (stopped = find_news(WSTOPPED | WNOHANG, &has_ended));
-	     i++, forker = tracees_take_forker(&state->tracees, tid))
-		take_news(state, stopped, 0);
-
-	pid_t parent = forker ? forker->tid : 0;
-	pid_t woken = forker && forker->process->threads.length > 1 ? parent : 0;
-
-	wait_until_prepared(state, parent);
-	if (woken)
-		take_news(state, woken, 0);
-	take_news(state, tid, woken);
-}
-
-/*
- * A wait for any thread looks at each. Where they are many, one that has many calls to make is
- * waited for alone, until the next signal.
- */
-static void follow_calls(struct tracer_state *state, pid_t tid)
-{
-	int status;
-
-	for (const struct tracee *tracee;
-	     !is_woken && (tracee = tracees_find(&state->tracees, tid)) && tracee->injection &&
-	     tracee->process->unarmed->len + tracee->process->stale_timers->len > MANY_THREADS &&
-	     waitpid(tid, &status, __WALL) == tid;)
-		stops_handle(state, tid, status);
-}
-
-/* False if there was none. */
-static bool handle_next_stop(struct tracer_state *state, int flags)
-{
-	guint timed_count = g_hash_table_size(state->timed_waits);
-	bool has_ended;
-
-	errno = 0;
-
-	pid_t tid = find_news(WEXITED | WSTOPPED | flags, &has_ended);
-
-	if (tid && has_ended)
-		reap(state, tid);
-	else if (tid)
-		take_news(state, tid, 0);
-	else if (errno == ECHILD && !flags && !is_woken)
-		pause();
-	follow_calls(state, tid);
-	is_woken |= g_hash_table_size(state->timed_waits) > timed_count ||
-		    (tid > 0 && !state->tracees.processes.length);
-	return tid > 0;
-}
-
 /* When a tracer exits, the kernel lets all of its threads go, and wakes none. */
 static void serve(struct tracer_loop *loop)
 {
 	struct tracer_state *state = &loop->state;
 	struct channel *channel = &state->reports.channel;
 
-	for (is_woken = true;;) {
-		if (is_woken)
+	for (state->is_woken = true;;) {
+		if (state->is_woken)
 			do_chores(loop);
 
 		bool is_done = (loop->answer_us || state->is_finishing) && is_all_done(state);
@@ -366,8 +259,7 @@ static void serve(struct tracer_loop *loop)
 
 _Noreturn void tracer_process_run(const struct tracer_setup *setup)
 {
-	static struct tracer_loop loop;
-	struct tracer_state *state = &loop.state;
+	struct tracer_state *state = &the_loop.state;
 	char request;
 
 	/* No signal of the terminal stops it, and the targets' threads do not share its time. */
@@ -394,8 +286,8 @@ _Noreturn void tracer_process_run(const struct tracer_setup *setup)
 		_exit(EXIT_SUCCESS);
 	}
 	state->reports.takes_samples = setup->request->target == TARGET_OWN;
-	loop.answer_us = g_get_monotonic_time() + LONGEST_ARMING_US;
+	the_loop.answer_us = g_get_monotonic_time() + LONGEST_ARMING_US;
 	prepare_wakeups(setup->socket);
-	serve(&loop);
+	serve(&the_loop);
 	_exit(EXIT_SUCCESS);
 }
