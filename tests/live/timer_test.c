@@ -172,6 +172,9 @@ static void attaching_leaves_nothing_behind_however_it_ends(void **state G_GNUC_
 
 static void attaching_to_a_process_in_an_exec_ends(void **state G_GNUC_UNUSED)
 {
+#ifdef __SANITIZE_THREAD__
+	skip(); /* it puts off the handler that has to leave a system call */
+#endif
 	record("true");
 
 	const char *said = sandbox_run(
