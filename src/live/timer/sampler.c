@@ -26,7 +26,7 @@
 #include <unistd.h>
 
 enum {
-	TIMER_FREQUENCY = 125, /* each sample stops its thread, in a virtual machine for 150 us */
+	TIMER_FREQUENCY = 250, /* each sample stops its thread, in a virtual machine for 150 us */
 	SANDBOX_TICK_NS = 10000000,
 	SCATTER_PARTS = 16,
 	PENDING_SAMPLES = 8,
@@ -119,15 +119,11 @@ static void prepare_event(struct timer_sampler *timer, struct tracer_setup *setu
 {
 	unsigned given = setup->request->options->frequency;
 	uint64_t wanted_ns = NS_PER_SECOND / (given ? given : TIMER_FREQUENCY);
-
-	setup->ticks_per_sample =
-		(unsigned)MAX((wanted_ns + setup->tick_ns / 2) / setup->tick_ns, 1);
-
 	struct attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.name = (char *)"cpu-clock",
-		.sample_period = setup->tick_ns * setup->ticks_per_sample,
+		.sample_period = MAX(wanted_ns, setup->tick_ns),
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       PERF_SAMPLE_PERIOD | STACK_COPY_FIELDS,
 		.flags = ATTR_BIT(ATTR_SAMPLE_ID_ALL) | ATTR_BIT(ATTR_USE_CLOCKID) |

@@ -53,11 +53,6 @@ struct errand {
 	bool resets; /* the signal's action, once it has been ignored */
 };
 
-static uint64_t period_ns(const struct timers *timers)
-{
-	return timers->tick_ns * timers->ticks_per_sample;
-}
-
 bool timers_have_sent(const siginfo_t *signal)
 {
 	return signal->si_signo == TIMER_SIGNAL && signal->si_code == SI_TIMER &&
@@ -74,7 +69,7 @@ uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal,
 			       registers_call(registers).number != SYS_rt_sigprocmask &&
 			       process_has_call_at(tracee->process, call_address);
 
-	return period_ns(timers) * (waited_for_call ? periods : MIN(periods, MOST_PERIODS));
+	return timers->period_ns * (waited_for_call ? periods : MIN(periods, MOST_PERIODS));
 }
 
 void timers_want(struct tracee *tracee, bool runs)
@@ -136,9 +131,11 @@ static struct timespec timespec_of(uint64_t ns)
  */
 static struct itimerspec next_times(struct timers *timers)
 {
-	uint64_t phase = timers->next_phase++ % timers->ticks_per_sample;
+	timers->phase_ns = (timers->phase_ns + timers->tick_ns) % timers->period_ns;
 
-	return (struct itimerspec){ .it_interval = timespec_of(period_ns(timers)),
+	uint64_t phase = timers->phase_ns / timers->tick_ns;
+
+	return (struct itimerspec){ .it_interval = timespec_of(timers->period_ns),
 				    .it_value = timespec_of(1 + phase * timers->tick_ns) };
 }
 

@@ -19,9 +19,8 @@ enum {
 
 struct timers {
 	struct tracees *tracees;
-	uint64_t tick_ns;
-	unsigned ticks_per_sample;
-	unsigned next_phase;
+	uint64_t tick_ns, period_ns;
+	uint64_t phase_ns; /* of the last timer */
 	uint32_t failures; /* threads that got no timer */
 };
 

@@ -269,7 +269,7 @@ _Noreturn void tracer_process_run(const struct tracer_setup *setup)
 	state->request = setup->request;
 	state->timers = (struct timers){ .tracees = &state->tracees,
 					 .tick_ns = setup->tick_ns,
-					 .ticks_per_sample = setup->ticks_per_sample };
+					 .period_ns = setup->attr->sample_period };
 	state->timed_waits = g_hash_table_new(NULL, NULL);
 	tracees_init(&state->tracees);
 	reports_init(&state->reports, setup->socket, setup->attr, setup->request->clock_offset_ns);

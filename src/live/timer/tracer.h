@@ -10,7 +10,6 @@ struct tracer_setup {
 	const struct sampler_request *request;
 	const struct attr *attr;
 	uint64_t tick_ns;
-	unsigned ticks_per_sample;
 	int socket;
 };
 
