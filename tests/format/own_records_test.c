@@ -145,7 +145,7 @@ static void the_recorders_looks_read_as_samples(void **state G_GNUC_UNUSED)
 	struct look look = { .pid = 10,
 			     .tid = 10,
 			     .state = THREAD_SLEEPING,
-			     .syscall = CALL_FUTEX,
+			     .call.number = CALL_FUTEX,
 			     .blocker = { .kind = BLOCKER_MUTEX_OWNER, .tid = 11 } };
 
 	for (int is_pipe = 0; is_pipe < 2; is_pipe++) {

@@ -190,6 +190,8 @@ static void fields_read_as_words_and_names_as_patterns(void **state G_GNUC_UNUSE
 
 	assert_folded(profile, "where prev_state=S", "back:b=1 back:c=1 front:a=1");
 	assert_folded(profile, "where prev_state=1 comm !front", "back:b=1 back:c=1");
+	assert_folded(profile, "where prev_state=S comm !x,!front", "back:b=1 back:c=1");
+	assert_folded(profile, "where prev_state=S comm !x,!b*", "front:a=1");
 	assert_folded(profile, "where prev_state=!S hide-idle", "hog-1:h=1");
 	assert_folded(profile, "weight next_pid comm *k,f*", "back:b=3 back:c=1 front:a=2");
 	assert_folded(profile, "where pool=hog", "hog-1:h=1");

@@ -184,11 +184,14 @@ static const char source[] =
 	"  pthread_mutexattr_init(&shared); pthread_mutexattr_setpshared(&shared, 1);\n"
 	"  pthread_mutex_init(lock, &shared); pthread_mutex_lock(lock); long child = fork();\n"
 	"  if (!child) { prctl(PR_SET_PDEATHSIG, 9); pthread_mutex_lock(lock); }\n"
-	"  pthread_create(&thread, 0, watch, (void *)child); waitpid(child, 0, 0); }\n"
+	"  struct sigevent event = { .sigev_signo = mode == 's' ? 33 : SIGUSR1 }; timer_t timer;\n"
+	"  if (mode == 'w') pthread_create(&thread, 0, watch, (void *)child);\n"
+	"  else timer_create(CLOCK_MONOTONIC, &event, &timer);\n"
+	"  waitpid(child, 0, 0); }\n"
 	"int main(int count, char **words) { pthread_t thread; mode = *words[1]; alarm(120);\n"
 	"  if (mode == 'n') return nap(), 0;\n"
 	"  if (mode == 'f') return flood(), 0;\n"
-	"  if (mode == 'w') return await_watched_child(), 0;\n"
+	"  if (mode == 'w' || mode == 's' || mode == 'a') return await_watched_child(), 0;\n"
 	"  if (mode == 'e') return await_events();\n"
 	"  pthread_barrier_init(&all, 0, 2); pthread_create(&thread, 0, take_both, &all);\n"
 	"  take_both(0); }\n";
@@ -276,6 +279,15 @@ static void a_child_that_another_thread_may_end_is_no_deadlock(void **state G_GN
 	assert_null(strstr(start_and_await("watched", "for its child", "for a mutex"), "Deadlock"));
 }
 
+static void a_timer_may_end_a_wait_for_a_child_unless_it_is_the_samplers(void **state)
+{
+	assert_text_has(start_and_await("sampled", "for its child", "for a mutex"), "Deadlock");
+	end_child(state);
+	if (!g_file_test("/proc/self/timers", G_FILE_TEST_EXISTS))
+		skip_without("a list of timers");
+	assert_null(strstr(start_and_await("alarmed", "for its child", "for a mutex"), "Deadlock"));
+}
+
 static void a_blocked_write_is_no_wait_for_a_child(void **state G_GNUC_UNUSED)
 {
 	assert_null(strstr(start_and_await("flood", "in write", "nanosleep"), "for its child"));
@@ -340,6 +352,8 @@ int main(void)
 		cmocka_unit_test_teardown(a_condition_is_no_deadlock, end_child),
 		cmocka_unit_test_teardown(a_child_that_another_thread_may_end_is_no_deadlock,
 					  end_child),
+		cmocka_unit_test_teardown(
+			a_timer_may_end_a_wait_for_a_child_unless_it_is_the_samplers, end_child),
 		cmocka_unit_test_teardown(a_blocked_write_is_no_wait_for_a_child, end_child),
 		cmocka_unit_test_teardown(stacks_interrupt_no_wait, end_child),
 		cmocka_unit_test(a_plain_recording_has_the_waits_and_no_secret),

@@ -3,14 +3,26 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* A name may hold commas itself, so it is looked for between commas and not split at them. */
-static const char *find_name(const struct name_filter *filter, const char *list, const char *name)
+/* People write "!a,!b" for "!a,b". */
+static const char *skip_negation(const struct name_filter *filter, const char *item)
+{
+	return item + (filter->negated && *item == '!');
+}
+
+static bool begins_with_name(const struct name_filter *filter, const char *list, const char *name)
 {
 	size_t length = strlen(name);
 
+	return strncmp(list, name, length) == 0 &&
+	       (!list[length] || (filter->is_list && list[length] == ','));
+}
+
+/* A name may hold commas itself, so it is looked for between commas and not split at them. */
+static const char *find_name(const struct name_filter *filter, const char *list, const char *name)
+{
 	for (const char *at = list;; at++) {
-		if (strncmp(at, name, length) == 0 &&
-		    (!at[length] || (filter->is_list && at[length] == ',')))
+		if (begins_with_name(filter, at, name) ||
+		    (at != list && begins_with_name(filter, skip_negation(filter, at), name)))
 			return at;
 		if (!filter->is_list || !(at = strchr(at, ',')))
 			return NULL;
@@ -36,7 +48,7 @@ static void find_patterns(struct name_filter *filter)
 	g_ptr_array_set_size(filter->patterns, 0);
 	for (char **item = items; *item; item++)
 		if (strchr(*item, '*'))
-			g_ptr_array_add(filter->patterns, to_pattern(*item));
+			g_ptr_array_add(filter->patterns, to_pattern(skip_negation(filter, *item)));
 }
 
 void name_filter_init(struct name_filter *filter, const char *argument, bool is_list)

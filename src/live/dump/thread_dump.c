@@ -94,7 +94,7 @@ static void describe(struct dumping *dumping, const struct look *look, struct du
 	thread->state = look->state;
 	thread->target = find_target(dumping, look);
 	if (look_is_asleep(look) &&
-	    (look->state == THREAD_UNINTERRUPTIBLE || look->syscall == NO_SYSCALL) &&
+	    (look->state == THREAD_UNINTERRUPTIBLE || look->call.number == NO_SYSCALL) &&
 	    task_file_read(look->pid, look->tid, "wchan", text, sizeof text) &&
 	    strcmp(text, "0") != 0)
 		thread->kernel = intern(dumping, text);

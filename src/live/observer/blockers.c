@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "live/observer/descriptors.h"
 #include "live/proc/processes.h"
+#include "live/timer_signal.h"
 
 #include <linux/futex.h>
 #include <sys/stat.h>
@@ -88,15 +89,15 @@ static bool is_held_mutex(const struct glibc_mutex *mutex, int operation, uint32
 
 static struct blocker find_by_futex(const struct look *look)
 {
-	int operation = (int)look->arguments[1] & FUTEX_CMD_MASK;
-	bool is_shared = !(look->arguments[1] & FUTEX_PRIVATE_FLAG);
-	uint32_t value = (uint32_t)look->arguments[2];
-	struct blocker blocker = { .is_only = !look->arguments[3] };
+	int operation = (int)look->call.arguments[1] & FUTEX_CMD_MASK;
+	bool is_shared = !(look->call.arguments[1] & FUTEX_PRIVATE_FLAG);
+	uint32_t value = (uint32_t)look->call.arguments[2];
+	struct blocker blocker = { .is_only = !look->call.arguments[3] };
 	struct glibc_mutex mutex = { 0 };
 
 	if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET && operation != FUTEX_LOCK_PI)
 		return (struct blocker){ 0 };
-	look_read_memory(look, look->arguments[0], &mutex, sizeof mutex);
+	look_read_memory(look, look->call.arguments[0], &mutex, sizeof mutex);
 	if (is_held_mutex(&mutex, operation, value)) {
 		blocker.kind = BLOCKER_MUTEX_OWNER;
 		blocker.tid = find_thread(look, mutex.owner, is_shared);
@@ -136,8 +137,8 @@ static bool has_child_writing_to(const GArray *children, const char *pipe)
 /* Children inherit a parent's output, but it is the reader that holds up a write. */
 static bool is_output(const struct look *look, int fd)
 {
-	return fd == STDOUT_FILENO || fd == STDERR_FILENO || look->syscall == SYS_write ||
-	       look->syscall == SYS_writev;
+	return fd == STDOUT_FILENO || fd == STDERR_FILENO || look->call.number == SYS_write ||
+	       look->call.number == SYS_writev;
 }
 
 /* For a child's output, as a shell does with $(...); or on make's job server. */
@@ -162,24 +163,25 @@ static bool waits_on_pipe_of_child(const struct look *look)
 static bool starts_child(const struct look *look)
 {
 #ifdef SYS_vfork
-	if (look->syscall == SYS_vfork)
+	if (look->call.number == SYS_vfork)
 		return true;
 #endif
-	return look->syscall == SYS_clone || look->syscall == SYS_clone3;
+	return look->call.number == SYS_clone || look->call.number == SYS_clone3;
 }
 
 struct blocker blocker_find(const struct look *look)
 {
 	if (!look_has_our_calls(look) || look->state == THREAD_STOPPED)
 		return (struct blocker){ 0 };
-	if (look->syscall == SYS_futex)
+	if (look->call.number == SYS_futex)
 		return find_by_futex(look);
-	if (look->syscall == SYS_wait4)
-		return find_child(look, (pid_t)look->arguments[0]);
-	if (look->syscall == SYS_waitid)
-		return find_child(look,
-				  look->arguments[0] == P_PID ? (pid_t)look->arguments[1] : 0);
-	if (!starts_child(look) && look->syscall != SYS_rt_sigsuspend &&
+	if (look->call.number == SYS_wait4)
+		return find_child(look, (pid_t)look->call.arguments[0]);
+	if (look->call.number == SYS_waitid)
+		return find_child(look, look->call.arguments[0] == P_PID
+						? (pid_t)look->call.arguments[1]
+						: 0);
+	if (!starts_child(look) && look->call.number != SYS_rt_sigsuspend &&
 	    !waits_on_pipe_of_child(look))
 		return (struct blocker){ 0 };
 
@@ -195,14 +197,16 @@ static bool is_only_thread(const struct look *look)
 	return proc_read_task(PROC, look->pid, look->tid, &task) && task.thread_count == 1;
 }
 
-/* A wait for a child takes no timeout, so programs end it with a timer's signal. */
+/* A wait for a child takes no timeout, so programs end it with a timer's signal. Ours end none. */
 static bool may_have_timer(const struct look *look)
 {
 	g_autofree char *timers = read_text(PROC "/%d/timers", look->pid);
 	struct task_status status;
 
 	return !proc_read_status(look->pid, &status) || !status.has_signals ||
-	       status.caught & signal_bit(SIGALRM) || (timers && *timers);
+	       status.caught & signal_bit(SIGALRM) ||
+	       (timers && g_regex_match_simple("^signal: (?!" G_STRINGIFY(TIMER_SIGNAL) "/)",
+					       timers, G_REGEX_MULTILINE, 0));
 }
 
 /* A mutex can change hands while one of its waiters sleeps on. */
@@ -236,7 +240,7 @@ void blocker_follow(struct look *look, GHashTable *looks)
 	struct look *cycle[LONGEST_CYCLE], *next = look;
 	size_t length = 0;
 
-	if (look->syscall != SYS_futex && look->blocker.kind == BLOCKER_UNKNOWN)
+	if (look->call.number != SYS_futex && look->blocker.kind == BLOCKER_UNKNOWN)
 		return;
 	do
 		cycle[length++] = next;

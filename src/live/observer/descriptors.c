@@ -14,14 +14,15 @@ enum {
 
 static void list_first_argument(const struct look *look, GArray *fds)
 {
-	g_array_append_vals(fds, &(int){ (int)look->arguments[0] }, 1);
+	g_array_append_vals(fds, &(int){ (int)look->call.arguments[0] }, 1);
 }
 
 static void list_polled(const struct look *look, GArray *fds)
 {
 	struct pollfd polled[MOST_DESCRIPTORS];
-	size_t size = MIN((uint32_t)look->arguments[1], MOST_DESCRIPTORS) * sizeof *polled;
-	size_t count = look_read_memory(look, look->arguments[0], polled, size) / sizeof *polled;
+	size_t size = MIN((uint32_t)look->call.arguments[1], MOST_DESCRIPTORS) * sizeof *polled;
+	size_t count =
+		look_read_memory(look, look->call.arguments[0], polled, size) / sizeof *polled;
 
 	for (size_t i = 0; i < count; i++)
 		if (polled[i].fd >= 0)
@@ -30,12 +31,12 @@ static void list_polled(const struct look *look, GArray *fds)
 
 static void list_selected(const struct look *look, GArray *fds)
 {
-	int limit = (int)MIN((uint32_t)look->arguments[0], FD_SETSIZE);
+	int limit = (int)MIN((uint32_t)look->call.arguments[0], FD_SETSIZE);
 	size_t size = ((size_t)limit + NFDBITS - 1) / NFDBITS * sizeof(fd_mask);
 	fd_set read = { 0 }, written = { 0 };
 
-	look_read_memory(look, look->arguments[1], &read, size);
-	look_read_memory(look, look->arguments[2], &written, size);
+	look_read_memory(look, look->call.arguments[1], &read, size);
+	look_read_memory(look, look->call.arguments[2], &written, size);
 	for (int fd = 0; fd < limit && fds->len < MOST_DESCRIPTORS; fd++)
 		if (FD_ISSET(fd, &read) || FD_ISSET(fd, &written))
 			g_array_append_val(fds, fd);
@@ -75,7 +76,7 @@ GArray *descriptors_of(const struct look *look)
 	GArray *fds = g_array_new(false, false, sizeof(int));
 
 	for (size_t i = 0; look_has_our_calls(look) && i < G_N_ELEMENTS(calls); i++)
-		if (calls[i].number == look->syscall)
+		if (calls[i].number == look->call.number)
 			calls[i].list(look, fds);
 	return fds;
 }
@@ -108,8 +109,8 @@ char *path_argument_of(const struct look *look)
 	char path[PATH_MAX] = "";
 
 	for (size_t i = 0; look_has_our_calls(look) && i < G_N_ELEMENTS(path_calls); i++)
-		if (path_calls[i].number == look->syscall)
-			look_read_memory(look, look->arguments[path_calls[i].argument], path,
+		if (path_calls[i].number == look->call.number)
+			look_read_memory(look, look->call.arguments[path_calls[i].argument], path,
 					 sizeof path - 1);
 	return *path ? g_strdup(path) : NULL;
 }

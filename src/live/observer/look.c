@@ -4,7 +4,6 @@
 #include "live/permissions.h"
 #include "live/proc/processes.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -39,27 +38,6 @@ size_t look_read_memory(const struct look *look, uint64_t address, void *to, siz
 	ssize_t got = process_vm_readv(look->tid, &ours, 1, &theirs, 1, 0);
 
 	return (size_t)MAX(got, 0);
-}
-
-/* The number and six arguments, or -1 outside a call; then the stack pointer and the address. */
-static void parse_syscall(struct look *look, char *text)
-{
-	int64_t number = g_ascii_strtoll(text, &text, 10);
-
-	look->syscall = (int32_t)MAX(number, NO_SYSCALL);
-	for (size_t i = 0; look->syscall != NO_SYSCALL && i < SYSCALL_ARGUMENTS; i++)
-		look->arguments[i] = g_ascii_strtoull(text, &text, 16);
-	look->sp = g_ascii_strtoull(text, &text, 16);
-	look->pc = g_ascii_strtoull(text, &text, 16);
-}
-
-static bool runs_32_bit_program(const struct look *look)
-{
-	char start[EI_NIDENT] = "";
-
-	return (look->sp | look->pc) <= UINT32_MAX &&
-	       task_file_read(look->pid, look->tid, "exe", start, sizeof start) &&
-	       start[EI_CLASS] == ELFCLASS32;
 }
 
 /* The open files of one thread. */
@@ -122,7 +100,7 @@ static bool read_state(struct look *look)
 /* Returns whether the thread slept throughout. */
 static bool read_while_asleep(struct look *look, struct look_files files, size_t stack_size)
 {
-	char text[256], before[COUNTS_SIZE], after[COUNTS_SIZE];
+	char text[CALL_TEXT_SIZE], before[COUNTS_SIZE], after[COUNTS_SIZE];
 
 	read_start(files.counts, before, sizeof before);
 	look->is_refused = !read_start(files.syscall, text, sizeof text);
@@ -130,7 +108,12 @@ static bool read_while_asleep(struct look *look, struct look_files files, size_t
 		look->counts = parse_counts(before);
 	if (look->is_refused || g_str_has_prefix(text, "running"))
 		return false;
-	parse_syscall(look, text);
+
+	struct task_call task = task_call_parse(text);
+
+	look->call = task.call;
+	look->sp = task.sp;
+	look->pc = task.pc;
 	look_fini(look);
 	if (look->sp)
 		copy_stack(look, files.pages, stack_size);
@@ -164,14 +147,15 @@ bool look_take(struct look *look, size_t stack_size, int64_t patience_us)
 	look->state = THREAD_RUNNABLE;
 	if (!catch_asleep(look, stack_size, patience_us)) {
 		look_fini(look);
-		look->syscall = NO_SYSCALL;
+		look->call.number = NO_SYSCALL;
 		return !look->is_refused || read_state(look);
 	}
 	if (!read_state(look)) {
 		look_fini(look);
 		return false;
 	}
-	look->is_32_bit = runs_32_bit_program(look);
+	look->is_32_bit = (look->sp | look->pc) <= UINT32_MAX &&
+			  proc_runs_32_bit_program(look->pid, look->tid);
 	look->was_asleep = true;
 	if (look->state == THREAD_RUNNABLE)
 		look->state = THREAD_STATE_UNKNOWN;
@@ -194,7 +178,7 @@ void look_fini(struct look *look)
 
 bool looks_are_refused(pid_t pid)
 {
-	char text[256];
+	char text[CALL_TEXT_SIZE];
 
 	return !task_file_read(pid, pid, "syscall", text, sizeof text) &&
 	       (errno == EPERM || errno == EACCES);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "format/own_records.h"
-
-#include <sys/types.h>
+#include "live/proc/calls.h"
 
 /* The scheduler's. They are exact while the thread sleeps, and zero if the kernel keeps none. */
 struct run_counts {
@@ -25,11 +24,6 @@ struct blocker {
 	bool is_only; /* neither another thread nor a timeout can end the wait */
 };
 
-enum {
-	SYSCALL_ARGUMENTS = 6,
-	NO_SYSCALL = -1,
-};
-
 struct look {
 	pid_t pid, tid;
 	char name[16];
@@ -39,8 +33,8 @@ struct look {
 	bool was_asleep; /* also if it woke before its state was read */
 	bool is_refused; /* the rest needs the rights of ptrace */
 	bool is_32_bit;
-	int32_t syscall;
-	uint64_t arguments[SYSCALL_ARGUMENTS], sp, pc;
+	struct system_call call;
+	uint64_t sp, pc;
 	GBytes *stack;      /* from `sp` on; NULL if it cannot be read */
 	bool stack_goes_on; /* beyond the copy */
 

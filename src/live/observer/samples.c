@@ -40,7 +40,7 @@ static struct sleep describe(const struct look *look, uint64_t from_ns, bool chi
 
 	return (struct sleep){
 		.from_ns = from_ns,
-		.syscall = look->syscall,
+		.syscall = look->call.number,
 		.waits_for = (uint32_t)look->blocker.tid,
 		.state = (uint16_t)look->state,
 		.flags = (kind == BLOCKER_CHILD && children_are_recorded ? SLEEP_FOR_CHILD : 0) |
@@ -64,7 +64,7 @@ static void add_stack(struct sample *sample, const struct look *look, GString *c
 	packer_zeros(packer, look->stack_goes_on ? 0 : WORD);
 	sample->user_stack = bytes_of_buffer(copy);
 	sample->ip = look->pc;
-	registers[0] = look->arguments[0];
+	registers[0] = look->call.arguments[0];
 	registers[first + (STACK_REGISTER_INDEX > PC_REGISTER_INDEX)] = look->sp;
 	registers[first + (STACK_REGISTER_INDEX < PC_REGISTER_INDEX)] = look->pc;
 	sample->user_registers = (struct registers){

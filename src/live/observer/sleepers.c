@@ -150,7 +150,7 @@ static void write_queueing(const struct sleepers *sleepers, struct sleeper *slee
 	struct look look = { .pid = sleeper->look.pid,
 			     .tid = sleeper->look.tid,
 			     .state = THREAD_RUNNABLE,
-			     .syscall = NO_SYSCALL };
+			     .call.number = NO_SYSCALL };
 
 	if (sleeper->queued_ns < MS)
 		return;

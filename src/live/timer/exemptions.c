@@ -1,6 +1,7 @@
 #include "live/timer/exemptions.h"
 
 #include "base/text.h"
+#include "live/proc/calls.h"
 #include "live/proc/processes.h"
 #include "live/timer/files.h"
 #include "symbols/host_ids.h"
@@ -22,35 +23,37 @@ static bool preloads_sanitizer(pid_t pid)
 	return false;
 }
 
-static bool may_read(pid_t pid, const char *link, struct statx *file)
+/* These are often static, or make the call without the C library. */
+static bool is_known_tracer(const char *link)
 {
-	return file_examine(link, file) && !file_is_on_fuse(pid, file);
+	static const char *const programs[] = { "dlv", "gdb",   "gdbserver", "perfdive", "proot",
+						"rr",  "runsc", "strace",    NULL };
+	g_autofree char *path = g_file_read_link(link, NULL);
+	const char *slash = path ? strrchr(path, '/') : NULL;
+
+	return slash && g_strv_contains(programs, slash + 1);
 }
 
-bool program_uses_ptrace(pid_t pid)
+static bool is_privileged(const char *link, const struct statx *file)
+{
+	return (file->stx_mode & S_ISUID && file->stx_uid != geteuid()) ||
+	       (file->stx_mode & S_ISGID && file->stx_gid != getegid()) ||
+	       getxattr(link, "security.capability", NULL, 0) > 0;
+}
+
+struct program_traits program_examine(pid_t pid)
 {
 	static const char *const symbols[] = { "ptrace", "__asan_init", "__lsan_init",
 					       "__hwasan_init", NULL };
-	/* These are often static, or make the call without the C library. */
-	static const char *const programs[] = { "dlv", "gdb",   "gdbserver", "perfdive", "proot",
-						"rr",  "runsc", "strace",    NULL };
-	g_autofree char *link = g_strdup_printf(PROC "/%d/exe", pid);
-	g_autofree char *path = g_file_read_link(link, NULL);
-	const char *slash = path ? strrchr(path, '/') : NULL;
-	struct statx file;
-
-	return (slash && g_strv_contains(programs, slash + 1)) ||
-	       (may_read(pid, link, &file) && host_program_links(link, symbols)) ||
-	       preloads_sanitizer(pid);
-}
-
-bool program_is_privileged(pid_t pid)
-{
 	g_autofree char *link = g_strdup_printf(PROC "/%d/exe", pid);
 	struct statx file;
+	bool may_read = file_examine(link, &file) && !file_is_on_fuse(pid, &file);
 
-	return may_read(pid, link, &file) &&
-	       ((file.stx_mode & S_ISUID && file.stx_uid != geteuid()) ||
-		(file.stx_mode & S_ISGID && file.stx_gid != getegid()) ||
-		getxattr(link, "security.capability", NULL, 0) > 0);
+	return (struct program_traits){
+		.is_32_bit = may_read && proc_runs_32_bit_program(pid, pid),
+		.is_privileged = may_read && is_privileged(link, &file),
+		.uses_ptrace = is_known_tracer(link) ||
+			       (may_read && host_program_links(link, symbols)) ||
+			       preloads_sanitizer(pid),
+	};
 }

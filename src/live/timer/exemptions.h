@@ -1,12 +1,15 @@
 /* The programs that would act differently if they were traced. */
 #pragma once
 
-#include "format/run_status.h"
-
+#include <stdbool.h>
 #include <sys/types.h>
 
-/* A process can have only one tracer, so one that traces its threads or children must have none. */
-bool program_uses_ptrace(pid_t pid);
+struct program_traits {
+	bool is_32_bit;
+	bool is_privileged; /* set-ID, or with capabilities */
+	bool uses_ptrace;   /* a process can have only one tracer */
+};
 
-/* Whether the program that a process has just started is set-ID, or has capabilities. */
-bool program_is_privileged(pid_t pid);
+/* Of the program that a process runs. A file on FUSE is not read: we may have stopped its server.
+ */
+struct program_traits program_examine(pid_t pid);

@@ -127,8 +127,7 @@ static bool save_thread(const struct tracee *tracee, struct injection *injection
 		return false;
 	if (tracee->in_call) {
 		injection->began_at_entry = true;
-		injection->call_address =
-			injection->saved.words[machine_layout.pc] - machine_layout.instruction.size;
+		injection->call_address = registers_call_address(&injection->saved);
 		return true;
 	}
 	injection->call_address = tracee->process->call_address;

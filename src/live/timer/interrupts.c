@@ -27,13 +27,10 @@ static bool sleeps_harmlessly(const struct tracee *tracee)
 		SYS_poll,     SYS_select,    SYS_pause,
 #endif
 	};
-	char text[256];
-	bool sleeps =
-		task_file_read(tracee->process->pid, tracee->tid, "syscall", text, sizeof text) &&
-		g_ascii_isdigit(*text);
+	int64_t number = proc_read_call(tracee->process->pid, tracee->tid).number;
 
-	for (size_t i = 0; sleeps && i < G_N_ELEMENTS(calls); i++)
-		if (calls[i] == g_ascii_strtoll(text, NULL, 10))
+	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+		if (calls[i] == number)
 			return true;
 	return false;
 }

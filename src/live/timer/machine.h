@@ -2,17 +2,10 @@
 #pragma once
 
 #include "format/cursor.h"
-
-#include <sys/types.h>
+#include "live/proc/calls.h"
 
 enum {
-	CALL_ARGUMENTS = 6,
-	MOST_REGISTERS = 34,
-};
-
-struct system_call {
-	int64_t number;
-	uint64_t arguments[CALL_ARGUMENTS];
+	MOST_REGISTERS = 34
 };
 
 struct thread_registers {
@@ -47,6 +40,12 @@ uint64_t registers_thread_pointer(pid_t tid, const struct thread_registers *regi
 
 /* The call that the thread is entering. At its end, the first argument may be overwritten. */
 struct system_call registers_call(const struct thread_registers *registers);
+
+/* Where the instruction of the call lies that the thread is entering, or returns from. */
+static inline uint64_t registers_call_address(const struct thread_registers *registers)
+{
+	return registers->words[machine_layout.pc] - machine_layout.instruction.size;
+}
 
 /* Whether a result is one with which the kernel would repeat the call. */
 bool result_means_restart(int64_t result);

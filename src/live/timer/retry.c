@@ -235,53 +235,49 @@ static bool transfers_all(const struct tracee *tracee, struct retry *retry)
 	return S_ISFIFO(file.stx_mode) || S_ISSOCK(file.stx_mode) || S_ISCHR(file.stx_mode);
 }
 
-static void read_call(const struct tracee *tracee, struct system_call *call)
-{
-	char text[256], *rest = text;
-
-	task_file_read(tracee->process->pid, tracee->tid, "syscall", text, sizeof text);
-	call->number = g_ascii_isdigit(*text) ? g_ascii_strtoll(text, &rest, 10) : -1;
-	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
-		call->arguments[i] = g_ascii_strtoull(rest, &rest, 16);
-}
-
-void retry_watch(struct tracee *tracee)
+/* Returns the thread's state, or 0 if it is gone. */
+static char look_at_call(struct tracee *tracee)
 {
 	struct task_status status;
 
-	if (!proc_read_status(tracee->tid, &status) ||
-	    status.sleep_count == tracee->seen.sleep_count ||
+	if (!proc_read_status(tracee->tid, &status))
+		return 0;
+	if (status.sleep_count == tracee->seen.sleep_count ||
 	    !(status.state == 'S' || (status.state == 't' && tracee->in_call)))
-		return;
+		return status.state;
 	tracee->seen.sleep_count = status.sleep_count;
 	tracee->seen.is_fresh = false;
 	tracee->seen.since_us = g_get_monotonic_time();
 	if (machine_layout.forgets_calls)
-		read_call(tracee, &tracee->seen.call);
+		tracee->seen.call = proc_read_call(tracee->process->pid, tracee->tid);
+	return status.state;
+}
+
+void retry_watch(struct tracee *tracee)
+{
+	look_at_call(tracee);
 }
 
 void retry_prepare(struct tracee *tracee)
 {
 	if (!machine_layout.forgets_calls)
 		return;
-	retry_watch(tracee);
+	look_at_call(tracee);
 	tracee->seen.is_fresh = true;
 }
 
 bool retry_is_prepared(struct tracee *tracee)
 {
-	struct task_status status;
-	uint64_t before = tracee->seen.sleep_count;
-
-	if (!machine_layout.forgets_calls || tracee->retry ||
-	    !proc_read_status(tracee->tid, &status))
+	if (!machine_layout.forgets_calls || tracee->retry)
 		return true;
-	retry_prepare(tracee);
 
+	uint64_t before = tracee->seen.sleep_count;
+	char state = look_at_call(tracee);
 	const struct call_kind *kind = find_kind(tracee->seen.call.number);
 
-	return status.state != 'R' && (status.state != 'S' || !kind || !kind->transfer ||
-				       before == tracee->seen.sleep_count);
+	tracee->seen.is_fresh = true;
+	return state != 'R' &&
+	       (state != 'S' || !kind || !kind->transfer || before == tracee->seen.sleep_count);
 }
 
 void retry_interrupt(struct tracee *tracee)
@@ -329,11 +325,6 @@ static int64_t find_deadline_us(const struct tracee *tracee, const struct retry 
 	return INT64_MAX;
 }
 
-static uint64_t call_address(const struct thread_registers *at_end)
-{
-	return at_end->words[machine_layout.pc] - machine_layout.instruction.size;
-}
-
 void retry_begin(struct tracee *tracee, const struct thread_registers *registers)
 {
 	if (tracee->retry || !retry_may_be_needed(registers))
@@ -345,7 +336,7 @@ void retry_begin(struct tracee *tracee, const struct thread_registers *registers
 			       .transferred = (uint64_t)MAX(result_of(registers), 0) };
 	struct system_call rest;
 
-	if (!process_has_call_at(tracee->process, call_address(registers)) ||
+	if (!process_has_call_at(tracee->process, registers_call_address(registers)) ||
 	    (machine_layout.forgets_calls && !recall_first_argument(tracee, &retry)) ||
 	    (retry.transferred &&
 	     !(next_piece(tracee, &retry).iov_len && transfers_all(tracee, &retry))) ||
@@ -354,7 +345,7 @@ void retry_begin(struct tracee *tracee, const struct thread_registers *registers
 		return;
 	retry.deadline_us = find_deadline_us(tracee, &retry);
 	tracee->retry = g_memdup2(&retry, sizeof retry);
-	registers_start_call(tracee->tid, *registers, call_address(registers), rest);
+	registers_start_call(tracee->tid, *registers, registers_call_address(registers), rest);
 }
 
 static void finish(struct tracee *tracee, int64_t result)
@@ -385,8 +376,8 @@ static void take_result(struct tracee *tracee, int64_t result)
 		finish(tracee, retry->kind->timeout_result);
 	else if ((is_interrupted || (retry->transferred && result > 0)) &&
 		 rest_of_call(tracee, retry, &rest))
-		registers_start_call(tracee->tid, retry->at_end, call_address(&retry->at_end),
-				     rest);
+		registers_start_call(tracee->tid, retry->at_end,
+				     registers_call_address(&retry->at_end), rest);
 	else
 		finish(tracee, result);
 }

@@ -2,7 +2,6 @@
 #include "live/timer/exemptions.h"
 #include "live/timer/state.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <setjmp.h>
 #include <sys/ptrace.h>
@@ -95,14 +94,6 @@ static bool seize_new_threads(struct tracer_state *state, pid_t pid)
 	return found;
 }
 
-static bool is_32_bit(pid_t pid)
-{
-	char start[EI_NIDENT] = "";
-
-	return task_file_read(pid, pid, "exe", start, sizeof start) &&
-	       start[EI_CLASS] == ELFCLASS32;
-}
-
 /* False if it is left out. */
 static bool seize_process(struct tracer_state *state, pid_t pid, enum unrecorded_cause *cause)
 {
@@ -110,9 +101,12 @@ static bool seize_process(struct tracer_state *state, pid_t pid, enum unrecorded
 
 	if (!proc_read_status(pid, &status) || status.tracer == getpid())
 		return true;
+
+	struct program_traits program = program_examine(pid);
+
 	*cause = status_has_further_filter(&status) ? UNRECORDED_FILTERED
-		 : is_32_bit(pid)                   ? UNRECORDED_32_BIT
-		 : program_uses_ptrace(pid)         ? UNRECORDED_TRACER
+		 : program.is_32_bit                ? UNRECORDED_32_BIT
+		 : program.uses_ptrace              ? UNRECORDED_TRACER
 						    : UNRECORDED_REFUSED;
 	while (*cause == UNRECORDED_REFUSED && seize_new_threads(state, pid))
 		continue;

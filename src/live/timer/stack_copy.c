@@ -3,7 +3,7 @@
 #include "live/timer/mappings.h"
 
 enum {
-	LARGEST_STACK_COPY = 64 << 20,
+	DEEPEST_STACK = 64 << 20,
 	FEWEST_LINKS = 16, /* that are no accident */
 	WORD = sizeof(uint64_t),
 };
@@ -25,13 +25,13 @@ size_t stack_copy_size(const struct tracee *tracee, const struct thread_register
 			     around = mappings_find(mappings, sp);
 
 	if (around.end ? around.end == stack.end : sp >= stack.start && sp < stack.end)
-		return MIN(stack.end - sp, LARGEST_STACK_COPY);
+		return MIN(stack.end - sp, DEEPEST_STACK);
 
 	uint64_t top = registers_thread_pointer(tracee->tid, registers);
 
 	if (top > sp &&
 	    (top - sp <= USUAL_STACK_COPY || (top < around.end && is_control_block(tracee, top))))
-		return MIN(top - sp, LARGEST_STACK_COPY);
+		return MIN(top - sp, DEEPEST_STACK);
 	return around.end ? MIN(around.end - sp, USUAL_STACK_COPY) : 0;
 }
 
@@ -66,7 +66,7 @@ void stack_copy_take(const struct tracee *tracee, const struct thread_registers 
 {
 	uint64_t sp = registers->words[machine_layout.sp];
 	uint64_t end = mappings_find(tracee->process->mappings, sp).end;
-	size_t most = MIN(end - MIN(end, sp), LARGEST_STACK_COPY);
+	size_t most = MIN(end - MIN(end, sp), DEEPEST_STACK);
 	bool top_is_unknown = size == USUAL_STACK_COPY;
 
 	g_string_truncate(copy, 0);

@@ -263,8 +263,7 @@ static void at_trap(struct tracer_state *state, struct tracee *tracee, int signa
 	if (!tracee->injection && registers_read(tracee->tid, &registers)) {
 		/* A new thread returns from the call that made it. */
 		if (tracee->has_free_stack)
-			tracee->process->call_address = registers.words[machine_layout.pc] -
-							machine_layout.instruction.size;
+			tracee->process->call_address = registers_call_address(&registers);
 		else
 			retry_begin(tracee, &registers);
 	}
@@ -320,11 +319,11 @@ static struct tracee *find_survivor(struct tracer_state *state, pid_t pid,
 }
 
 static bool has_lost_privilege(const struct tracer_state *state, const struct tracee *tracee,
-			       const struct task_status *status)
+			       const struct task_status *status, struct program_traits program)
 {
 	return !status->gains_no_privileges && !tracee->has_filter &&
-	       (tracee->process->memory < 0 || (!state->request->permissions.has_sys_ptrace &&
-						program_is_privileged(tracee->tid)));
+	       (tracee->process->memory < 0 ||
+		(!state->request->permissions.has_sys_ptrace && program.is_privileged));
 }
 
 static void at_exec(struct tracer_state *state, pid_t pid)
@@ -337,6 +336,7 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 	struct tracee *tracee = find_survivor(state, pid, &status);
 	struct traced_process *process = tracee->process;
 	bool is_64_bit = registers_read(pid, &registers);
+	struct program_traits program = program_examine(pid);
 
 	tracees_note_exec(&state->tracees, tracee, &status);
 	report_exec(&state->reports, tracee, &status);
@@ -344,12 +344,12 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 		timers_leave(process);
 	if (!is_64_bit) {
 		let_go(state, process, UNRECORDED_32_BIT);
-	} else if (has_lost_privilege(state, tracee, &status)) {
+	} else if (has_lost_privilege(state, tracee, &status, program)) {
 		let_go(state, process, UNRECORDED_PRIVILEGED);
 		process->first_sp = registers.words[machine_layout.sp];
 	} else if (process->memory < 0) {
 		let_go(state, process, UNRECORDED_REFUSED);
-	} else if (tracee->has_filter || program_uses_ptrace(pid)) {
+	} else if (tracee->has_filter || program.uses_ptrace) {
 		let_go(state, process,
 		       tracee->has_filter ? UNRECORDED_FILTERED : UNRECORDED_TRACER);
 	}

@@ -63,11 +63,9 @@ uint64_t timers_weigh(const struct timers *timers, const siginfo_t *signal,
 		      const struct tracee *tracee, const struct thread_registers *registers)
 {
 	uint64_t periods = 1 + (uint64_t)MAX(signal->si_overrun, 0);
-	uint64_t call_address =
-		registers->words[machine_layout.pc] - machine_layout.instruction.size;
-	bool waited_for_call = periods > MOST_PERIODS &&
-			       registers_call(registers).number != SYS_rt_sigprocmask &&
-			       process_has_call_at(tracee->process, call_address);
+	bool waited_for_call =
+		periods > MOST_PERIODS && registers_call(registers).number != SYS_rt_sigprocmask &&
+		process_has_call_at(tracee->process, registers_call_address(registers));
 
 	return timers->period_ns * (waited_for_call ? periods : MIN(periods, MOST_PERIODS));
 }

@@ -5,17 +5,9 @@
 #pragma once
 
 #include "live/timer/injection.h"
+#include "live/timer_signal.h"
 
 #include <signal.h>
-
-/*
- * glibc, musl and Go keep this signal for themselves. So a program can neither block it nor wait
- * for it, and their handlers drop one that they did not send. Where there is no handler, it is set
- * to be ignored, so that the process outlives a tracer that is killed.
- */
-enum {
-	TIMER_SIGNAL = 33
-};
 
 struct timers {
 	struct tracees *tracees;
