@@ -10,10 +10,11 @@
 #include "base/thread_state.h"
 #include "format/record.h"
 
-#define OWN_ATTR_KIND UINT64_C(0x5454414556494450)   /* "PDIVEATT" */
-#define OWN_SAMPLE_KIND UINT64_C(0x4d41534556494450) /* "PDIVESAM" */
-#define COMMAND_KIND UINT64_C(0x444d434556494450)    /* "PDIVECMD" */
-#define CPU_LIMIT_KIND UINT64_C(0x4d494c4556494450)  /* "PDIVELIM" */
+#define OWN_ATTR_KIND UINT64_C(0x5454414556494450)        /* "PDIVEATT" */
+#define OWN_SAMPLE_KIND UINT64_C(0x4d41534556494450)      /* "PDIVESAM" */
+#define COMMAND_KIND UINT64_C(0x444d434556494450)         /* "PDIVECMD" */
+#define CPU_LIMIT_KIND UINT64_C(0x4d494c4556494450)       /* "PDIVELIM" */
+#define SCRIPT_FUNCTION_KIND UINT64_C(0x4e55464556494450) /* "PDIVEFUN" */
 
 #define SLEEPERS_NAME "sleepers"
 
@@ -53,6 +54,12 @@ struct cpu_limit_record {
 	const char *path;
 };
 
+/* What a number of format/script_frames.h stands for. Several can stand for one function. */
+struct script_function_record {
+	uint32_t number, first_line;
+	const char *name, *file;
+};
+
 bool record_is_own_attr(const struct record *record, bool swapped);
 
 /* These are false for any other record. */
@@ -61,9 +68,13 @@ bool command_record_decode(const struct record_body *body, bool swapped,
 			   struct command_record *command);
 bool cpu_limit_record_decode(const struct record_body *body, bool swapped,
 			     struct cpu_limit_record *limit);
+bool script_function_record_decode(const struct record_body *body, bool swapped,
+				   struct script_function_record *function);
 
 /* The results point into the packer's buffer, which must be empty. */
 struct bytes sleep_encode(struct sleep sleep, struct packer packer);
 struct record_body own_attr_encode(const struct attr *attr, struct packer packer);
 struct record_body command_record_encode(struct command_record command, struct packer packer);
 struct record_body cpu_limit_record_encode(struct cpu_limit_record limit, struct packer packer);
+struct record_body script_function_record_encode(struct script_function_record function,
+						 struct packer packer);

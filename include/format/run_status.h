@@ -16,6 +16,8 @@ enum run_flag {
 	RUN_LACKS_LOOKS = 1 << 3,      /* the looks at sleepers ended early */
 	RUN_BY_TIMERS = 1 << 4,        /* of the timer sampler */
 	RUN_LEFT_TIMERS = 1 << 5,      /* which it could not delete from some process */
+	RUN_UNKNOWN_PYTHON = 1 << 6,   /* a process had a version whose frames cannot be read */
+	RUN_UNTRACED_PYTHON = 1 << 7,  /* perf events sampled one, since it could not be traced */
 };
 
 /* Files store these numbers. */

@@ -14,7 +14,9 @@ void deep_stacks_add(struct deep_stacks *stacks, uint64_t time_ns, GBytes *copy)
 
 /* Empty if there is none. Valid until it is dropped. */
 struct bytes deep_stacks_find(struct deep_stacks *stacks, uint64_t time_ns);
-void deep_stacks_drop_until(struct deep_stacks *stacks, uint64_t time_ns);
+
+/* Drops all up to the latest that was found. */
+void deep_stacks_drop_used(struct deep_stacks *stacks);
 
 /* Whether they take so much memory that no more should be added. */
 bool deep_stacks_are_full(const struct deep_stacks *stacks);

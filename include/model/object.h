@@ -13,6 +13,7 @@ enum object_kind {
 	OBJECT_VDSO,    /* offset in the image */
 	OBJECT_MEMORY,  /* run-time address: anonymous memory, heap and stack of one process */
 	OBJECT_JITDUMP, /* offset of the code's bytes in the jitdump file */
+	OBJECT_SCRIPT,  /* of a source file: see model/scripts.h */
 	OBJECT_KERNEL,  /* run-time address */
 	OBJECT_MODULE,  /* distance from the start of the module's mapping */
 	OBJECT_KSYMBOL, /* distance from the start of one BPF program or trampoline */

@@ -24,6 +24,7 @@ struct load_options {
 	unsigned jobs;           /* at least 1 */
 	bool inlines;            /* look for inlined frames as part of the load */
 	bool inlines_if_unwound; /* the same, but only where stacks are unwound from copies */
+	bool interpreter_frames; /* keep them in stacks that have a script's frames too */
 	bool no_stacks;    /* only count: every row gets the empty stack and nothing is named */
 	bool keep_records; /* they will be read, so compressed ones are not dropped */
 };

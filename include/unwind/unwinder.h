@@ -28,7 +28,8 @@ static inline bool unwind_end_is_cut(enum unwind_end end)
 
 struct unwound_frame {
 	uint64_t address;
-	bool exact; /* an interrupted instruction, not a return address */
+	bool exact;      /* an interrupted instruction, not a return address */
+	uint32_t height; /* of its stack pointer above the sampled one; 0 if that is not known */
 };
 
 struct unwinder *unwinder_new(const struct model *model, struct symbolizer *symbolizer);

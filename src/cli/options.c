@@ -111,6 +111,8 @@ static const struct cli_option options[] = {
 	{ "no-inline", 0, NULL, "leave out inlined frames", naming, NAMING, FLAG(no_inline) },
 	{ "no-demangle", 0, NULL, "show mangled symbols", naming, NAMING,
 	  FLAG(load.symbols.no_demangle) },
+	{ "interpreter-frames", 0, NULL, "keep the interpreter's own frames in Python stacks",
+	  naming, NAMING, FLAG(load.interpreter_frames) },
 };
 
 /* top takes the browser's options, except those about files and those that perf record also has. */

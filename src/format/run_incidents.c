@@ -78,6 +78,16 @@ GArray *run_status_incidents(const struct run_status *status)
 		    g_strdup(
 			    "a process keeps its sampling timers, since it added a seccomp filter"),
 		    "It ignores their signal. They end with its next exec or its exit.");
+	if (status->flags & RUN_UNKNOWN_PYTHON)
+		add(incidents,
+		    g_strdup("a Python has only native stacks, since it is not a 64-bit CPython "
+			     "3.10 to 3.15"),
+		    "Run the program with one of those, or record it with py-spy.");
+	if (status->flags & RUN_UNTRACED_PYTHON)
+		add(incidents,
+		    g_strdup("a Python has only native stacks, since it could not be traced"),
+		    "Under kernel.yama.ptrace_scope=1, record with --sampler timer. See Python in "
+		    "the manual for other causes.");
 	if (status->flags & RUN_LACKS_LOOKS)
 		add(incidents,
 		    g_strdup("waits are missing, since a read from /proc did not return"),

@@ -308,7 +308,7 @@ void copier_add(struct copier *copier, struct profile *profile, uint64_t positio
 		g_string_truncate(copier->workers[i].records, 0);
 	recording_drop_samples(recording, copier->next_block);
 	if (copier->options.deep_stacks)
-		deep_stacks_drop_until(copier->options.deep_stacks, copier->last_ns);
+		deep_stacks_drop_used(copier->options.deep_stacks);
 	if (copier->writer) {
 		writer_flush(copier->writer);
 		if (copier->totals.samples || copier->totals.has_sleepers)

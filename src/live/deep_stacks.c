@@ -17,6 +17,7 @@ struct deep_stack {
 struct deep_stacks {
 	pthread_mutex_t lock;
 	GArray *by_time;
+	uint64_t found_ns; /* the latest */
 	_Atomic size_t size;
 };
 
@@ -31,7 +32,8 @@ struct deep_stacks *deep_stacks_new(void)
 
 void deep_stacks_free(struct deep_stacks *stacks)
 {
-	deep_stacks_drop_until(stacks, UINT64_MAX);
+	stacks->found_ns = UINT64_MAX;
+	deep_stacks_drop_used(stacks);
 	g_array_unref(stacks->by_time);
 	pthread_mutex_destroy(&stacks->lock);
 	g_free(stacks);
@@ -61,16 +63,18 @@ struct bytes deep_stacks_find(struct deep_stacks *stacks, uint64_t time_ns)
 				  earlier_first, &at))
 		bytes.data = g_bytes_get_data(
 			g_array_index(stacks->by_time, struct deep_stack, at).copy, &bytes.size);
+	if (bytes.data)
+		stacks->found_ns = MAX(stacks->found_ns, time_ns);
 	return bytes;
 }
 
-void deep_stacks_drop_until(struct deep_stacks *stacks, uint64_t time_ns)
+void deep_stacks_drop_used(struct deep_stacks *stacks)
 {
 	HOLD(&stacks->lock);
 	const struct deep_stack *first = (const void *)stacks->by_time->data;
 	guint count = 0;
 
-	for (; count < stacks->by_time->len && first[count].time_ns <= time_ns; count++) {
+	for (; count < stacks->by_time->len && first[count].time_ns <= stacks->found_ns; count++) {
 		stacks->size -= g_bytes_get_size(first[count].copy);
 		g_bytes_unref(first[count].copy);
 	}

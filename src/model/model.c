@@ -1,3 +1,4 @@
+#include "format/script_frames.h"
 #include "model/state.h"
 
 static bool has_timestamps(const struct recording *recording)
@@ -27,6 +28,7 @@ struct model *model_new(const struct recording *recording, bool with_maps)
 	id_history_init(&history->guests);
 	spaces_init(&history->spaces);
 	object_table_init(&history->objects, recording, model->objects);
+	script_table_init(&history->scripts);
 	history->names = g_string_chunk_new(4096);
 	history->cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 
@@ -40,7 +42,7 @@ struct model *model_new(const struct recording *recording, bool with_maps)
 void model_continue(struct model *model, const struct recording *next)
 {
 	model->recording = model->history->objects.recording = next;
-	model->history->records_read = 0;
+	model->history->records_read = model->history->scripts.records_read = 0;
 	model->history->past_first_events = false;
 	path_table_continue(&model->history->objects.paths);
 }
@@ -67,6 +69,7 @@ struct model *model_copy(const struct model *model, const struct recording *reco
 		.processes = id_history_copy(&history->processes),
 		.guests = id_history_copy(&history->guests),
 		.cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+		.scripts = script_table_copy(&history->scripts),
 		.kernel = history->kernel,
 	};
 	spaces_init_copy(&copy->history->spaces, &history->spaces);
@@ -86,6 +89,7 @@ void model_free(struct model *model)
 	g_clear_pointer(&history->pending, g_array_unref);
 	spaces_fini(&history->spaces);
 	object_table_fini(&history->objects);
+	script_table_fini(&history->scripts);
 	g_clear_pointer(&history->names, g_string_chunk_free);
 	g_hash_table_unref(history->cgroups);
 	g_free(history);
@@ -125,7 +129,20 @@ struct thread model_find_thread(const struct model *model, uint32_t pid, uint32_
 struct region model_find_region(const struct model *model, uint32_t space, uint64_t address,
 				uint64_t moment)
 {
-	return spaces_find(&model->history->spaces, space, address, moment);
+	if (!model_has_scripts(model))
+		return spaces_find(&model->history->spaces, space, address, moment);
+	if (is_script_address(address))
+		return script_table_find(&model->history->scripts, address);
+
+	struct region region = spaces_find(&model->history->spaces, space, address, moment);
+
+	/* The scripts lie in a gap, which must not be taken for empty. */
+	if (address < SCRIPT_BASE)
+		region.last_address = MIN(region.last_address, SCRIPT_BASE - 1);
+	else
+		region.first_address =
+			MAX(region.first_address, script_address(SCRIPT_NUMBER_LIMIT, 0));
+	return region;
 }
 
 struct layout_version model_layout_version(const struct model *model, uint32_t space,
@@ -152,7 +169,7 @@ GArray *model_list_mappings(const struct model *model, uint32_t space, uint64_t 
 	const struct mapping *previous = NULL;
 
 	for (uint64_t address = 0; address != UINT64_MAX;) {
-		struct region region = model_find_region(model, space, address, moment);
+		struct region region = spaces_find(&model->history->spaces, space, address, moment);
 		uint64_t end = region.last_address + (region.last_address != UINT64_MAX);
 
 		if (region.mapping && region.mapping != previous) {

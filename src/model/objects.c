@@ -325,3 +325,11 @@ uint32_t object_table_intern_ksymbol(struct object_table *table,
 				     .length = ksymbol->length,
 			     });
 }
+
+uint32_t object_table_intern_script(struct object_table *table, const char *path)
+{
+	return intern(table, (struct object){ .kind = OBJECT_SCRIPT,
+					      .path = path,
+					      .executable = true,
+					      .pid = RECORD_UNKNOWN });
+}

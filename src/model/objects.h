@@ -53,3 +53,4 @@ GArray *object_table_mappers(const struct object_table *table, uint32_t id);
 
 /* From now on, interning the object gives `same`. */
 void object_table_join(struct object_table *table, uint32_t id, uint32_t same);
+uint32_t object_table_intern_script(struct object_table *table, const char *path);

@@ -184,6 +184,7 @@ void model_read(struct model *model, uint64_t settled_position)
 		model->first_moment = find_first_moment(model);
 	model->batch = ++last_batch;
 	history->first_object_of_batch = model->objects->len;
+	script_table_read(model);
 	apply_settled(model, queue_new_records(model, settled_position));
 	if (history->with_maps && history->kernel == UNKNOWN_OBJECT && settled_position)
 		replay_hidden_kernel(model);

@@ -3,6 +3,7 @@
 
 #include "model/history.h"
 #include "model/objects.h"
+#include "model/script_table.h"
 #include "model/spaces.h"
 
 struct model_history {
@@ -10,6 +11,7 @@ struct model_history {
 	struct id_history guests; /* by the pid of each virtual machine, its kernel's space */
 	struct spaces spaces;
 	struct object_table objects;
+	struct script_table scripts;
 	GStringChunk *names;
 	GHashTable *cgroups; /* uint64_t id to path */
 	uint32_t kernel;     /* the object, once it is mapped */

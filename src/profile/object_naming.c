@@ -158,6 +158,8 @@ static struct function *intern_real(struct object_naming *naming,
 		function->size = symbol->size;
 		function->address = symbol->address;
 	}
+	if (function->object->kind == OBJECT_SCRIPT)
+		function->declaration = (uint32_t)symbol->address;
 	return function;
 }
 

@@ -113,7 +113,8 @@ static uint64_t hash_text(const char *text, uint64_t seed)
 
 static bool is_generated(const struct object *object)
 {
-	return object->kind == OBJECT_MEMORY || object->kind == OBJECT_JITDUMP;
+	return object->kind == OBJECT_MEMORY || object->kind == OBJECT_JITDUMP ||
+	       object->kind == OBJECT_SCRIPT;
 }
 
 static bool has_symbol_table(const struct profile *profile, uint32_t object)
@@ -226,6 +227,10 @@ static struct candidate candidate_of(const struct joining *joining, struct funct
 
 	if (!symbol)
 		return candidate;
+	if (function->object->kind == OBJECT_SCRIPT) {
+		candidate.identity += function->declaration;
+		return candidate;
+	}
 	if (symbol_is_rust(symbol)) {
 		/* Hashes differ between copies, but the older scheme names all closures alike. */
 		if (strstr(function->name, "{{closure}}"))

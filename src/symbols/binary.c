@@ -7,6 +7,7 @@
 #include "symbols/elf/symbol_version.h"
 #include "symbols/jit/jit_file.h"
 #include "symbols/kernel/kernel_code.h"
+#include "symbols/script.h"
 #include "symbols/state.h"
 
 struct target binary_target(struct binary *binary)
@@ -202,6 +203,8 @@ static struct symbol find_symbol(struct binary *binary, uint64_t offset, enum sy
 	struct symbol symbol = { 0 };
 	uint64_t address;
 
+	if (binary->object->kind == OBJECT_SCRIPT)
+		return script_symbol_at(binary, offset);
 	binary_need_embedded(binary);
 	if (find_in_list(&binary->embedded, offset, &symbol))
 		return symbol;

@@ -10,6 +10,7 @@
 #include "symbols/kernel/kernel.h"
 #include "symbols/kernel/kernel_code.h"
 #include "symbols/kernel/module.h"
+#include "symbols/script.h"
 #include "symbols/search/places.h"
 #include "symbols/search/search.h"
 
@@ -86,6 +87,7 @@ static const struct {
 	[OBJECT_VDSO] = { search_image, search_debug_file, load_elf_names },
 	[OBJECT_MEMORY] = { NULL, NULL, perf_map_use },
 	[OBJECT_JITDUMP] = { jitdump_use, NULL, binary_need_image },
+	[OBJECT_SCRIPT] = { NULL, NULL, script_use },
 	[OBJECT_KERNEL] = { search_image, find_kernel_debug_file, load_kernel_names },
 	[OBJECT_MODULE] = { find_module_image, find_kernel_debug_file, load_module_names },
 	[OBJECT_KSYMBOL] = { find_bpf_code, NULL, load_ksymbol_name },

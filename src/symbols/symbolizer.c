@@ -6,6 +6,7 @@
 #include "symbols/files/text_lines.h"
 #include "symbols/jit/jit_file.h"
 #include "symbols/jit/perf_map.h"
+#include "symbols/script.h"
 #include "symbols/state.h"
 
 enum {
@@ -185,6 +186,8 @@ void symbolizer_find_source(struct symbolizer *symbolizer, uint32_t object, cons
 	binary_need_debug_info(binary);
 	if (binary->jit && detail == SOURCE_INLINES_AND_LINES)
 		jit_file_find_lines(binary->jit, offsets, count, found, context);
+	if (binary->object->kind == OBJECT_SCRIPT && detail != SOURCE_INLINES)
+		script_find_lines(binary, offsets, count, found, context);
 	binary->searches++;
 	binary_unlock(binary);
 

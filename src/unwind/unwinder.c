@@ -139,8 +139,9 @@ size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, size_t ca
 	enum step_result last = STEP_BY_RULES;
 	struct site site;
 	size_t count = 0;
+	uint64_t first_sp = walk->lowest_sp;
 
-	frames[count++] = (struct unwound_frame){ frame->pc, frame->exact };
+	frames[count++] = (struct unwound_frame){ .address = frame->pc, .exact = frame->exact };
 	if (!walk_locate(walk, frame->pc - !frame->exact, &site)) {
 		frame->failure = UNWIND_NO_MAPPING;
 		return count;
@@ -160,7 +161,10 @@ size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, size_t ca
 			frame->failure = UNWIND_TOO_DEEP;
 			break;
 		}
-		frames[count++] = (struct unwound_frame){ frame->pc, frame->exact };
+		frames[count++] =
+			(struct unwound_frame){ .address = frame->pc,
+						.exact = frame->exact,
+						.height = (uint32_t)(walk->lowest_sp - first_sp) };
 		last = taken;
 	}
 

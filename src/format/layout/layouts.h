@@ -52,7 +52,8 @@ void describe_attr(struct codec *codec, uint64_t size);
 void describe_feature(struct codec *codec, uint64_t feature);
 
 /* run_status.c and own_records.c */
-part_fn describe_run_status, describe_sleep, describe_command, describe_cpu_limit;
+part_fn describe_run_status, describe_sleep, describe_command, describe_cpu_limit,
+	describe_script_function;
 
 enum {
 	SAMPLE_WEIGHT_STRUCT = 1 << 24,

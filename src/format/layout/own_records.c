@@ -1,6 +1,7 @@
 #include "format/own_records.h"
 
 #include "format/layout/layouts.h"
+#include "format/script_frames.h"
 
 /* With the size before it, it fills whole words. */
 static void layout_sleep(struct codec *codec, struct sleep *sleep)
@@ -36,6 +37,14 @@ static void layout_cpu_limit(struct codec *codec, struct cpu_limit_record *limit
 	codec_string(codec, "cgroup", &limit->path);
 }
 
+static void layout_script_function(struct codec *codec, struct script_function_record *function)
+{
+	CODEC(codec, "number", FIELD_NUMBER, function->number);
+	CODEC(codec, "first_line", FIELD_NUMBER, function->first_line);
+	codec_string(codec, "name", &function->name);
+	codec_string(codec, "file", &function->file);
+}
+
 void describe_sleep(struct codec *part)
 {
 	layout_sleep(part, &(struct sleep){ 0 });
@@ -49,6 +58,11 @@ void describe_command(struct codec *part)
 void describe_cpu_limit(struct codec *part)
 {
 	layout_cpu_limit(part, &(struct cpu_limit_record){ 0 });
+}
+
+void describe_script_function(struct codec *part)
+{
+	layout_script_function(part, &(struct script_function_record){ 0 });
 }
 
 static struct codec decoder_of(struct bytes bytes, bool swapped)
@@ -107,6 +121,20 @@ bool cpu_limit_record_decode(const struct record_body *body, bool swapped,
 	return !codec.in.failed;
 }
 
+bool script_function_record_decode(const struct record_body *body, bool swapped,
+				   struct script_function_record *function)
+{
+	if (!record_is_update(body, SCRIPT_FUNCTION_KIND))
+		return false;
+
+	struct codec codec = decoder_of(body->tagged.bytes, swapped);
+
+	*function = (struct script_function_record){ 0 };
+	layout_script_function(&codec, function);
+	return !codec.in.failed && function->number < SCRIPT_NUMBER_LIMIT &&
+	       function->first_line < SCRIPT_LINE_LIMIT;
+}
+
 struct bytes sleep_encode(struct sleep sleep, struct packer packer)
 {
 	layout_sleep(&(struct codec){ .mode = CODEC_ENCODE, .packer = packer }, &sleep);
@@ -129,4 +157,12 @@ struct record_body cpu_limit_record_encode(struct cpu_limit_record limit, struct
 {
 	layout_cpu_limit(&(struct codec){ .mode = CODEC_ENCODE, .packer = packer }, &limit);
 	return record_of_update(CPU_LIMIT_KIND, bytes_of_buffer(packer.out));
+}
+
+struct record_body script_function_record_encode(struct script_function_record function,
+						 struct packer packer)
+{
+	layout_script_function(&(struct codec){ .mode = CODEC_ENCODE, .packer = packer },
+			       &function);
+	return record_of_update(SCRIPT_FUNCTION_KIND, bytes_of_buffer(packer.out));
 }

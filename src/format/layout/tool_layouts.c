@@ -240,11 +240,12 @@ void layout_event_update(struct codec *codec, struct record_body *body)
 	CODEC(codec, "kind", FIELD_NUMBER, update->tag);
 	CODEC(codec, "id", FIELD_NUMBER, update->id);
 	layout_rest(codec, &update->bytes,
-		    update->tag < G_N_ELEMENTS(kinds) ? kinds[update->tag]
-		    : update->tag == RUN_STATUS_KIND  ? describe_run_status
-		    : update->tag == COMMAND_KIND     ? describe_command
-		    : update->tag == CPU_LIMIT_KIND   ? describe_cpu_limit
-						      : describe_data);
+		    update->tag < G_N_ELEMENTS(kinds)     ? kinds[update->tag]
+		    : update->tag == RUN_STATUS_KIND      ? describe_run_status
+		    : update->tag == COMMAND_KIND         ? describe_command
+		    : update->tag == CPU_LIMIT_KIND       ? describe_cpu_limit
+		    : update->tag == SCRIPT_FUNCTION_KIND ? describe_script_function
+							  : describe_data);
 }
 
 void layout_time_conv(struct codec *codec, struct record_body *body)

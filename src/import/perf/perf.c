@@ -164,6 +164,8 @@ static void read_model(struct perf_file *file)
 		run->model->revised = recording->revised = false;
 		file->records.model = run->model;
 		file->walk_context = walk_context_new(recording, run->model, run->symbolizer);
+		file->walk_context->keeps_interpreter =
+			options->interpreter_frames || file->import->context.traces;
 	}
 }
 

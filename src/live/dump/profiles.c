@@ -31,13 +31,15 @@ static void add_header(GString *out, const GArray *pids)
 }
 
 struct profile *profile_of_sleepers(const GArray *pids, const GArray *looks,
-				    const struct load_options *load, GError **error)
+				    const GString *functions, const struct load_options *load,
+				    GError **error)
 {
 	GString *out = g_string_new(NULL);
 	struct recording *recording = feed_begin("stacks", load->jobs, false);
 	uint64_t now_ns = 1000 * (uint64_t)g_get_monotonic_time();
 
 	add_header(out, pids);
+	g_string_append_len(out, functions->str, (gssize)functions->len);
 	for (guint i = 0; i < looks->len; i++)
 		if (look_is_asleep(&g_array_index(looks, struct look, i)))
 			sleepers_add_sample(out, &g_array_index(looks, struct look, i),

@@ -6,6 +6,7 @@
 
 /* Has a row of off-cpu for each look (struct look) that found its thread asleep. */
 MUST_CHECK struct profile *profile_of_sleepers(const GArray *pids, const GArray *looks,
+					       const GString *functions,
 					       const struct load_options *load, GError **error);
 
 /* A short recording. Its parts are freed in the right order. */

@@ -6,6 +6,7 @@
 #include "live/observer/blockers.h"
 #include "live/observer/commands.h"
 #include "live/observer/descriptors.h"
+#include "live/observer/pythons.h"
 #include "live/observer/samples.h"
 #include "live/proc/processes.h"
 #include "profile/spans.h"
@@ -22,6 +23,8 @@ struct dumping {
 	GArray *pids;
 	GArray *looks;      /* struct look, in the order of the dump's threads */
 	GHashTable *by_tid; /* the same */
+	struct look_options looking;
+	GString *functions; /* the records of the Python functions in those looks */
 
 	GHashTable *sockets; /* of one process; NULL until they are needed */
 	pid_t sockets_pid;
@@ -33,6 +36,8 @@ static void dumping_fini(struct dumping *dumping)
 		look_fini(&g_array_index(dumping->looks, struct look, i));
 	g_array_unref(dumping->looks);
 	g_array_unref(dumping->pids);
+	pythons_free(dumping->looking.pythons);
+	g_string_free(dumping->functions, true);
 	g_hash_table_unref(dumping->by_tid);
 	g_clear_pointer(&dumping->sockets, g_hash_table_unref);
 }
@@ -111,7 +116,7 @@ static void add_process(struct dumping *dumping, pid_t pid)
 						.tid = (uint32_t)look.tid,
 						.command = intern(dumping, command) };
 
-		if (!look_take(&look, LARGEST_STACK_COPY, 0))
+		if (!look_take(&look, dumping->looking))
 			continue;
 		describe(dumping, &look, &thread);
 		g_array_append_val(dumping->looks, look);
@@ -202,8 +207,7 @@ static void sample_running_threads(struct dumping *dumping)
 	for (struct look *look = looks; look < looks + dumping->looks->len; look++) {
 		struct dumped_thread *thread = thread_of(dumping, (uint32_t)look->tid);
 
-		if (!look_is_asleep(look) && !thread->stack &&
-		    look_take(look, LARGEST_STACK_COPY, 0))
+		if (!look_is_asleep(look) && !thread->stack && look_take(look, dumping->looking))
 			describe(dumping, look, thread);
 	}
 }
@@ -223,7 +227,11 @@ static void find_blockers(const struct dumping *dumping)
 {
 	static const char *const waits[] = { [BLOCKER_MUTEX_OWNER] = "a mutex held by",
 					     [BLOCKER_JOINED_THREAD] = "the end of thread",
-					     [BLOCKER_CHILD] = "its child" };
+					     [BLOCKER_CHILD] = "its child",
+					     [BLOCKER_INTERPRETER_LOCK] = "the GIL, held by" };
+	static const char *const unnamed_waits[G_N_ELEMENTS(waits)] = {
+		[BLOCKER_CHILD] = "one of its children", [BLOCKER_INTERPRETER_LOCK] = "the GIL"
+	};
 	struct look *first = (void *)dumping->looks->data, *end = first + dumping->looks->len;
 
 	for (struct look *look = first; look < end; look++) {
@@ -231,9 +239,7 @@ static void find_blockers(const struct dumping *dumping)
 
 		blocker_follow(look, dumping->by_tid);
 		thread->waits_for = (uint32_t)look->blocker.tid;
-		thread->wait = look->blocker.kind == BLOCKER_CHILD && !thread->waits_for
-				       ? "one of its children"
-				       : waits[look->blocker.kind];
+		thread->wait = (thread->waits_for ? waits : unnamed_waits)[look->blocker.kind];
 	}
 	for (const struct look *look = first; look < end; look++)
 		if (look->in_deadlock && !thread_of(dumping, (uint32_t)look->tid)->in_deadlock)
@@ -255,12 +261,16 @@ static bool list_processes(struct dumping *dumping, GError **error)
 struct thread_dump *thread_dump_take(const struct thread_dump_options *options, GError **error)
 {
 	OWNED(thread_dump) *dump = g_new(struct thread_dump, 1);
+	GString *functions = g_string_new(NULL);
 	SCOPED(dumping)
 	dumping = { .options = options,
 		    .dump = dump,
 		    .pids = g_array_new(false, false, sizeof(pid_t)),
 		    .looks = g_array_new(false, false, sizeof(struct look)),
-		    .by_tid = g_hash_table_new(NULL, NULL) };
+		    .by_tid = g_hash_table_new(NULL, NULL),
+		    .looking = { .stack_size = LARGEST_STACK_COPY,
+				 .pythons = pythons_new(functions) },
+		    .functions = functions };
 	bool is_refused = false;
 
 	*dump = (struct thread_dump){
@@ -287,7 +297,7 @@ struct thread_dump *thread_dump_take(const struct thread_dump_options *options, 
 	find_blockers(&dumping);
 
 	OWNED(profile) *profile =
-		profile_of_sleepers(dumping.pids, dumping.looks, options->load, error);
+		profile_of_sleepers(dumping.pids, dumping.looks, functions, options->load, error);
 
 	if (!profile)
 		return NULL;

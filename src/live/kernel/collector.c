@@ -2,6 +2,7 @@
 
 #include "base/placeholders.h"
 #include "base/text.h"
+#include "live/kernel/python.h"
 #include "live/observer/observer.h"
 #include "live/registers.h"
 #include "live/stack_tops.h"
@@ -93,6 +94,9 @@ static bool take_sample(struct collector *collector, const struct record *record
 		return true;
 	if (sample.origin.time_ns > limit_ns)
 		return false;
+	if (collector->python && attr == collector->clock &&
+	    python_sampling_replaces(collector->python, sample.origin))
+		return true;
 	append_sample(collector, record, &sample);
 	collector->newest_ns = MAX(collector->newest_ns, sample.origin.time_ns);
 	collector->sampled_ns += attr == collector->clock ? sample.period : 0;
@@ -135,6 +139,8 @@ static bool take_side_record(struct collector *collector, const struct record *r
 		state->lost += body.lost.count;
 	if (record->type == PERF_RECORD_MMAP2 && collector->held_files)
 		held_files_add(collector->held_files, &body.mmap);
+	if (record->type == PERF_RECORD_MMAP2 && collector->python)
+		python_sampling_note_mapping(collector->python, &body.mmap);
 	if (record->type == PERF_RECORD_FORK)
 		stack_tops_forget(collector->stack_tops, body.task.tid);
 	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
@@ -179,7 +185,11 @@ static void drain_up_to(struct collector *collector, uint64_t limit_ns)
 
 void collector_drain(struct collector *collector)
 {
+	if (collector->python)
+		python_sampling_receive(collector->python, false);
 	drain_up_to(collector, UINT64_MAX);
+	if (collector->python && collector->takes_samples)
+		python_sampling_move_records(collector->python, collector->out);
 }
 
 void collector_discard(struct collector *collector)

@@ -67,6 +67,14 @@ static void watch_for_storm(struct reading *reading, int64_t now_us)
 	collector->was_half_full = false;
 }
 
+/* Letting go takes a while, in which the processes run on. */
+static void finish_python(struct kernel_sampler *kernel)
+{
+	kernel->collector.takes_samples = false;
+	python_sampling_receive(kernel->python, true);
+	python_sampling_move_records(kernel->python, kernel->collector.out);
+}
+
 static void count_cpu_time(struct reading *reading, int64_t now_us, bool is_last)
 {
 	struct kernel_sampler *kernel = reading->kernel;
@@ -77,10 +85,13 @@ static void count_cpu_time(struct reading *reading, int64_t now_us, bool is_last
 					      LONGEST_COUNTING_GAP_US);
 	kernel->sampler.cpu_ns = counted_ns;
 	collector_drain(&kernel->collector);
+	if (is_last && kernel->python)
+		finish_python(kernel);
 	if (kernel->unsampled.period_ns)
 		unsampled_catch_up(
 			&kernel->unsampled, kernel->collector.out, counted_ns,
 			kernel->collector.sampled_ns +
+				(kernel->python ? python_sampling_cpu_ns(kernel->python) : 0) +
 				(is_last ? 0
 					 : kernel->list.load.cpus * kernel->unsampled.period_ns),
 			record_time_ns(kernel, MAX(reading->round_us, kernel->sampler.started_us)),
@@ -181,6 +192,9 @@ int reader_start(struct kernel_sampler *kernel)
 	    epoll_ctl(kernel->set.waiter, EPOLL_CTL_ADD, kernel->stop_event,
 		      &(struct epoll_event){ .events = EPOLLIN }) != 0)
 		return errno;
+
+	if (kernel->python)
+		python_sampling_watch(kernel->python, kernel->set.waiter);
 
 	int failure = pthread_create(&kernel->reader, NULL, read_rings, kernel);
 

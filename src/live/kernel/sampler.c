@@ -56,6 +56,7 @@ static void prepare_collector(struct kernel_sampler *kernel)
 		.set = &kernel->set,
 		.held_files = kernel->sampler.request.held_files,
 		.stack_tops = kernel->sampler.request.stack_tops,
+		.python = kernel->python,
 		.observer = kernel->sampler.request.observer,
 		.clock = list->clock,
 		.switch_attr =
@@ -117,6 +118,15 @@ static void send_header(struct kernel_sampler *kernel)
 	arrivals_add_first(kernel->sampler.arrivals, records, g_get_monotonic_time());
 }
 
+static void attach_to_python(struct kernel_sampler *kernel)
+{
+	g_autoptr(GArray) processes = sampler_list_processes(&kernel->sampler.request);
+
+	HOLD(&kernel->lock);
+
+	python_sampling_attach(kernel->python, processes);
+}
+
 static bool start(struct sampler *sampler, GError **error)
 {
 	struct kernel_sampler *kernel = kernel_of(sampler);
@@ -134,8 +144,10 @@ static bool start(struct sampler *sampler, GError **error)
 		sampler_add_limitation(
 			sampler, "before Linux 5.13, --no-inherit leaves out new threads too");
 	raise_file_limit();
-	if (!event_list_init(&kernel->list, sampler, MAX(cpus->len, 1), error) ||
-	    !open_rings(kernel, cpus, error))
+	if (!event_list_init(&kernel->list, sampler, MAX(cpus->len, 1), error))
+		return false;
+	kernel->python = python_sampling_new(sampler, &kernel->list);
+	if (!open_rings(kernel, cpus, error))
 		return false;
 	event_list_fit(&kernel->list, sampler, kernel->set.ring_size);
 	prepare_collector(kernel);
@@ -148,6 +160,8 @@ static bool start(struct sampler *sampler, GError **error)
 	if (!attach_targets(kernel, error))
 		return false;
 	sampler->begins_at_exec = sampler->request.target == TARGET_OWN;
+	if (kernel->python && !sampler->begins_at_exec)
+		attach_to_python(kernel);
 	send_header(kernel);
 	return true;
 }
@@ -182,6 +196,7 @@ static void fini(struct sampler *sampler)
 	}
 	if (kernel->stop_event)
 		close(kernel->stop_event);
+	g_clear_pointer(&kernel->python, python_sampling_free);
 	collector_fini(&kernel->collector);
 	event_set_fini(&kernel->set);
 	g_clear_pointer(&kernel->header, recording_free);

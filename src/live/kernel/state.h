@@ -4,6 +4,7 @@
 #include "live/cpu_counter.h"
 #include "live/kernel/collector.h"
 #include "live/kernel/events.h"
+#include "live/kernel/python.h"
 #include "live/unsampled.h"
 
 #include <pthread.h>
@@ -21,9 +22,10 @@ struct kernel_sampler {
 	pthread_mutex_t lock;
 	struct event_set set;
 	struct collector collector;
-	struct cpu_counter *counter; /* NULL for a whole machine */
-	uint64_t counted_before_ns;  /* the start of the run */
-	struct unsampled unsampled;  /* its period is 0 where none is added */
+	struct python_sampling *python; /* may be NULL */
+	struct cpu_counter *counter;    /* NULL for a whole machine */
+	uint64_t counted_before_ns;     /* the start of the run */
+	struct unsampled unsampled;     /* its period is 0 where none is added */
 };
 
 /* 0, or the errno. */

@@ -46,6 +46,11 @@ static pid_t inner_id(pid_t id)
 	return proc_read_status(id, &status) ? status.inner_tid : 0;
 }
 
+pid_t look_inner_tid(const struct look *look)
+{
+	return shares_our_ids(look) ? look->tid : inner_id(look->tid);
+}
+
 /* Takes the candidates over. 0 if none of them is known by that id to the thread. */
 static pid_t find_among(const struct look *look, GArray *candidates, pid_t id)
 {
@@ -173,6 +178,10 @@ struct blocker blocker_find(const struct look *look)
 {
 	if (!look_has_our_calls(look) || look->state == THREAD_STOPPED)
 		return (struct blocker){ 0 };
+	if (look->waits_for_interpreter)
+		return (struct blocker){ .kind = BLOCKER_INTERPRETER_LOCK,
+					 .tid = find_thread(look, look->interpreter_holder,
+							    false) };
 	if (look->call.number == SYS_futex)
 		return find_by_futex(look);
 	if (look->call.number == SYS_wait4)

@@ -3,6 +3,9 @@
 
 #include "live/observer/look.h"
 
+/* Its tid in its own PID namespace. */
+pid_t look_inner_tid(const struct look *look);
+
 struct blocker blocker_find(const struct look *look);
 
 /*

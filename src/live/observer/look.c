@@ -1,6 +1,7 @@
 #include "live/observer/look.h"
 
 #include "live/observer/blockers.h"
+#include "live/observer/pythons.h"
 #include "live/permissions.h"
 #include "live/proc/processes.h"
 
@@ -98,7 +99,8 @@ static bool read_state(struct look *look)
 }
 
 /* Returns whether the thread slept throughout. */
-static bool read_while_asleep(struct look *look, struct look_files files, size_t stack_size)
+static bool read_while_asleep(struct look *look, struct look_files files,
+			      struct look_options options)
 {
 	char text[CALL_TEXT_SIZE], before[COUNTS_SIZE], after[COUNTS_SIZE];
 
@@ -115,8 +117,10 @@ static bool read_while_asleep(struct look *look, struct look_files files, size_t
 	look->sp = task.sp;
 	look->pc = task.pc;
 	look_fini(look);
-	if (look->sp)
-		copy_stack(look, files.pages, stack_size);
+	if (look->sp) {
+		copy_stack(look, files.pages, options.stack_size);
+		pythons_read(options.pythons, look);
+	}
 	read_start(files.counts, after, sizeof after);
 	return parse_counts(before).turns == parse_counts(after).turns;
 }
@@ -125,16 +129,16 @@ static bool read_while_asleep(struct look *look, struct look_files files, size_t
  * Many waits last only microseconds, and one that ends during the reading is missed. So the files
  * are opened before it, and the state is read after it.
  */
-static bool catch_asleep(struct look *look, size_t stack_size, int64_t patience_us)
+static bool catch_asleep(struct look *look, struct look_options options)
 {
 	struct look_files files = { .counts = task_file_open(look->pid, look->tid, "schedstat"),
 				    .syscall = task_file_open(look->pid, look->tid, "syscall"),
 				    .pages = task_file_open(look->pid, look->tid, "pagemap") };
-	int64_t until_us = g_get_monotonic_time() + patience_us;
+	int64_t until_us = g_get_monotonic_time() + options.patience_us;
 	bool sleeps;
 
 	do
-		sleeps = read_while_asleep(look, files, stack_size);
+		sleeps = read_while_asleep(look, files, options);
 	while (!sleeps && !look->is_refused && g_get_monotonic_time() < until_us);
 	close(files.counts);
 	close(files.syscall);
@@ -142,10 +146,10 @@ static bool catch_asleep(struct look *look, size_t stack_size, int64_t patience_
 	return sleeps;
 }
 
-bool look_take(struct look *look, size_t stack_size, int64_t patience_us)
+bool look_take(struct look *look, struct look_options options)
 {
 	look->state = THREAD_RUNNABLE;
-	if (!catch_asleep(look, stack_size, patience_us)) {
+	if (!catch_asleep(look, options)) {
 		look_fini(look);
 		look->call.number = NO_SYSCALL;
 		return !look->is_refused || read_state(look);
@@ -174,6 +178,7 @@ uint64_t look_count_sleeps(const struct look *look)
 void look_fini(struct look *look)
 {
 	g_clear_pointer(&look->stack, g_bytes_unref);
+	g_clear_pointer(&look->script_chain, g_bytes_unref);
 }
 
 bool looks_are_refused(pid_t pid)

@@ -15,6 +15,7 @@ enum blocker_kind {
 	BLOCKER_MUTEX_OWNER,
 	BLOCKER_JOINED_THREAD,
 	BLOCKER_CHILD,
+	BLOCKER_INTERPRETER_LOCK,
 };
 
 /* Whom a thread waits for. */
@@ -38,6 +39,10 @@ struct look {
 	GBytes *stack;      /* from `sp` on; NULL if it cannot be read */
 	bool stack_goes_on; /* beyond the copy */
 
+	GBytes *script_chain;       /* see format/script_frames.h; may be NULL */
+	bool waits_for_interpreter; /* for its lock */
+	pid_t interpreter_holder;   /* in its own PID namespace; 0 if it is not known */
+
 	struct blocker blocker;
 	bool in_deadlock;
 };
@@ -51,11 +56,14 @@ static inline bool run_counts_stand_still(struct run_counts before, struct run_c
 	return before.turns && before.turns == now.turns && before.running_ns == now.running_ns;
 }
 
-/*
- * Fills in a look that has only its ids. It copies at most `stack_size` bytes, and waits so long
- * for a running thread to fall asleep. False if the thread is gone, or is the kernel's own.
- */
-bool look_take(struct look *look, size_t stack_size, int64_t patience_us);
+struct look_options {
+	size_t stack_size;   /* the most that is copied */
+	int64_t patience_us; /* to wait for a running thread to fall asleep */
+	struct pythons *pythons;
+};
+
+/* Fills in a look that has only its ids. False if the thread is gone, or is the kernel's own. */
+bool look_take(struct look *look, struct look_options options);
 void look_fini(struct look *look);
 
 static inline bool look_is_asleep(const struct look *look)

@@ -5,8 +5,10 @@
 #include "live/group_signals.h"
 #include "live/observer/commands.h"
 #include "live/observer/cpu_limits.h"
+#include "live/observer/pythons.h"
 #include "live/observer/sleepers.h"
 #include "live/proc/processes.h"
+#include "live/python/process.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -21,13 +23,14 @@ enum {
 	CALM_LOOKS_PER_STEP = 8,
 	LIMITS_INTERVAL_US = 200000,
 	EXEC_TRIES = 3,
+	MMAP2_PATH_OFFSET = 72,
 
 	FULL_SIZE = 64 << 20,
 	/* Reading a process's memory or files can hang, as on a dead NFS server. */
 	LONGEST_FINISH_US = 3000000,
 };
 
-/* A FORK, an EXIT, or the COMM of an exec. */
+/* A FORK, an EXIT, the COMM of an exec, or an MMAP2 that hints at Python. */
 struct task_change {
 	uint32_t type;
 	pid_t pid, parent, tid;
@@ -53,6 +56,7 @@ struct observer {
 	GRand *random;
 	GString *out;
 	struct sleepers *sleepers;
+	struct pythons *pythons;
 	struct cpu_limits *limits;
 	GArray *execs; /* struct task_change, whose commands could not be read yet */
 
@@ -80,8 +84,10 @@ struct observer *observer_new(struct observer_options options)
 	observer->random = g_rand_new_with_seed((guint32)g_get_monotonic_time());
 	observer->out = g_string_new(NULL);
 	observer->limits = cpu_limits_new(observer->out, "");
+	observer->pythons = pythons_new(observer->out);
 	observer->sleepers = sleepers_new(
 		(struct sleepers_options){ .out = observer->out,
+					   .pythons = observer->pythons,
 					   .children_are_recorded = options.follows_children,
 					   .is_shown_live = options.is_shown_live,
 					   .note_activity = note_activity,
@@ -109,6 +115,7 @@ void observer_free(struct observer *observer)
 	if (abandoned == observer)
 		return;
 	sleepers_free(observer->sleepers);
+	pythons_free(observer->pythons);
 	cpu_limits_free(observer->limits);
 	g_string_free(observer->out, true);
 	g_rand_free(observer->random);
@@ -126,12 +133,23 @@ static uint64_t record_time_ns(const struct observer *observer, int64_t time_us)
 	return (uint64_t)(1000 * time_us - observer->options.clock_offset_ns);
 }
 
+static bool hints_at_python(const struct record *record)
+{
+	if (record->type != PERF_RECORD_MMAP2 || record->size <= MMAP2_PATH_OFFSET)
+		return false;
+
+	const char *path = (const char *)record->bytes + MMAP2_PATH_OFFSET;
+
+	return memchr(path, '\0', record->size - MMAP2_PATH_OFFSET) && python_is_hinted_by(path);
+}
+
 void observer_note(struct observer *observer, const struct record *record)
 {
 	bool is_exec =
 		record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	bool is_task = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
 
-	if (!is_exec && record->type != PERF_RECORD_FORK && record->type != PERF_RECORD_EXIT)
+	if (!is_exec && !is_task && !hints_at_python(record))
 		return;
 
 	/* These fields come first, whatever the event. */
@@ -142,7 +160,7 @@ void observer_note(struct observer *observer, const struct record *record)
 
 	cursor_bytes(&fields, sizeof(struct perf_event_header));
 	change.tid = change.pid = (pid_t)cursor_u32(&fields);
-	if (!is_exec) {
+	if (is_task) {
 		change.parent = (pid_t)cursor_u32(&fields);
 		change.tid = (pid_t)cursor_u32(&fields);
 		cursor_u32(&fields);
@@ -198,7 +216,9 @@ static void apply_change(struct observer *observer, struct task_change change)
 {
 	uint64_t start_ns = record_time_ns(observer, observer->start_us);
 
-	if (change.pid == getpid())
+	if (change.tid == change.pid)
+		pythons_forget(observer->pythons, change.pid);
+	if (change.pid == getpid() || change.type == PERF_RECORD_MMAP2)
 		return;
 	if (change.type == PERF_RECORD_EXIT) {
 		sleepers_remove(observer->sleepers, change.tid, change.time_ns);

@@ -18,7 +18,7 @@ struct observer_options {
 struct observer *observer_new(struct observer_options options);
 void observer_free(struct observer *observer);
 
-/* For the sampler's thread. It takes note of new threads, execs and exits, and of nothing else. */
+/* For the sampler's thread. It takes note of new threads, execs, exits and interpreters. */
 void observer_note(struct observer *observer, const struct record *record);
 
 /*

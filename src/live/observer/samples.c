@@ -1,6 +1,7 @@
 #include "live/observer/samples.h"
 
 #include "base/placeholders.h"
+#include "live/python/stack.h"
 #include "live/registers.h"
 
 #include <time.h>
@@ -18,7 +19,7 @@ static const struct attr sleepers_attr = {
 	.type = OWN_EVENT_TYPE,
 	.sample_period = 1,
 	.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
-		       PERF_SAMPLE_RAW | STACK_COPY_FIELDS,
+		       PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN | STACK_COPY_FIELDS,
 	.flags = ATTR_BIT(ATTR_USE_CLOCKID),
 	.clockid = CLOCK_MONOTONIC,
 	.sample_regs_user = UINT64_C(1) << STACK_REGISTER_INDEX | UINT64_C(1) << PC_REGISTER_INDEX |
@@ -44,7 +45,9 @@ static struct sleep describe(const struct look *look, uint64_t from_ns, bool chi
 		.waits_for = (uint32_t)look->blocker.tid,
 		.state = (uint16_t)look->state,
 		.flags = (kind == BLOCKER_CHILD && children_are_recorded ? SLEEP_FOR_CHILD : 0) |
-			 (kind == BLOCKER_MUTEX_OWNER ? SLEEP_FOR_LOCK : 0) |
+			 (kind == BLOCKER_MUTEX_OWNER || kind == BLOCKER_INTERPRETER_LOCK
+				  ? SLEEP_FOR_LOCK
+				  : 0) |
 			 (look->in_deadlock ? SLEEP_IN_DEADLOCK : 0) |
 			 (look->is_32_bit && !look_has_our_calls(look) ? SLEEP_OF_32_BIT_PROCESS
 								       : 0),
@@ -56,14 +59,18 @@ static void add_stack(struct sample *sample, const struct look *look, GString *c
 		      uint64_t registers[3])
 {
 	struct packer packer = { .out = copy };
-	size_t size, first = ARGUMENT_REGISTER != 0;
+	size_t size, chain_size = 0, first = ARGUMENT_REGISTER != 0;
 	const uint8_t *bytes = g_bytes_get_data(look->stack, &size);
+	const uint64_t *chain =
+		look->script_chain ? g_bytes_get_data(look->script_chain, &chain_size) : NULL;
+	size_t kept = MIN(size, LARGEST_STACK_COPY - chain_size);
 
-	packer_bytes(packer, (struct bytes){ bytes, size / WORD * WORD });
+	packer_bytes(packer, (struct bytes){ bytes, kept / WORD * WORD });
 	sample->user_stack_valid = copy->len;
-	packer_zeros(packer, look->stack_goes_on ? 0 : WORD);
+	packer_zeros(packer, look->stack_goes_on || kept < size ? 0 : WORD);
 	sample->user_stack = bytes_of_buffer(copy);
 	sample->ip = look->pc;
+	sample_set_script_chain(sample, words_of(chain, chain_size / WORD));
 	registers[0] = look->call.arguments[0];
 	registers[first + (STACK_REGISTER_INDEX > PC_REGISTER_INDEX)] = look->sp;
 	registers[first + (STACK_REGISTER_INDEX < PC_REGISTER_INDEX)] = look->pc;

@@ -264,7 +264,9 @@ static bool look_anew(struct sleepers *sleepers, struct sleeper *sleeper, int64_
 	bool waits = sleeper->unplaced_ns - sleeper->waited_for_ns > interval_ns / 4;
 
 	sleeper->waited_for_ns = waits ? sleeper->unplaced_ns : sleeper->waited_for_ns;
-	if (!look_take(&look, copy_size(sleepers), waits ? PATIENCE_US : 0))
+	if (!look_take(&look, (struct look_options){ .stack_size = copy_size(sleepers),
+						     .patience_us = waits ? PATIENCE_US : 0,
+						     .pythons = sleepers->options.pythons }))
 		return false;
 	if (sleeper->has_counts || !look_is_asleep(&look))
 		sleepers->options.note_activity(sleepers->options.context, look.pid,

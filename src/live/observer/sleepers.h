@@ -8,6 +8,7 @@
 
 struct sleepers_options {
 	GString *out; /* gets the samples */
+	struct pythons *pythons;
 	bool children_are_recorded;
 	bool is_shown_live; /* a long wait is then written twice a second, not ever more rarely */
 

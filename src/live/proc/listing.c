@@ -31,7 +31,8 @@ void listing_forget_files(struct listing *listing)
 void listing_add(const struct listing *listing, struct record_body body)
 {
 	body.origin = listing->origin;
-	(void)!record_encode(listing->attr, &body, (struct packer){ .out = listing->out });
+	if (listing->out)
+		(void)!record_encode(listing->attr, &body, (struct packer){ .out = listing->out });
 }
 
 void listing_add_mapping(const struct listing *listing, uint16_t mode, struct mmap_record map)

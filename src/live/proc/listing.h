@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 struct listing {
-	GString *out;
+	GString *out;            /* NULL: nothing is written */
 	const struct attr *attr; /* its flags say which kinds of record are wanted */
 	const char *root;        /* holds proc, sys and lib; "" but for tests */
 	GHashTable *build_ids;   /* of the files that were read, by device and inode */

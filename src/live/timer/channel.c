@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 static void add_message(GString *out, enum message_kind kind, uint64_t time_ns,
 			struct bytes payload)
@@ -51,24 +50,4 @@ void channel_send(struct channel *channel)
 		g_string_erase(unsent, 0, (gssize)channel->sent);
 		channel->sent = 0;
 	}
-}
-
-static bool receive_all(int socket, void *to, size_t size)
-{
-	for (ssize_t got; size; size -= (size_t)got, to = (char *)to + got)
-		if ((got = TEMP_FAILURE_RETRY(read(socket, to, size))) <= 0)
-			return false;
-	return true;
-}
-
-GBytes *channel_receive(int socket, struct message_header *header)
-{
-	if (!receive_all(socket, header, sizeof *header))
-		return NULL;
-
-	g_autofree void *payload = g_malloc(header->size);
-
-	return receive_all(socket, payload, header->size)
-		       ? g_bytes_new_take(g_steal_pointer(&payload), header->size)
-		       : NULL;
 }

@@ -8,7 +8,9 @@ enum message_kind {
 	MESSAGE_REFUSAL, /* with a text; it has traced nothing */
 	MESSAGE_RECORDS,
 	MESSAGE_DEEP_STACK, /* of the next sample with this time */
-	MESSAGE_ROUND,      /* with a struct tracer_totals; no later record is older */
+	MESSAGE_TAKES_OVER, /* with a pid, whose samples are the tracer's from this time on */
+	MESSAGE_HANDS_BACK,
+	MESSAGE_ROUND, /* with a struct tracer_totals; no later record is older */
 	MESSAGE_LAST_ROUND,
 };
 
@@ -22,7 +24,7 @@ struct tracer_totals {
 	struct process_count unrecorded;
 	enum unrecorded_cause unrecorded_cause;
 	uint32_t left_out_threads;
-	bool left_timers;
+	uint32_t run_flags;
 };
 
 /* The tracer's end. It never waits for the sampler, since stopped threads wait for the tracer. */
@@ -44,6 +46,3 @@ static inline size_t channel_backlog(const struct channel *channel)
 {
 	return channel->records->len + channel->unsent->len - channel->sent;
 }
-
-/* For the sampler. It waits, and returns NULL once the tracer has ended. */
-GBytes *channel_receive(int socket, struct message_header *header);

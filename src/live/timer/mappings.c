@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "live/proc/maps.h"
 #include "live/proc/processes.h"
+#include "live/python/process.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -38,6 +39,7 @@ struct mappings {
 	uint64_t cost_ns; /* of that reading */
 	unsigned read_count;
 	bool replaces_code; /* it has done so before */
+	bool hints_at_python;
 };
 
 struct mappings *mappings_new(pid_t pid)
@@ -95,6 +97,14 @@ bool mappings_have_code(const struct mappings *mappings, uint64_t address)
 					      sizeof(struct code_range), compare_with_range);
 }
 
+bool mappings_take_python_hint(struct mappings *mappings)
+{
+	bool hints = mappings->hints_at_python;
+
+	mappings->hints_at_python = false;
+	return hints;
+}
+
 struct address_range mappings_main_stack(const struct mappings *mappings)
 {
 	return mappings->main_stack;
@@ -145,6 +155,7 @@ static void take_code(struct reading *reading, struct mmap_record map)
 	}
 	g_array_append_val(mappings->code, code);
 	mappings->replaces_code |= replaces;
+	mappings->hints_at_python |= !is_known && python_is_hinted_by(map.path);
 	if (replaces)
 		list_at(reading,
 			(struct mmap_record){ .pid = map.pid,

@@ -33,6 +33,9 @@ void mappings_check(struct mappings *mappings, struct mappings_check check);
 
 bool mappings_have_code(const struct mappings *mappings, uint64_t address);
 
+/* Whether new code has hinted at a Python interpreter since the last call. */
+bool mappings_take_python_hint(struct mappings *mappings);
+
 /* These are empty if there is none. */
 struct address_range mappings_find(const struct mappings *mappings, uint64_t address);
 

@@ -12,21 +12,24 @@ enum {
 	WORD = sizeof(uint64_t),
 };
 
-void reports_init(struct reports *reports, int socket, const struct attr *attr,
-		  int64_t clock_offset_ns)
+void reports_init(struct reports *reports, const struct tracer_setup *setup, int socket)
 {
 	*reports = (struct reports){
 		.channel = { .socket = socket,
 			     .records = g_string_new(NULL),
 			     .unsent = g_string_new(NULL) },
-		.attr = *attr,
-		.clock_offset_ns = clock_offset_ns,
+		.attr = *setup->attr,
+		.sample_id = setup->sample_id,
+		.is_for_python = setup->is_for_python,
+		.clock_offset_ns = setup->request->clock_offset_ns,
 		.random = g_rand_new_with_seed((guint32)g_get_monotonic_time()),
 		.stack = g_string_new(NULL),
 	};
 	/* The sampler adds the build IDs, since it may wait for a file. */
 	reports->attr.flags &= ~ATTR_BIT(ATTR_BUILD_ID);
-	listing_init(&reports->listing, reports->channel.records, &reports->attr, "");
+	listing_init(&reports->listing, setup->is_for_python ? NULL : reports->channel.records,
+		     &reports->attr, "");
+	reports->python = python_reader_new(FOUND_BY_TRACER, reports->channel.records);
 }
 
 /* No two are equal, and there is room between them for what is dated back. */
@@ -110,7 +113,8 @@ void report_cpu_time(struct reports *reports, struct traced_process *process)
 void report_attached(struct reports *reports, struct traced_process *process)
 {
 	reports->listing.origin = (struct origin){ 0 };
-	listing_add_process(&reports->listing, process->pid);
+	if (!reports->is_for_python)
+		listing_add_process(&reports->listing, process->pid);
 	report_cpu_time(reports, process);
 }
 
@@ -124,8 +128,25 @@ void report_birth(struct reports *reports, struct tracee *tracee, const struct t
 	add_name(reports, tracee, status->name, next_time_ns(reports), 0);
 }
 
+static void report_owner(struct reports *reports, struct traced_process *process, bool is_ours)
+{
+	if (!reports->is_for_python || process->is_taken_over == is_ours)
+		return;
+	process->is_taken_over = is_ours;
+	channel_add(&reports->channel, is_ours ? MESSAGE_TAKES_OVER : MESSAGE_HANDS_BACK,
+		    next_time_ns(reports),
+		    (struct bytes){ (const uint8_t *)&process->pid, sizeof process->pid });
+	reports->is_urgent = true;
+}
+
+void report_taking_over(struct reports *reports, struct traced_process *process)
+{
+	report_owner(reports, process, true);
+}
+
 void report_exec(struct reports *reports, struct tracee *tracee, const struct task_status *status)
 {
+	report_owner(reports, tracee->process, false);
 	tracee->process->began_ns = next_time_ns(reports);
 	add_name(reports, tracee, status->name, tracee->process->began_ns,
 		 PERF_RECORD_MISC_COMM_EXEC);
@@ -136,6 +157,20 @@ void report_exec(struct reports *reports, struct tracee *tracee, const struct ta
 void report_exit(struct reports *reports, const struct tracee *tracee)
 {
 	add_task(reports, tracee, PERF_RECORD_EXIT, tracee->process->pid);
+	if (tracee->process->threads.length == 1)
+		report_owner(reports, tracee->process, false);
+}
+
+void report_left_timers(struct reports *reports, bool are_left)
+{
+	reports->totals.run_flags |= are_left ? RUN_LEFT_TIMERS : 0;
+}
+
+void report_python(struct reports *reports, enum python_kind kind)
+{
+	reports->totals.run_flags |= kind == PYTHON_UNKNOWN   ? RUN_UNKNOWN_PYTHON
+				     : kind == PYTHON_REFUSED ? RUN_UNTRACED_PYTHON
+							      : 0;
 }
 
 void report_unrecorded(struct reports *reports, pid_t pid, enum unrecorded_cause cause)
@@ -143,6 +178,8 @@ void report_unrecorded(struct reports *reports, pid_t pid, enum unrecorded_cause
 	struct process_count *unrecorded = &reports->totals.unrecorded;
 	struct task_status status;
 
+	if (reports->is_for_python)
+		report_python(reports, PYTHON_REFUSED);
 	if (!proc_read_status(pid, &status) || unrecorded->count++)
 		return;
 	unrecorded->pid = (uint32_t)pid;
@@ -154,7 +191,8 @@ void report_name(struct reports *reports, struct tracee *tracee)
 {
 	char name[sizeof tracee->name + 1];
 
-	if (!task_file_read(tracee->process->pid, tracee->tid, "comm", name, sizeof name))
+	if (reports->is_for_python ||
+	    !task_file_read(tracee->process->pid, tracee->tid, "comm", name, sizeof name))
 		return;
 	*strchrnul(name, '\n') = '\0';
 	if (strcmp(name, tracee->name) != 0)
@@ -162,10 +200,27 @@ void report_name(struct reports *reports, struct tracee *tracee)
 	tracee->named_ns = next_time_ns(reports);
 }
 
+/* An interpreter can be loaded at any time. */
+static struct words read_script_chain(struct reports *reports, const struct tracee *tracee,
+				      uint64_t sp)
+{
+	struct traced_process *process = tracee->process;
+
+	if (mappings_take_python_hint(process->mappings) && !process->python)
+		report_python(reports,
+			      python_process_open(process->pid, tracee->tid, &process->python));
+	if (!process->python)
+		return (struct words){ 0 };
+	return python_read_stack(reports->python, process->python,
+				 (struct python_thread){ .tid = tracee->inner_tid, .sp = sp })
+		.chain;
+}
+
 void report_take_sample(struct reports *reports, const struct tracee *tracee,
 			struct taken_sample *sample)
 {
 	if (!reports->takes_samples || tracee->process->is_leaving ||
+	    reports->is_for_python != tracee->process->is_taken_over ||
 	    channel_backlog(&reports->channel) > LARGEST_BACKLOG) {
 		sample->weight_ns = 0;
 		return;
@@ -187,9 +242,11 @@ void report_take_sample(struct reports *reports, const struct tracee *tracee,
 
 	sample->time_ns = next_time_ns(reports);
 	sample->weight_ns *= g_rand_int_range(reports->random, 0, one_in) ? 0 : (uint64_t)one_in;
-	if (sample->weight_ns)
-		stack_copy_take(tracee, &sample->registers, size ? size : USUAL_STACK_COPY,
-				reports->stack);
+	if (!sample->weight_ns)
+		return;
+	stack_copy_take(tracee, &sample->registers, size ? size : USUAL_STACK_COPY, reports->stack);
+	sample->script_chain =
+		read_script_chain(reports, tracee, sample->registers.words[machine_layout.sp]);
 }
 
 /* One unused word tells a stack that ended from a copy that was too small. */
@@ -199,7 +256,7 @@ static void add_stack(struct reports *reports, struct sample *sample)
 
 	packer_zeros((struct packer){ .out = reports->stack },
 		     size && size != USUAL_STACK_COPY ? WORD : 0);
-	if (size > USUAL_STACK_COPY) {
+	if (size + sample->callchain.count * WORD > USUAL_STACK_COPY) {
 		channel_add(&reports->channel, MESSAGE_DEEP_STACK, sample->origin.time_ns,
 			    bytes_of_buffer(reports->stack));
 		return;
@@ -228,6 +285,9 @@ void report_sample(struct reports *reports, struct tracee *tracee,
 		values[i] = sample->registers.words[machine_layout.sampled[i]];
 	if (tracee->sample_count++ < 2 || sample->time_ns - tracee->named_ns >= NAME_LASTS_NS)
 		report_name(reports, tracee);
+	body.sample.origin.id = reports->sample_id;
+	body.sample.origin.cpu = RECORD_UNKNOWN;
+	sample_set_script_chain(&body.sample, sample->script_chain);
 	add_stack(reports, &body.sample);
 	(void)!record_encode(reports->listing.attr, &body,
 			     (struct packer){ .out = reports->channel.records });

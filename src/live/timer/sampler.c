@@ -6,40 +6,27 @@
 #include "live/deep_stacks.h"
 #include "live/group_signals.h"
 #include "live/header.h"
-#include "live/helper_process.h"
 #include "live/proc/listing.h"
 #include "live/registers.h"
 #include "live/sampling_words.h"
-#include "live/timer/channel.h"
-#include "live/timer/machine.h"
+#include "live/timer/link.h"
 #include "live/timer/stack_copy.h"
-#include "live/timer/tracer.h"
 #include "live/unsampled.h"
 #include "symbols/held_files.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/utsname.h>
-#include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
-	TIMER_FREQUENCY = 250, /* each sample stops its thread, in a virtual machine for 150 us */
-	SANDBOX_TICK_NS = 10000000,
-	SCATTER_PARTS = 16,
 	PENDING_SAMPLES = 8,
 	CATCHING_UP_US = 10000,
-	EXIT_WAIT_MS = 200,
 };
 
 struct timer_sampler {
 	struct sampler sampler;
 	GArray *attrs;
 	struct recording *header;
-	pid_t tracer;
-	int socket;
+	struct tracer_link link;
 	pthread_t reader;
 	bool has_reader;
 
@@ -69,37 +56,6 @@ static const char *unknown_word(const struct recorder_options *options)
 					: NULL;
 }
 
-/* It reports an old kernel that it is not, under this fixed date. */
-static bool is_gvisor(const struct utsname *host)
-{
-	return strstr(host->version, "Sun Jan 10 15:06:54 PST 2016") ||
-	       strstr(host->release, "gvisor");
-}
-
-/* NULL if it works here. */
-static char *explain_machine(const struct utsname *host)
-{
-	char *rest;
-	uint64_t major = g_ascii_strtoull(host->release, &rest, 10);
-	uint64_t version = 100 * major + g_ascii_strtoull(rest + (*rest != '\0'), NULL, 10);
-	unsigned oldest = machine_layout.oldest_kernel;
-
-	if (!machine_layout.word_count)
-		return g_strdup("it runs only on x86-64 and aarch64");
-	if (version < oldest && !is_gvisor(host))
-		return g_strdup_printf("before Linux %u.%u a timer can cut a system call short",
-				       oldest / 100, oldest % 100);
-	return NULL;
-}
-
-static uint64_t find_tick_ns(const struct utsname *host)
-{
-	struct timespec tick = { 0 };
-
-	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	return is_gvisor(host) || !tick.tv_nsec ? SANDBOX_TICK_NS : (uint64_t)tick.tv_nsec;
-}
-
 static void describe(struct sampler *sampler, const struct tracer_setup *setup)
 {
 	const struct sampler_request *request = &sampler->request;
@@ -109,7 +65,7 @@ static void describe(struct sampler *sampler, const struct tracer_setup *setup)
 			: g_strdup("--sampler kernel has them");
 
 	g_string_printf(sampler->description, "recording cpu-clock at %u Hz with timers",
-			(unsigned)(NS_PER_SECOND / setup->attr->sample_period));
+			(unsigned)(NS_PER_SECOND / setup->period_ns));
 	sampler_add_limitation(sampler, "there are no kernel frames%s or rates above %u Hz: %s",
 			       request->options->waits ? ", exact waits" : "",
 			       (unsigned)(NS_PER_SECOND / setup->tick_ns), refusal);
@@ -117,15 +73,13 @@ static void describe(struct sampler *sampler, const struct tracer_setup *setup)
 
 static void prepare_event(struct timer_sampler *timer, struct tracer_setup *setup)
 {
-	unsigned given = setup->request->options->frequency;
-	uint64_t wanted_ns = NS_PER_SECOND / (given ? given : TIMER_FREQUENCY);
 	struct attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.name = (char *)"cpu-clock",
-		.sample_period = MAX(wanted_ns, setup->tick_ns),
+		.sample_period = setup->period_ns,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_PERIOD | STACK_COPY_FIELDS,
+			       PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | STACK_COPY_FIELDS,
 		.flags = ATTR_BIT(ATTR_SAMPLE_ID_ALL) | ATTR_BIT(ATTR_USE_CLOCKID) |
 			 ATTR_BIT(ATTR_EXCLUDE_CALLCHAIN_KERNEL) | ATTR_BIT(ATTR_MMAP) |
 			 ATTR_BIT(ATTR_MMAP2) | ATTR_BIT(ATTR_COMM) | ATTR_BIT(ATTR_COMM_EXEC) |
@@ -188,7 +142,7 @@ static void end_round(struct timer_sampler *timer, uint64_t time_ns,
 	int64_t offset_ns = sampler->request.clock_offset_ns;
 	/* Samples at ticks scatter around the truth, and what is added cannot be taken back. */
 	uint64_t pending_ns = is_last ? 0
-				      : totals->sampled_ns / SCATTER_PARTS +
+				      : totals->sampled_ns / TIMER_SCATTER_PARTS +
 						PENDING_SAMPLES * timer->unsampled.period_ns;
 	uint64_t start_ns = (uint64_t)(1000 * sampler->started_us - offset_ns);
 	uint64_t stop_ns = (uint64_t)(1000 * sampler->stopped_us - offset_ns);
@@ -211,14 +165,14 @@ static void end_round(struct timer_sampler *timer, uint64_t time_ns,
 	sampler->unrecorded = totals->unrecorded;
 	sampler->unrecorded_cause = totals->unrecorded_cause;
 	sampler->left_out_threads = totals->left_out_threads;
-	sampler->run_flags |= totals->left_timers ? RUN_LEFT_TIMERS : 0;
+	sampler->run_flags |= totals->run_flags;
 }
 
 /* Returns its kind, or -1 if the tracer has ended. `refusal` may be NULL once it was ready. */
 static int take_message(struct timer_sampler *timer, char **refusal)
 {
-	struct message_header header;
-	g_autoptr(GBytes) payload = channel_receive(timer->socket, &header);
+	g_autoptr(GBytes) payload = tracer_link_receive(&timer->link, true);
+	struct message_header header = timer->link.header;
 	struct bytes bytes = { 0 };
 
 	if (!payload)
@@ -256,20 +210,14 @@ static void *read_messages(void *argument)
 }
 
 /* NULL, or why it does not trace. */
-static char *start_tracer(struct timer_sampler *timer, struct tracer_setup *setup)
+static char *start_tracer(struct timer_sampler *timer, struct tracer_setup setup)
 {
 	char *refusal = NULL;
 	int kind;
 
-	timer->tracer = helper_process_fork("tracer", &setup->socket);
-	if (timer->tracer == 0)
-		tracer_process_run(setup);
-	timer->socket = setup->socket;
-	if (timer->tracer < 0)
+	if (!tracer_link_start(&timer->link, setup))
 		return g_strdup(g_strerror(errno));
-	if (setup->request->target == TARGET_OWN)
-		child_allow_tracer(setup->request->command, timer->tracer);
-	send(timer->socket, "", 1, MSG_NOSIGNAL);
+	tracer_link_request(&timer->link, TRACER_GO_ON);
 	while ((kind = take_message(timer, &refusal)) >= 0 && kind != MESSAGE_READY && !refusal)
 		continue;
 	return kind < 0 ? g_strdup("a seccomp filter kills a process for ptrace or timer_create")
@@ -289,19 +237,18 @@ static bool refuse(const struct sampler *sampler, const char *cause, GError **er
 static bool start(struct sampler *sampler, GError **error)
 {
 	struct timer_sampler *timer = timer_of(sampler);
-	struct utsname host = { 0 };
-
-	uname(&host);
-
+	struct timer_support support = timer_support_find();
 	struct tracer_setup setup = { .request = &sampler->request,
-				      .tick_ns = find_tick_ns(&host) };
-	g_autofree char *cause = explain_machine(&host);
+				      .tick_ns = support.tick_ns,
+				      .period_ns = timer_period_ns(
+					      support, sampler->request.options->frequency) };
+	g_autofree char *cause = support.refusal;
 
 	if (cause)
 		return refuse(sampler, cause, error);
 	prepare_event(timer, &setup);
 	add_header(timer);
-	cause = start_tracer(timer, &setup);
+	cause = start_tracer(timer, setup);
 	if (cause)
 		return refuse(sampler, cause, error);
 	describe(sampler, &setup);
@@ -321,35 +268,23 @@ static bool start(struct sampler *sampler, GError **error)
 static void begin(struct sampler *sampler)
 {
 	sampler->started_us = g_get_monotonic_time();
-	send(timer_of(sampler)->socket, "", 1, MSG_NOSIGNAL);
+	tracer_link_request(&timer_of(sampler)->link, TRACER_GO_ON);
 }
 
 static void stop(struct sampler *sampler)
 {
-	shutdown(timer_of(sampler)->socket, SHUT_WR);
-}
-
-/* A tracer that waits for a stuck process stays behind. */
-static void end_tracer(const struct timer_sampler *timer)
-{
-	struct pollfd end = { .fd = timer->socket, .events = POLLIN };
-	bool has_ended =
-		TEMP_FAILURE_RETRY(poll(&end, 1, EXIT_WAIT_MS)) > 0 && end.revents & POLLHUP;
-
-	close(timer->socket);
-	(void)!TEMP_FAILURE_RETRY(waitpid(timer->tracer, NULL, has_ended ? 0 : WNOHANG));
+	tracer_link_stop(&timer_of(sampler)->link);
 }
 
 static void fini(struct sampler *sampler)
 {
 	struct timer_sampler *timer = timer_of(sampler);
 
-	if (timer->tracer > 0)
+	if (timer->link.tracer > 0)
 		sampler_stop(sampler);
 	if (timer->has_reader)
 		pthread_join(timer->reader, NULL);
-	if (timer->tracer > 0)
-		end_tracer(timer);
+	tracer_link_fini(&timer->link);
 	if (timer->round) {
 		listing_fini(&timer->listing);
 		g_string_free(timer->round, true);

@@ -87,7 +87,7 @@ static bool seize_new_threads(struct tracer_state *state, pid_t pid)
 		for (guint at = 0; at < children->len; at++)
 			tracees_note_fork(&state->tracees, tracee,
 					  g_array_index(children, pid_t, at));
-		if (state->request->target != TARGET_OWN)
+		if (state->attaches)
 			timers_want(tracee, status.state == 'R');
 		found = true;
 	}
@@ -170,4 +170,24 @@ char *seize_targets(struct tracer_state *state)
 		while (seize_processes(state, tried))
 			continue;
 	return state->tracees.processes.length ? NULL : explain_failure(state, first);
+}
+
+bool seize_if_python(struct tracer_state *state, pid_t pid)
+{
+	const struct traced_process *process = tracees_find_process(&state->tracees, pid);
+	struct python_process *python = NULL;
+	enum unrecorded_cause cause;
+
+	if (process)
+		return !process->is_let_go;
+
+	enum python_kind kind = python_process_open(pid, pid, &python);
+
+	g_clear_pointer(&python, python_process_free);
+	if (kind == PYTHON_KNOWN) {
+		prepare_alarm();
+		kind = seize_process(state, pid, &cause) ? kind : PYTHON_REFUSED;
+	}
+	report_python(&state->reports, kind);
+	return kind != PYTHON_ABSENT;
 }

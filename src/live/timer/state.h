@@ -10,6 +10,7 @@ struct tracer_state {
 	struct tracees tracees;
 	struct timers timers;
 	struct reports reports;
+	bool attaches; /* to processes that run already */
 	bool is_finishing;
 	volatile sig_atomic_t is_woken; /* there is more to do than to wait for threads */
 	GHashTable *timed_waits;        /* tids that may have a retry with a deadline */
@@ -22,5 +23,12 @@ void stops_handle(struct tracer_state *state, pid_t tid, int status);
  */
 bool handle_next_stop(struct tracer_state *state, int wait_flags);
 
-/* Seizes the targets. Returns NULL, or why it could seize none. */
+/* Seizing takes over the alarm. This seizes the targets, and returns NULL, or why it could seize
+ * none. */
 char *seize_targets(struct tracer_state *state);
+
+/*
+ * Seizes a process if it has an interpreter. False if that is not settled, since the interpreter
+ * may be half loaded, or the process is still being let go after an exec.
+ */
+bool seize_if_python(struct tracer_state *state, pid_t pid);

@@ -41,7 +41,7 @@ static bool is_filtered(struct tracer_state *state, struct tracee *tracee)
 					     !status_has_further_filter(&status))
 		return false;
 	note_unrecorded(state, tracee->process, UNRECORDED_FILTERED);
-	state->reports.totals.left_timers |= timers_give_up(tracee->process);
+	report_left_timers(&state->reports, timers_give_up(tracee->process));
 	return true;
 }
 
@@ -140,6 +140,8 @@ static void at_call(struct tracer_state *state, struct tracee *tracee)
 		injection_continue(tracee);
 		if (!tracee->injection && state->is_finishing)
 			interrupt_parents(tracee->process);
+		if (!tracee->injection && timers_are_running(tracee->process))
+			report_taking_over(&state->reports, tracee->process);
 	} else if (tracee->retry) {
 		retry_continue(tracee);
 	}
@@ -151,7 +153,7 @@ static void at_call(struct tracer_state *state, struct tracee *tracee)
 
 static void at_timer(struct tracer_state *state, struct tracee *tracee, const siginfo_t *signal)
 {
-	struct taken_sample sample;
+	struct taken_sample sample = { 0 };
 
 	if (!registers_read(tracee->tid, &sample.registers)) {
 		resume(state, tracee, 0);
@@ -223,7 +225,7 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 	/* All that can be blocked is, so our own call has raised any other. */
 	if (tracee->injection && signal != SIGSTOP) {
 		injection_cancel(tracee);
-		state->reports.totals.left_timers |= timers_give_up(tracee->process);
+		report_left_timers(&state->reports, timers_give_up(tracee->process));
 		signal = 0;
 	} else if (!tracee->injection && registers_read(tracee->tid, &registers) &&
 		   (tracee->retry || retry_may_be_needed(&registers))) {
@@ -342,6 +344,11 @@ static void at_exec(struct tracer_state *state, pid_t pid)
 	report_exec(&state->reports, tracee, &status);
 	if (state->is_finishing)
 		timers_leave(process);
+	/* Perf events record the new program, and tell of it if that is a Python again. */
+	if (state->reports.is_for_python) {
+		process->is_noted = true;
+		let_go(state, process, UNRECORDED_REFUSED);
+	}
 	if (!is_64_bit) {
 		let_go(state, process, UNRECORDED_32_BIT);
 	} else if (has_lost_privilege(state, tracee, &status, program)) {

@@ -1,5 +1,6 @@
 #include "live/timer/tracees.h"
 
+#include "live/python/process.h"
 #include "live/timer/injection.h"
 #include "live/timer/mappings.h"
 
@@ -60,6 +61,7 @@ static void remove_process(struct tracees *tracees, struct traced_process *proce
 	if (process->memory >= 0)
 		close(process->memory);
 	mappings_free(process->mappings);
+	g_clear_pointer(&process->python, python_process_free);
 	g_array_unref(process->unarmed);
 	g_array_unref(process->stale_timers);
 	g_free(process);
@@ -163,6 +165,7 @@ void tracees_note_exec(struct tracees *tracees, struct tracee *tracee,
 	process->call_address = 0;
 	process_open_memory(process, tracee->tid);
 	mappings_free(process->mappings);
+	g_clear_pointer(&process->python, python_process_free);
 	process->mappings = mappings_new(process->pid);
 	g_queue_unlink(&tracees->processes, &process->link);
 	g_queue_push_head_link(&tracees->processes, &process->link);

@@ -15,10 +15,12 @@ struct traced_process {
 	int memory;            /* its /proc/PID/mem; negative if that is refused */
 	uint64_t call_address; /* of a system call instruction; 0 if none is known */
 	struct mappings *mappings;
-	uint64_t began_ns; /* at its fork or exec; 0 if that was before */
-	uint64_t cpu_ns;   /* when it was last read */
-	bool is_init;      /* of its PID namespace */
-	bool is_noted;     /* as one that is not recorded */
+	struct python_process *python; /* NULL until an interpreter is found */
+	bool is_taken_over;            /* from perf events */
+	uint64_t began_ns;             /* at its fork or exec; 0 if that was before */
+	uint64_t cpu_ns;               /* when it was last read */
+	bool is_init;                  /* of its PID namespace */
+	bool is_noted;                 /* as one that is not recorded */
 
 	GArray *unarmed;      /* pid_t: threads that are to get a timer */
 	GArray *stale_timers; /* int: to delete */

@@ -26,6 +26,8 @@ enum {
 	LONGEST_ARMING_US = 500000,
 	LONGEST_LEAVING_US = 500000,
 	CHOOSING_US = 100000,
+
+	SEIZING_TRIES = 3,
 };
 
 struct tracer_loop {
@@ -33,6 +35,7 @@ struct tracer_loop {
 	int64_t next_pass_us, next_choice_us;
 	int64_t answer_us; /* at the latest, to a request of the sampler; 0 if there is none */
 	unsigned pass_count;
+	GHashTable *pythons; /* by the pid of a request that is not settled: its tries so far */
 };
 
 /* Static, for the handler of signals. */
@@ -85,7 +88,7 @@ static void look_at_some(struct tracer_state *state)
 	for (guint i = 0; i < MIN(tracees->processes.length, PROCESSES_PER_PASS); i++) {
 		struct traced_process *process = take_turn(&tracees->processes);
 
-		if (process->began_ns || state->request->target != TARGET_OWN)
+		if (process->began_ns || state->attaches)
 			report_mappings(&state->reports, any_live_thread(process), MAPPINGS_IDLE);
 		report_cpu_time(&state->reports, process);
 	}
@@ -173,19 +176,51 @@ static void begin_finishing(struct tracer_loop *loop, int64_t now_us)
 	loop->answer_us = now_us + LONGEST_LEAVING_US;
 }
 
+static void take_request(struct tracer_loop *loop, pid_t request, int64_t now_us)
+{
+	struct tracer_state *state = &loop->state;
+
+	if (!state->reports.is_for_python) {
+		count_cpu_times(state);
+		state->reports.takes_samples = true;
+	} else if (request == TRACER_GO_ON) {
+		loop->answer_us = now_us + LONGEST_ARMING_US;
+	} else {
+		g_hash_table_insert(loop->pythons, GINT_TO_POINTER(request), NULL);
+	}
+}
+
 static void take_requests(struct tracer_loop *loop, int64_t now_us)
 {
 	struct tracer_state *state = &loop->state;
-	char request;
-	ssize_t got = recv(state->reports.channel.socket, &request, sizeof request, MSG_DONTWAIT);
-	bool has_run_out = state->request->target != TARGET_OWN && !state->tracees.processes.length;
+	bool has_run_out = state->attaches && !state->reports.is_for_python &&
+			   !state->tracees.processes.length;
+	pid_t request;
+	ssize_t got;
 
-	if (got > 0) {
-		count_cpu_times(state);
-		state->reports.takes_samples = true;
-	}
-	if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR) || has_run_out)
+	while ((got = recv(state->reports.channel.socket, &request, sizeof request, MSG_DONTWAIT)) >
+	       0)
+		take_request(loop, request, now_us);
+	if (got == 0 || (errno != EAGAIN && errno != EINTR) || has_run_out)
 		begin_finishing(loop, now_us);
+}
+
+static void seize_pythons(struct tracer_loop *loop, int64_t now_us)
+{
+	struct tracer_state *state = &loop->state;
+	GHashTableIter each;
+
+	g_hash_table_iter_init(&each, loop->pythons);
+	for (void *pid, *tries; g_hash_table_iter_next(&each, &pid, &tries);) {
+		if (seize_if_python(state, GPOINTER_TO_INT(pid)) ||
+		    GPOINTER_TO_INT(tries) + 1 == SEIZING_TRIES)
+			g_hash_table_iter_remove(&each);
+		else
+			g_hash_table_iter_replace(&each,
+						  GINT_TO_POINTER(GPOINTER_TO_INT(tries) + 1));
+	}
+	prepare_wakeups(state->reports.channel.socket);
+	choose_threads(loop, now_us);
 }
 
 static void answer(struct tracer_loop *loop)
@@ -223,6 +258,8 @@ static void do_chores(struct tracer_loop *loop)
 	state->is_woken = false;
 	if (!state->is_finishing)
 		take_requests(loop, now_us);
+	if (!state->is_finishing && g_hash_table_size(loop->pythons))
+		seize_pythons(loop, now_us);
 	if (now_us >= loop->next_pass_us)
 		run_pass(loop, now_us);
 
@@ -257,37 +294,47 @@ static void serve(struct tracer_loop *loop)
 	}
 }
 
-_Noreturn void tracer_process_run(const struct tracer_setup *setup)
+static _Noreturn void refuse(struct channel *channel, const char *cause)
+{
+	channel_add(channel, MESSAGE_REFUSAL, 0,
+		    (struct bytes){ (const uint8_t *)cause, strlen(cause) + 1 });
+	channel_send(channel);
+	_exit(EXIT_SUCCESS);
+}
+
+_Noreturn void tracer_process_run(const struct tracer_setup *setup, int socket)
 {
 	struct tracer_state *state = &the_loop.state;
-	char request;
+	pid_t request;
 
 	/* No signal of the terminal stops it, and the targets' threads do not share its time. */
 	setsid();
+	if (read(socket, &request, sizeof request) <= 0)
+		_exit(EXIT_SUCCESS);
 	sampler_hurry();
 	raise_file_limit();
 	state->request = setup->request;
+	state->attaches = setup->request->target != TARGET_OWN || setup->is_for_python;
 	state->timers = (struct timers){ .tracees = &state->tracees,
 					 .tick_ns = setup->tick_ns,
-					 .period_ns = setup->attr->sample_period };
+					 .period_ns = setup->period_ns };
 	state->timed_waits = g_hash_table_new(NULL, NULL);
+	the_loop.pythons = g_hash_table_new(NULL, NULL);
 	tracees_init(&state->tracees);
-	reports_init(&state->reports, setup->socket, setup->attr, setup->request->clock_offset_ns);
-	if (read(setup->socket, &request, sizeof request) <= 0)
-		_exit(EXIT_SUCCESS);
+	reports_init(&state->reports, setup, socket);
+	if (!timers_are_allowed())
+		refuse(&state->reports.channel, "timers are refused: see ulimit -i");
+	if (setup->is_for_python) {
+		take_request(&the_loop, request, g_get_monotonic_time());
+	} else {
+		const char *refusal = seize_targets(state);
 
-	const char *refusal =
-		timers_are_allowed() ? seize_targets(state) : "timers are refused: see ulimit -i";
-
-	if (refusal) {
-		channel_add(&state->reports.channel, MESSAGE_REFUSAL, 0,
-			    (struct bytes){ (const uint8_t *)refusal, strlen(refusal) + 1 });
-		channel_send(&state->reports.channel);
-		_exit(EXIT_SUCCESS);
+		if (refusal)
+			refuse(&state->reports.channel, refusal);
+		the_loop.answer_us = g_get_monotonic_time() + LONGEST_ARMING_US;
 	}
-	state->reports.takes_samples = setup->request->target == TARGET_OWN;
-	the_loop.answer_us = g_get_monotonic_time() + LONGEST_ARMING_US;
-	prepare_wakeups(setup->socket);
+	state->reports.takes_samples = !state->attaches || setup->is_for_python;
+	prepare_wakeups(socket);
 	serve(&the_loop);
 	_exit(EXIT_SUCCESS);
 }

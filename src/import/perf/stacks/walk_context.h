@@ -24,6 +24,7 @@ struct walk_context {
 	bool plain_chains;     /* they are perf's, with return addresses only */
 	bool corrects_uprobes; /* the kernel adds the caller at a function's entry itself */
 	bool x86_64, powerpc;
+	bool keeps_interpreter; /* see struct load_options; the importer sets it */
 
 	/* From the first samples only, so that they stay the same as the recording grows. */
 	struct seen_calls seen_calls; /* if an event is precise */

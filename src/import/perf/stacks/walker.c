@@ -1,7 +1,9 @@
 #include "import/perf/stacks/walker.h"
 
 #include "base/placeholders.h"
+#include "format/script_frames.h"
 #include "import/perf/stacks/hidden_locations.h"
+#include "model/scripts.h"
 #include "unwind/chain_end.h"
 
 #define FIRST_MARKER ((uint64_t)PERF_CONTEXT_MAX)
@@ -12,6 +14,7 @@ void walker_init(struct walker *walker, const struct walk_context *context,
 {
 	memset(walker, 0, sizeof *walker);
 	walker->context = context;
+	walker->has_scripts = model_has_scripts(context->model);
 	locator_init(&walker->locator, context->model, table);
 	walker->chain_fixer =
 		chain_fixer_new(context->model, context->symbolizer, &context->seen_calls);
@@ -41,6 +44,7 @@ void walker_change_context(struct walker *walker, const struct walk_context *con
 
 void walker_begin_batch(struct walker *walker)
 {
+	walker->has_scripts = model_has_scripts(walker->context->model);
 	if (walker->unwinder)
 		unwinder_begin_batch(walker->unwinder);
 	chain_fixer_begin_batch(walker->chain_fixer);
@@ -51,11 +55,21 @@ static const struct mapping *find_mapping(struct walker *walker, uint32_t space,
 	return locator_find_mapping(&walker->locator, space, address);
 }
 
+static bool is_in_interpreter(struct walker *walker, uint32_t space, uint64_t address)
+{
+	const struct mapping *mapping = find_mapping(walker, space, address);
+
+	return mapping &&
+	       object_is_interpreter(model_object(walker->context->model, mapping->object));
+}
+
 static inline void add_frame(struct walker *walker, uint32_t space, uint64_t address, bool exact)
 {
 	struct locator *locator = &walker->locator;
 
-	if (walker->count == MAX_STACK_DEPTH)
+	if (walker->count == MAX_STACK_DEPTH ||
+	    (G_UNLIKELY(walker->folds_interpreter) &&
+	     is_in_interpreter(walker, space, address - !exact)))
 		return;
 	if (walker->traced)
 		walker->traced[walker->count++] = (struct traced_frame){
@@ -88,7 +102,7 @@ static size_t add_callers(struct walker *walker, uint32_t space, struct words ch
 	bool exact = walker->context->recording->quirks.callers_in_calls;
 
 	for (; at < chain.count; at++) {
-		if (!walker->traced && !chain.swapped) {
+		if (!walker->traced && !chain.swapped && !walker->folds_interpreter) {
 			struct words rest = {
 				chain.bytes + at * sizeof(uint64_t),
 				MIN(chain.count - at, MAX_STACK_DEPTH - walker->count), false
@@ -257,11 +271,18 @@ static uint32_t guess_space(struct walker *walker, uint32_t likely, uint64_t add
 											 : likely;
 }
 
+static struct words words_after(struct words words, size_t count)
+{
+	return (struct words){ words.bytes + count * sizeof(uint64_t), words.count - count,
+			       words.swapped };
+}
+
 /* The state while one sample is walked. The sampled instruction is always the first frame. */
 struct sample_walk {
 	struct walker *walker;
 	const struct sample *sample;
 	const struct attr *attr;
+	struct words script; /* the runs of format/script_frames.h that are not added yet */
 	unsigned leaf_mode;
 	bool leaf_repeats; /* the chain's entry for the sampled instruction is still to come */
 	bool in_user;      /* the user part has begun */
@@ -364,6 +385,24 @@ static void continue_by_chain(struct sample_walk *walk, struct unwound_frame las
 	}
 }
 
+/* Adds the runs that native frames below this height execute, as if they had called those. */
+static void add_script_runs(struct sample_walk *walk, uint64_t height)
+{
+	for (;;) {
+		size_t length = 0;
+
+		while (length < walk->script.count &&
+		       is_script_address(words_get(walk->script, length)))
+			length++;
+		if (length == walk->script.count || words_get(walk->script, length) >= height)
+			return;
+		for (size_t i = 0; i < length; i++)
+			add_frame(walk->walker, walk->walker->user_space,
+				  words_get(walk->script, i), true);
+		walk->script = words_after(walk->script, length + 1);
+	}
+}
+
 /* `returns` are those of the kernel's frame-pointer chain, if that was recorded too. */
 static void add_unwound(struct sample_walk *walk, struct words returns)
 {
@@ -380,8 +419,15 @@ static void add_unwound(struct sample_walk *walk, struct words returns)
 		begin_part(walk, PERF_RECORD_MISC_USER, walker->unwound[0].address);
 
 	for (size_t i = count_repeated(walk, start, walker->user_space, walker->unwound, count);
-	     i < count; i++)
+	     i < count; i++) {
+		if (G_UNLIKELY(walk->script.count))
+			add_script_runs(walk, walker->unwound[i].height);
 		add_corrected(walker, walker->user_space, walker->unwound[i]);
+	}
+	if (walk->script.count && unwind_end_is_cut(walker->end))
+		add_corrected(walker, walker->user_space,
+			      (struct unwound_frame){ .address = UNKNOWN_CALLER });
+	add_script_runs(walk, UINT64_MAX);
 	if (returns.count && (walker->end == UNWIND_STACK_SHORT ||
 			      walker->end == UNWIND_STACK_MISSING || walker->end == UNWIND_NO_FILE))
 		continue_by_chain(walk, walker->unwound[count - 1], returns);
@@ -421,7 +467,7 @@ struct chain_head {
 static void head_add(struct chain_head *head, uint64_t return_address)
 {
 	if (return_address)
-		head->frames[head->count++] = (struct unwound_frame){ return_address, false };
+		head->frames[head->count++] = (struct unwound_frame){ .address = return_address };
 }
 
 static void correct_frame_pointers(struct sample_walk *walk, struct chain_head *head,
@@ -491,7 +537,9 @@ static size_t add_head(struct sample_walk *walk, unsigned mode, struct words cha
 		return at;
 	}
 
-	struct chain_head head = { { { address, true } }, 1, .hidden_location = NO_ID };
+	struct chain_head head = { .frames = { { .address = address, .exact = true } },
+				   .count = 1,
+				   .hidden_location = NO_ID };
 
 	if (!is_unwound(walker->context, walk->attr)) {
 		if (walker->context->powerpc)
@@ -563,6 +611,7 @@ static void begin_walk(struct walker *walker, uint32_t space, uint64_t moment)
 {
 	walker->count = 0;
 	walker->end = UNWIND_NOT_TRIED;
+	walker->folds_interpreter = false;
 	walker->user_space = space;
 	walker->locator.moment = moment;
 }
@@ -578,9 +627,7 @@ static struct words split_off_user_returns(struct words *chain)
 
 	size_t first = MIN(chain->count + 2, whole.count);
 
-	return first ? (struct words){ whole.bytes + first * sizeof(uint64_t), whole.count - first,
-				       whole.swapped }
-		     : whole;
+	return first ? words_after(whole, first) : whole;
 }
 
 static bool add_placeholder(struct walker *walker, uint64_t address)
@@ -591,6 +638,26 @@ static bool add_placeholder(struct walker *walker, uint64_t address)
 		     location_cache_intern(&walker->locator.cache, UNKNOWN_OBJECT,
 					   NOT_SAMPLED_OFFSET + address - NOT_SAMPLED_ADDRESS));
 	return true;
+}
+
+static bool has_script_frame(struct words chain)
+{
+	for (size_t i = 0; i < chain.count; i++)
+		if (is_script_address(words_get(chain, i)))
+			return true;
+	return false;
+}
+
+/* Takes them off a chain that has nothing else. */
+static void find_script_frames(struct sample_walk *walk, struct words *chain, bool has_copy)
+{
+	struct walker *walker = walk->walker;
+
+	walker->folds_interpreter = !walker->context->keeps_interpreter && has_script_frame(*chain);
+	if (has_copy && chain->count && is_script_address(words_get(*chain, 0))) {
+		walk->script = words_after(*chain, 1);
+		chain->count = 0;
+	}
 }
 
 void walker_walk_sample(struct walker *walker, const struct sample *sample, uint16_t misc,
@@ -609,6 +676,8 @@ void walker_walk_sample(struct walker *walker, const struct sample *sample, uint
 	if (G_UNLIKELY(!chain.count) && add_placeholder(walker, sample->ip))
 		return;
 	walker->pid = sample->origin.pid;
+	if (G_UNLIKELY(walker->has_scripts))
+		find_script_frames(&walk, &chain, has_copy);
 	/* Our own recorder asks for both a copy and a chain, and states the chain's limit. */
 	if (has_copy && walker->context->plain_chains && !walker->context->unwound_chains &&
 	    attr->sample_max_stack && !attr_has_flag(attr, ATTR_EXCLUDE_CALLCHAIN_USER))
@@ -626,7 +695,7 @@ void walker_walk_sample(struct walker *walker, const struct sample *sample, uint
 		    walk.leaf_mode == PERF_RECORD_MISC_USER)
 			leaf_space = guess_space(walker, leaf_space, sample->ip);
 		add_frame(walker, leaf_space, sample->ip, true);
-		walk.leaf_repeats = true;
+		walk.leaf_repeats = !has_copy || !is_script_address(sample->ip);
 	}
 	add_chain(&walk, chain);
 	if (!walk.in_user && has_copy)

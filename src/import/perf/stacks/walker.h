@@ -41,6 +41,8 @@ struct walker {
 	size_t count;
 	enum unwind_end end;
 
+	bool has_scripts;       /* in the model */
+	bool folds_interpreter; /* of the current sample */
 	uint32_t user_space, pid;
 	struct known_calls calls;
 };

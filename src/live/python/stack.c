@@ -1,0 +1,210 @@
+#include "live/python/stack.h"
+
+#include "format/script_frames.h"
+#include "live/python/code.h"
+
+/* These stand in stacks like functions of that file. */
+#define MARKS_FILE "[python]"
+#define LOCK_MARK "[waiting for the GIL]"
+#define UNREADABLE_MARK "[unreadable Python frames]"
+#define OUTER_MARK "[more Python frames]"
+
+enum {
+	OWNED_BY_C_STACK =
+		3, /* or above: a frame that only marks where the interpreter was entered */
+	LOCK_SIZE = 216,
+};
+
+struct python_reader {
+	struct target_memory memory;
+	struct script_functions functions;
+	struct python_place place;
+	GArray *chain;       /* uint64_t */
+	uint64_t unreadable; /* the mark's address, which is made before the numbers can run out */
+};
+
+struct frame_walk {
+	struct python_reader *reader;
+	const struct python_process *process;
+	uint64_t sp;
+	uint64_t frame;
+	uint64_t cframe; /* up to 3.11, what the call that runs the frame has on the C stack */
+};
+
+struct python_reader *python_reader_new(enum script_finder finder, GString *out)
+{
+	struct python_reader *reader = g_new(struct python_reader, 1);
+
+	script_functions_init(&reader->functions, finder, out);
+	reader->place = (struct python_place){ .name = g_string_new(NULL),
+					       .file = g_string_new(NULL),
+					       .scratch = g_string_new(NULL) };
+	reader->chain = g_array_new(false, false, sizeof(uint64_t));
+	reader->unreadable = 0;
+	return reader;
+}
+
+void python_reader_free(struct python_reader *reader)
+{
+	script_functions_fini(&reader->functions);
+	g_string_free(reader->place.name, true);
+	g_string_free(reader->place.file, true);
+	g_string_free(reader->place.scratch, true);
+	g_array_unref(reader->chain);
+	g_free(reader);
+}
+
+static uint64_t address_of(struct python_reader *reader, const char *name, const char *file,
+			   uint32_t first_line, uint32_t line)
+{
+	uint32_t number = script_functions_intern(&reader->functions, name, file, first_line);
+
+	reader->memory.failed |= !number;
+	return script_address(number, line);
+}
+
+static uint64_t address_of_mark(struct python_reader *reader, const char *name)
+{
+	return address_of(reader, name, MARKS_FILE, 0, 0);
+}
+
+static void add_word(struct python_reader *reader, uint64_t word)
+{
+	g_array_append_val(reader->chain, word);
+}
+
+/* From 3.13 a call of a class passes through code of this name, which tracebacks leave out too. */
+static bool is_constructor_shim(const struct python_place *place)
+{
+	return strcmp(place->file->str, "__init__") == 0 &&
+	       g_string_equal(place->name, place->file);
+}
+
+static void add_frame(const struct frame_walk *walk)
+{
+	struct python_reader *reader = walk->reader;
+	struct python_place *place = &reader->place;
+
+	python_read_place(walk->process, &reader->memory, walk->frame, place);
+	if (!reader->memory.failed && !is_constructor_shim(place))
+		add_word(reader, address_of(reader, place->name->str, place->file->str,
+					    place->first_line, place->line));
+}
+
+/* `address` lies in the native frame that executes the run. */
+static void end_run(const struct frame_walk *walk, uint64_t address)
+{
+	const GArray *chain = walk->reader->chain;
+
+	if (chain->len > 1 && is_script_address(g_array_index(chain, uint64_t, chain->len - 1)))
+		add_word(walk->reader, MIN(address - walk->sp, UINT32_MAX));
+}
+
+static uint64_t pointer(const struct frame_walk *walk, uint64_t structure, enum python_field field)
+{
+	return python_pointer(walk->process, &walk->reader->memory, structure, field);
+}
+
+static unsigned entry_byte(const struct frame_walk *walk)
+{
+	return target_u8(&walk->reader->memory,
+			 walk->frame + walk->process->layout.at[FRAME_ENTRY]);
+}
+
+/* Each call of the interpreter runs one frame in 3.10, and in 3.11 those down to a marked one. */
+static void take_frame_by_cframe(struct frame_walk *walk, uint64_t previous)
+{
+	bool runs_many = walk->process->layout.minor == 11;
+
+	add_frame(walk);
+	if (runs_many && !entry_byte(walk))
+		return;
+	end_run(walk, walk->cframe);
+	walk->cframe = pointer(walk, walk->cframe, CFRAME_PREVIOUS);
+
+	/* While a call begins or ends, the two lists do not agree. */
+	walk->reader->memory.failed |=
+		!walk->cframe ||
+		(runs_many && pointer(walk, walk->cframe, CFRAME_FRAME) != previous);
+}
+
+static void take_frames(struct frame_walk *walk)
+{
+	struct python_reader *reader = walk->reader;
+
+	for (unsigned count = 0;
+	     walk->frame && !reader->memory.failed && count < MOST_PYTHON_FRAMES; count++) {
+		uint64_t previous = pointer(walk, walk->frame, FRAME_PREVIOUS);
+
+		if (walk->process->layout.minor < 12)
+			take_frame_by_cframe(walk, previous);
+		else if (entry_byte(walk) >= OWNED_BY_C_STACK)
+			end_run(walk, walk->frame);
+		else
+			add_frame(walk);
+		walk->frame = previous;
+	}
+	if (walk->frame) {
+		add_word(reader, address_of_mark(reader, OUTER_MARK));
+		end_run(walk, UINT64_MAX);
+	}
+
+	/* Frames that no call of the interpreter runs are being linked or taken apart. */
+	reader->memory.failed |=
+		reader->chain->len > 1 &&
+		is_script_address(g_array_index(reader->chain, uint64_t, reader->chain->len - 1));
+}
+
+/* The lock has a word for its interval, and then its last holder and whether it is held. */
+static void find_lock_wait(const struct frame_walk *walk, uint64_t state, uint64_t futex,
+			   struct python_stack *stack)
+{
+	const struct python_layout *layout = &walk->process->layout;
+	struct target_memory *memory = &walk->reader->memory;
+	uint64_t lock =
+		layout->at[RUNTIME_LOCK]
+			? layout->runtime + layout->at[RUNTIME_LOCK]
+			: pointer(walk, pointer(walk, state, THREAD_INTERPRETER), INTERPRETER_LOCK);
+	uint64_t holder_at = lock + (1 + layout->is_free_threaded) * sizeof(uint64_t);
+
+	stack->waits_for_lock = futex - lock < LOCK_SIZE;
+	if (stack->waits_for_lock && target_u32(memory, holder_at + sizeof(uint64_t)))
+		stack->lock_holder =
+			python_thread_id(walk->process, memory, target_u64(memory, holder_at));
+	memory->failed = false;
+}
+
+struct python_stack python_read_stack(struct python_reader *reader, struct python_process *process,
+				      struct python_thread thread)
+{
+	struct python_stack stack = { 0 };
+
+	target_memory_begin(&reader->memory, process->memory);
+
+	uint64_t state = python_find_thread(process, &reader->memory, thread.tid);
+	struct frame_walk walk = { .reader = reader, .process = process, .sp = thread.sp };
+
+	if (!state)
+		return stack;
+	if (!reader->unreadable)
+		reader->unreadable = address_of_mark(reader, UNREADABLE_MARK);
+	if (thread.futex)
+		find_lock_wait(&walk, state, thread.futex, &stack);
+	walk.frame = python_thread_frame(process, &reader->memory, state);
+	walk.cframe = process->layout.minor < 12 ? pointer(&walk, state, THREAD_CFRAME) : 0;
+	g_array_set_size(reader->chain, 0);
+	add_word(reader, stack.waits_for_lock ? address_of_mark(reader, LOCK_MARK) : SCRIPT_BASE);
+	take_frames(&walk);
+	if (reader->memory.failed)
+		g_array_index(g_array_set_size(reader->chain, 1), uint64_t, 0) = reader->unreadable;
+	if (reader->chain->len > 1 || reader->memory.failed)
+		stack.chain = words_of((const void *)reader->chain->data, reader->chain->len);
+	return stack;
+}
+
+void sample_set_script_chain(struct sample *sample, struct words chain)
+{
+	sample->callchain = chain;
+	if (chain.count && words_get(chain, 0) != SCRIPT_BASE)
+		sample->ip = words_get(chain, 0);
+}
