@@ -107,3 +107,9 @@ static inline struct cost annotation_total(const struct annotation *annotation)
 	cost_add(&total, annotation->calls);
 	return total;
 }
+
+/* It then has no code, and all its layouts show the source. */
+static inline bool annotation_is_of_script(const struct annotation *annotation)
+{
+	return annotation->function.object->kind == OBJECT_SCRIPT;
+}

@@ -10,8 +10,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "format/cursor.h"
 
 #define SCRIPT_BASE UINT64_C(0x5059000000000000) /* "PY" */
 
@@ -35,4 +34,12 @@ static inline uint64_t script_address(uint32_t number, uint32_t line)
 static inline uint32_t script_number(uint64_t address)
 {
 	return (uint32_t)((address - SCRIPT_BASE) >> SCRIPT_LINE_BITS);
+}
+
+static inline bool chain_has_script_frame(struct words chain)
+{
+	for (size_t i = 0; i < chain.count; i++)
+		if (is_script_address(words_get(chain, i)))
+			return true;
+	return false;
 }

@@ -1,6 +1,6 @@
 # make fuzz [FUZZ_TARGETS="..."] [FUZZ_SECONDS=N]; run.sh says how long it takes by default.
 FUZZ_TARGETS ?= recording pipe live quipper simpleperf pprof folded script tracepoint jitdump perf-map \
-	kallsyms go unwinder instructions symbol filter
+	kallsyms go unwinder instructions symbol filter python
 FUZZER := build/fuzz/tests/fuzz/fuzzer
 
 .PHONY: fuzz

@@ -5,6 +5,7 @@
 #include "export/pprof.h"
 #include "format/gzip.h"
 #include "import/import.h"
+#include "support/fake_python.h"
 #include "support/fuzz_code.h"
 #include "support/fuzz_go.h"
 #include "support/fuzz_live.h"
@@ -412,6 +413,7 @@ static const struct fuzz_target targets[] = {
 	{ "tracepoint", fuzz_tracepoint_run, fuzz_tracepoint_seed },
 	{ "symbol", fuzz_symbol_run, fuzz_symbol_seed },
 	{ "instructions", fuzz_instructions_run, fuzz_instructions_seed },
+	{ "python", fake_python_run, fake_python_seed },
 	{ "live", fuzz_live_run, fuzz_live_seed },
 };
 

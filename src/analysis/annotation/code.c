@@ -217,12 +217,28 @@ static void cover_sites(struct annotation *annotation, struct binary *binary, co
 	}
 }
 
+/* A script's listing begins with the function's first line, which seldom has a sample. */
+static void add_first_line(struct annotation *annotation)
+{
+	const struct function *function = &annotation->function;
+
+	if (instruction_find(annotation->state, function->object_id, function->start) != NO_ID)
+		return;
+	g_array_append_vals(
+		annotation->state->instructions,
+		&(struct listed_instruction){
+			.offset = function->start, .size = 1, .host = function, .belongs = true },
+		1);
+	g_array_sort(annotation->state->instructions, compare_instructions);
+}
+
 static void decode_object(struct annotation *annotation, uint32_t object, const GArray *sites,
 			  size_t *decoded_size)
 {
 	struct binary *binary = profile_lock_binary(annotation->state->profile, object);
 
-	decode_hosts(annotation, binary, sites, decoded_size);
+	if (!annotation_is_of_script(annotation))
+		decode_hosts(annotation, binary, sites, decoded_size);
 	cover_sites(annotation, binary, sites);
 	binary_unlock(binary);
 }
@@ -243,4 +259,6 @@ void annotation_decode(struct annotation *annotation, const GArray *sites)
 			g_array_set_size(of_object, 0);
 		}
 	}
+	if (annotation_is_of_script(annotation))
+		add_first_line(annotation);
 }

@@ -365,7 +365,8 @@ const struct listing *annotation_listing(struct annotation *annotation,
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct listing_writer writer = { annotation, state->lines[layout], text };
 
-	if (layout == LAYOUT_SOURCE && state->own_lines->len)
+	if ((layout == LAYOUT_SOURCE || annotation_is_of_script(annotation)) &&
+	    state->own_lines->len)
 		write_source(&writer);
 	else
 		listing->arrow_width = write_instructions(&writer, layout == LAYOUT_INTERLEAVED);

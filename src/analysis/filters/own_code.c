@@ -154,6 +154,9 @@ static bool is_foreign_object(const struct object *object, bool has_generated_co
 	if (object->kind == OBJECT_UNKNOWN || object->kind == OBJECT_VDSO ||
 	    object_in_kernel(object))
 		return true;
+	if (object->kind == OBJECT_SCRIPT)
+		return contains_any(object->path, foreign_directories) ||
+		       g_str_has_prefix(object->path, "<frozen ");
 	if (object->kind != OBJECT_FILE)
 		return false;
 	if (!is_shared_library(object))
@@ -176,6 +179,8 @@ static bool is_foreign_name(const struct function *function, bool has_file)
 	struct word space = namespace_of(function);
 	struct word root = { space.start, MIN(space.length, strcspn(space.start, "/.")) };
 
+	if (function->object->kind == OBJECT_SCRIPT)
+		return false;
 	if (g_str_has_suffix(name, "@plt"))
 		return true;
 	if (code_kind_of(function) == CODE_JIT)
@@ -220,7 +225,9 @@ static const char **find_files(struct profile *profile)
 static bool has_generated_code(const struct names *names)
 {
 	for (uint32_t id = 0; id < names->function_count; id++)
-		if (names->functions[id]->symbol && code_kind_of(names->functions[id]) == CODE_JIT)
+		if (names->functions[id]->object->kind == OBJECT_SCRIPT ||
+		    (names->functions[id]->symbol &&
+		     code_kind_of(names->functions[id]) == CODE_JIT))
 			return true;
 	return false;
 }

@@ -1,7 +1,9 @@
 #include "export/extract/scope.h"
 
 #include "export/extract/sleeps.h"
+#include "format/script_frames.h"
 #include "import/tracer.h"
+#include "model/scripts.h"
 #include "profile/spans.h"
 
 struct inheritance_key {
@@ -166,7 +168,8 @@ static void inherit(struct inheritance_search *search, struct kept_process *proc
 				       mapping->position };
 	uint32_t known = search->seen.count;
 
-	if (!object_in_kernel(object) && index_intern(&search->seen, &key, sizeof key) == known)
+	if (!object_in_kernel(object) && object->kind != OBJECT_SCRIPT &&
+	    index_intern(&search->seen, &key, sizeof key) == known)
 		g_array_append_vals(process->inherited,
 				    &(struct inheritance){ mapping->moment, mapping->position }, 1);
 }
@@ -203,6 +206,11 @@ static void inherit_for_sample(struct inheritance_search *search, struct kept_pr
 
 	for (size_t i = 0; i < trace.count; i++)
 		inherit(search, process, trace.frames[i].mapping);
+	/* The trace lacks an interpreter's own frames. */
+	for (size_t i = 0; model_has_scripts(model) && i < sample->callchain.count; i++)
+		inherit(search, process,
+			model_find_region(model, space, words_get(sample->callchain, i), moment)
+				.mapping);
 	inherit(search, process, model_find_region(model, space, sample->ip, moment).mapping);
 	inherit(search, process, model_find_region(model, space, sample->addr, moment).mapping);
 	for (size_t i = 0; i < sample->branches.count / 3; i++) {
@@ -223,6 +231,15 @@ static int compare_inheritances(const void *left, const void *right)
 				      : COMPARE(a->position, b->position);
 }
 
+static void note_script_functions(struct extract_scope *scope, struct words chain)
+{
+	for (size_t i = 0; i < chain.count; i++)
+		if (is_script_address(words_get(chain, i)))
+			index_intern(&scope->scripts,
+				     &(uint32_t){ script_number(words_get(chain, i)) },
+				     sizeof(uint32_t));
+}
+
 static void read_samples(struct extract_scope *scope, bool unwound)
 {
 	OWNED(tracer) *tracer = tracer_new(scope->profile);
@@ -240,6 +257,8 @@ static void read_samples(struct extract_scope *scope, bool unwound)
 
 		profile_row_sample(scope->profile, row, &sample);
 		index_intern(&scope->cgroups, &sample.cgroup, sizeof sample.cgroup);
+		if (!scope->stripped[row])
+			note_script_functions(scope, sample.callchain);
 		if (process->inherited)
 			inherit_for_sample(&search, process, row, &sample);
 	}
@@ -261,6 +280,7 @@ void scope_init(struct extract_scope *scope, const struct view *view, bool unwou
 		.paths = g_hash_table_new(g_str_hash, g_str_equal),
 	};
 	index_init(&scope->process_keys, sizeof(struct process_key));
+	index_init(&scope->scripts, sizeof(uint32_t));
 	index_init(&scope->cgroups, sizeof(uint64_t));
 	choose_rows(scope);
 	if (scope->whole)
@@ -280,6 +300,7 @@ void scope_fini(struct extract_scope *scope)
 	g_free(scope->chosen);
 	g_free(scope->stripped);
 	index_fini(&scope->process_keys);
+	index_fini(&scope->scripts);
 	index_fini(&scope->cgroups);
 	g_hash_table_unref(scope->paths);
 }

@@ -34,6 +34,7 @@ struct extract_scope {
 	struct index process_keys;
 	struct kept_process *processes; /* by id in process_keys */
 	struct index cgroups;           /* ids that chosen samples have */
+	struct index scripts;           /* numbers of the script functions that they have */
 	GHashTable *paths;              /* of the mappings written so far */
 };
 

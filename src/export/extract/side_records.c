@@ -158,6 +158,7 @@ static bool write_own_record(struct side_record *side, const struct record *reco
 	g_autoptr(GString) fields = g_string_new(NULL);
 	struct command_record command;
 	struct cpu_limit_record limit;
+	struct script_function_record function;
 
 	if (!record_decode(recording, record, &side->body))
 		return false;
@@ -167,6 +168,9 @@ static bool write_own_record(struct side_record *side, const struct record *reco
 	if (cpu_limit_record_decode(&side->body, recording->swapped, &limit))
 		add_cpu_limit(side, limit,
 			      (struct packer){ .out = fields, .swapped = recording->swapped });
+	if (script_function_record_decode(&side->body, recording->swapped, &function))
+		return index_find(&side->scope->scripts, &function.number,
+				  sizeof function.number) == NO_ID;
 	return record_is_update(&side->body, RUN_STATUS_KIND) ||
 	       record_is_update(&side->body, COMMAND_KIND) ||
 	       record_is_update(&side->body, CPU_LIMIT_KIND);

@@ -12,6 +12,7 @@
 enum {
 	COUNTS_SIZE = 96,
 	MOST_PAGES = 32,
+	LONGEST_SAMPLING_STOP_US = 1000,
 };
 
 static struct run_counts parse_counts(char *text)
@@ -146,17 +147,48 @@ static bool catch_asleep(struct look *look, struct look_options options)
 	return sleeps;
 }
 
+/*
+ * The tracer's stop for a sample is no wait of the program. It is over at once, unlike that of a
+ * stopped job, and may be over when the state is read.
+ */
+static bool was_stopped_for_sample(const struct look *look)
+{
+	struct task_status thread, tracer;
+	struct run_counts now;
+
+	if (!(look->state == THREAD_STOPPED ||
+	      (look->state == THREAD_RUNNABLE && look->call.number == NO_SYSCALL)) ||
+	    !proc_read_status(look->tid, &thread) || !thread.tracer ||
+	    !proc_read_status(thread.tracer, &tracer) || tracer.parent != getpid())
+		return false;
+	if (look->state == THREAD_RUNNABLE)
+		return true;
+	g_usleep(LONGEST_SAMPLING_STOP_US);
+	return proc_read_status(look->tid, &thread) &&
+	       (thread.state != 't' || !run_counts_read(look->pid, look->tid, &now) ||
+		!run_counts_stand_still(look->counts, now));
+}
+
+static void take_as_running(struct look *look)
+{
+	look_fini(look);
+	look->state = THREAD_RUNNABLE;
+	look->call.number = NO_SYSCALL;
+}
+
 bool look_take(struct look *look, struct look_options options)
 {
-	look->state = THREAD_RUNNABLE;
 	if (!catch_asleep(look, options)) {
-		look_fini(look);
-		look->call.number = NO_SYSCALL;
+		take_as_running(look);
 		return !look->is_refused || read_state(look);
 	}
 	if (!read_state(look)) {
 		look_fini(look);
 		return false;
+	}
+	if (was_stopped_for_sample(look)) {
+		take_as_running(look);
+		return true;
 	}
 	look->is_32_bit = (look->sp | look->pc) <= UINT32_MAX &&
 			  proc_runs_32_bit_program(look->pid, look->tid);

@@ -8,6 +8,7 @@ enum {
 	LARGEST_LINE_TABLE = 1 << 20,
 	LARGEST_LINE_ENTRY = 24,
 	REFERENCE_TAGS = 3,
+	LAST_LINE = SCRIPT_LINE_LIMIT - 1, /* as a caller, an address grows by one */
 
 	/* In a string's state, after the bits that say whether it is interned. */
 	STRING_WIDTH = 7,
@@ -135,7 +136,6 @@ void python_read_place(const struct python_process *process, struct target_memor
 	int64_t line = first_line + find_line_distance(&reading, frame, code);
 
 	/* A line that an address cannot hold is not known. */
-	place->first_line = first_line < SCRIPT_LINE_LIMIT ? first_line : 0;
-	place->line =
-		line >= first_line && line < SCRIPT_LINE_LIMIT ? (uint32_t)line : place->first_line;
+	place->first_line = first_line < LAST_LINE ? first_line : 0;
+	place->line = line >= first_line && line < LAST_LINE ? (uint32_t)line : place->first_line;
 }

@@ -28,7 +28,7 @@ struct frame_walk {
 	const struct python_process *process;
 	uint64_t sp;
 	uint64_t frame;
-	uint64_t cframe; /* up to 3.11, what the call that runs the frame has on the C stack */
+	uint64_t cframe; /* up to 3.12, what the call that runs the frame has on the C stack */
 };
 
 struct python_reader *python_reader_new(enum script_finder finder, GString *out)
@@ -91,12 +91,17 @@ static void add_frame(const struct frame_walk *walk)
 					    place->first_line, place->line));
 }
 
+static bool has_open_run(const struct python_reader *reader)
+{
+	const GArray *chain = reader->chain;
+
+	return chain->len > 1 && is_script_address(g_array_index(chain, uint64_t, chain->len - 1));
+}
+
 /* `address` lies in the native frame that executes the run. */
 static void end_run(const struct frame_walk *walk, uint64_t address)
 {
-	const GArray *chain = walk->reader->chain;
-
-	if (chain->len > 1 && is_script_address(g_array_index(chain, uint64_t, chain->len - 1)))
+	if (has_open_run(walk->reader))
 		add_word(walk->reader, MIN(address - walk->sp, UINT32_MAX));
 }
 
@@ -105,54 +110,81 @@ static uint64_t pointer(const struct frame_walk *walk, uint64_t structure, enum 
 	return python_pointer(walk->process, &walk->reader->memory, structure, field);
 }
 
+static bool cframes_have_frames(const struct frame_walk *walk)
+{
+	return !walk->process->layout.at[THREAD_FRAME];
+}
+
 static unsigned entry_byte(const struct frame_walk *walk)
 {
 	return target_u8(&walk->reader->memory,
 			 walk->frame + walk->process->layout.at[FRAME_ENTRY]);
 }
 
-/* Each call of the interpreter runs one frame in 3.10, and in 3.11 those down to a marked one. */
-static void take_frame_by_cframe(struct frame_walk *walk, uint64_t previous)
+/* While a call of the interpreter begins or ends, the two lists do not agree. */
+static void leave_cframe(struct frame_walk *walk, uint64_t caller)
 {
-	bool runs_many = walk->process->layout.minor == 11;
-
-	add_frame(walk);
-	if (runs_many && !entry_byte(walk))
-		return;
-	end_run(walk, walk->cframe);
 	walk->cframe = pointer(walk, walk->cframe, CFRAME_PREVIOUS);
-
-	/* While a call begins or ends, the two lists do not agree. */
 	walk->reader->memory.failed |=
 		!walk->cframe ||
-		(runs_many && pointer(walk, walk->cframe, CFRAME_FRAME) != previous);
+		(cframes_have_frames(walk) && pointer(walk, walk->cframe, CFRAME_FRAME) != caller);
 }
 
-static void take_frames(struct frame_walk *walk)
+/*
+ * A call of the interpreter runs one frame in 3.10, and in 3.11 those down to a marked one. Later
+ * versions put a frame of no function on the C stack.
+ */
+static void take_frame(struct frame_walk *walk)
 {
-	struct python_reader *reader = walk->reader;
+	unsigned minor = walk->process->layout.minor;
+	uint64_t caller = pointer(walk, walk->frame, FRAME_PREVIOUS);
+	bool is_entry = minor == 10 || entry_byte(walk) >= (minor == 11 ? 1 : OWNED_BY_C_STACK);
 
-	for (unsigned count = 0;
-	     walk->frame && !reader->memory.failed && count < MOST_PYTHON_FRAMES; count++) {
-		uint64_t previous = pointer(walk, walk->frame, FRAME_PREVIOUS);
+	if (minor < 12 || !is_entry)
+		add_frame(walk);
+	if (is_entry)
+		end_run(walk, minor < 12 ? walk->cframe : walk->frame);
+	if (is_entry && walk->cframe)
+		leave_cframe(walk, caller);
+	walk->frame = caller;
+}
 
-		if (walk->process->layout.minor < 12)
-			take_frame_by_cframe(walk, previous);
-		else if (entry_byte(walk) >= OWNED_BY_C_STACK)
-			end_run(walk, walk->frame);
-		else
-			add_frame(walk);
-		walk->frame = previous;
+/* False if the frames are not sound, as when one is half linked. */
+static bool take_frames(struct frame_walk walk)
+{
+	struct python_reader *reader = walk.reader;
+	uint64_t passed = 0; /* the frame at the last power of two, to which a cycle comes back */
+
+	g_array_set_size(reader->chain, 1);
+	for (unsigned count = 0; walk.frame && !reader->memory.failed && count < MOST_PYTHON_FRAMES;
+	     count++) {
+		passed = count & (count - 1) ? passed : walk.frame;
+		take_frame(&walk);
+		reader->memory.failed |= walk.frame == passed;
 	}
-	if (walk->frame) {
+	if (walk.frame && !reader->memory.failed) {
 		add_word(reader, address_of_mark(reader, OUTER_MARK));
-		end_run(walk, UINT64_MAX);
+		end_run(&walk, UINT64_MAX);
 	}
 
-	/* Frames that no call of the interpreter runs are being linked or taken apart. */
-	reader->memory.failed |=
-		reader->chain->len > 1 &&
-		is_script_address(g_array_index(reader->chain, uint64_t, reader->chain->len - 1));
+	bool is_sound = !reader->memory.failed && !has_open_run(reader);
+
+	reader->memory.failed = false;
+	return is_sound;
+}
+
+/* The stack of a call that has not begun, or has just ended, is that of its caller. */
+static bool take_frames_of_caller(struct frame_walk walk)
+{
+	if (walk.process->layout.minor == 10) {
+		walk.frame = pointer(&walk, walk.frame, FRAME_PREVIOUS);
+		return take_frames(walk);
+	}
+	if (!cframes_have_frames(&walk))
+		return false;
+	walk.cframe = pointer(&walk, walk.cframe, CFRAME_PREVIOUS);
+	walk.frame = pointer(&walk, walk.cframe, CFRAME_FRAME);
+	return take_frames(walk);
 }
 
 /* The lock has a word for its interval, and then its last holder and whether it is held. */
@@ -191,13 +223,15 @@ struct python_stack python_read_stack(struct python_reader *reader, struct pytho
 	if (thread.futex)
 		find_lock_wait(&walk, state, thread.futex, &stack);
 	walk.frame = python_thread_frame(process, &reader->memory, state);
-	walk.cframe = process->layout.minor < 12 ? pointer(&walk, state, THREAD_CFRAME) : 0;
+	walk.cframe = process->layout.at[THREAD_CFRAME] ? pointer(&walk, state, THREAD_CFRAME) : 0;
 	g_array_set_size(reader->chain, 0);
 	add_word(reader, stack.waits_for_lock ? address_of_mark(reader, LOCK_MARK) : SCRIPT_BASE);
-	take_frames(&walk);
-	if (reader->memory.failed)
+
+	bool is_sound = take_frames(walk) || take_frames_of_caller(walk);
+
+	if (!is_sound)
 		g_array_index(g_array_set_size(reader->chain, 1), uint64_t, 0) = reader->unreadable;
-	if (reader->chain->len > 1 || reader->memory.failed)
+	if (reader->chain->len > 1 || !is_sound)
 		stack.chain = words_of((const void *)reader->chain->data, reader->chain->len);
 	return stack;
 }

@@ -57,6 +57,8 @@ static void take_listing(struct annotation_pane *self)
 	struct cost whole = app_whole(pane->app, pane->session->view);
 	uint64_t highest = 0;
 
+	if (annotation_is_of_script(annotation))
+		self->layout = LAYOUT_SOURCE;
 	self->listing = annotation_listing(self->annotation, self->layout);
 	for (uint32_t i = 0; i < self->listing->count; i++)
 		highest = MAX(highest, self->listing->lines[i].address);
@@ -128,7 +130,8 @@ static void describe_columns(struct pane *pane, const struct brush *line G_GNUC_
 					: NULL;
 
 	g_string_printf(self->heading, "%s  %s%s%s",
-			!annotation->has_source || self->layout == LAYOUT_INSTRUCTIONS
+			!(annotation->has_source || annotation_is_of_script(annotation)) ||
+					self->layout == LAYOUT_INSTRUCTIONS
 				? "Instructions"
 			: self->layout == LAYOUT_SOURCE ? "Source"
 							: "Source and instructions",

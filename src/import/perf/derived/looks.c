@@ -1,5 +1,6 @@
 #include "import/perf/derived/looks.h"
 
+#include "format/script_frames.h"
 #include "import/perf/derived/syscall_names.h"
 
 enum {
@@ -50,6 +51,7 @@ static void read_file(GArray *looks, struct profile *profile, const struct perf_
 		    !sample.period || sample.period >= FIRST_FAKE_TIME - look.sleep.from_ns)
 			continue;
 		look.syscall = name_syscall(profile, recording, &look.sleep, names);
+		look.has_script_frames = chain_has_script_frame(sample.callchain);
 		g_array_append_val(looks, look);
 	}
 }

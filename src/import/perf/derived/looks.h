@@ -9,6 +9,7 @@ struct seen_sleep {
 	struct sleep sleep;
 	uint32_t row;
 	const char *syscall; /* interned; NULL if it is in none */
+	bool has_script_frames;
 };
 
 /* The event `sleepers`, or NO_ID. */

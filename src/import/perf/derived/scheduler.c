@@ -35,7 +35,7 @@ struct sched_thread {
 	uint8_t flags; /* of that switch */
 	bool exited;   /* its last switch begins no wait */
 	const struct sched_event *wakeup;
-	struct sleep seen; /* by a look at this wait; or zero */
+	const struct seen_sleep *seen; /* a look at this wait; or NULL */
 };
 
 struct sched_replay {
@@ -141,8 +141,8 @@ static void describe_sleep(const struct sched_replay *replay, const struct sched
 
 	if (G_UNLIKELY(!of_stack->is_known) && !profile->options.no_stacks)
 		*of_stack = state_of_stack(profile, stack);
-	if (G_UNLIKELY(thread->seen.state))
-		look_describe(&thread->seen, link);
+	if (G_UNLIKELY(thread->seen))
+		look_describe(&thread->seen->sleep, link);
 	else
 		link->state = of_stack->state;
 	link->for_child |=
@@ -153,6 +153,18 @@ static void describe_sleep(const struct sched_replay *replay, const struct sched
 		link->state = thread->flags & SWITCH_UNINTERRUPTIBLE ? THREAD_UNINTERRUPTIBLE
 			      : thread->flags & SWITCH_STOPPED       ? THREAD_STOPPED
 								     : THREAD_SLEEPING;
+}
+
+/* The sample of a switch cannot have an interpreter's frames, but a look can. */
+static void add_wait(struct sched_replay *replay, const struct wait *wait,
+		     const struct seen_sleep *look)
+{
+	struct samples *samples = &replay->profile->samples;
+	uint32_t row = samples->count;
+
+	wait_events_add(replay->events, replay->profile, wait);
+	for (; G_UNLIKELY(look) && look->has_script_frames && row < samples->count; row++)
+		samples->stack[row] = samples->stack[look->row];
 }
 
 /*
@@ -190,9 +202,8 @@ static void end_wait(struct sched_replay *replay, const struct sched_thread *thr
 		.from_ns = from_ns,
 		.queued_ns = queued_ns,
 		.to_ns = to_ns,
-		.asleep_as = wakeup || never_woken || (!returned && thread->seen.state)
-				     ? WAIT_BLOCKED
-				     : WAIT_UNSPLIT,
+		.asleep_as = wakeup || never_woken || (!returned && thread->seen) ? WAIT_BLOCKED
+										  : WAIT_UNSPLIT,
 		.queued_as = preempted ? WAIT_PREEMPTED : WAIT_RUNNABLE,
 		.is_throttled = holder == replay->throttled,
 		.task = thread->task,
@@ -206,7 +217,7 @@ static void end_wait(struct sched_replay *replay, const struct sched_thread *thr
 		wait.link.state = THREAD_RUNNABLE;
 	else
 		describe_sleep(replay, thread, &wait.link);
-	wait_events_add(replay->events, replay->profile, &wait);
+	add_wait(replay, &wait, preempted ? NULL : thread->seen);
 	replay->events->activity[thread->task].waits++;
 	replay->events->activity[thread->task].row = thread->switch_row;
 }
@@ -298,7 +309,7 @@ static void leave_cpu(struct sched_replay *replay, const struct sched_event *eve
 			: UNTRACKED;
 	thread->since_ns = now_ns;
 	thread->cpu = event->cpu;
-	thread->seen.state = THREAD_STATE_UNKNOWN;
+	thread->seen = NULL;
 	thread->idle_before_ns = history ? history->idle_ns : 0;
 	if (thread->wakeup && now_ns - time_of(replay, thread->wakeup) > EARLY_WAKEUP_NS)
 		thread->wakeup = NULL;
@@ -321,15 +332,15 @@ static void wake(struct sched_replay *replay, const struct sched_event *event)
 static void note_look(struct sched_replay *replay, const struct sched_event *event)
 {
 	struct sched_thread *thread = find_thread(replay, event->tid);
-	const struct sleep *sleep = &replay->switches->looks[event->other].sleep;
+	const struct seen_sleep *look = &replay->switches->looks[event->other];
 
 	if (thread->run_state == NOT_SEEN) {
 		note_switch_sample(replay, thread, event);
 		thread->run_state = WAITING;
-		thread->since_ns = sleep->from_ns;
+		thread->since_ns = look->sleep.from_ns;
 	}
 	if (thread->run_state == WAITING)
-		thread->seen = *sleep;
+		thread->seen = look->sleep.state ? look : NULL;
 }
 
 static void fork_or_exit(struct sched_replay *replay, const struct sched_event *event,

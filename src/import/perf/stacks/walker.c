@@ -640,20 +640,13 @@ static bool add_placeholder(struct walker *walker, uint64_t address)
 	return true;
 }
 
-static bool has_script_frame(struct words chain)
-{
-	for (size_t i = 0; i < chain.count; i++)
-		if (is_script_address(words_get(chain, i)))
-			return true;
-	return false;
-}
-
 /* Takes them off a chain that has nothing else. */
 static void find_script_frames(struct sample_walk *walk, struct words *chain, bool has_copy)
 {
 	struct walker *walker = walk->walker;
 
-	walker->folds_interpreter = !walker->context->keeps_interpreter && has_script_frame(*chain);
+	walker->folds_interpreter =
+		!walker->context->keeps_interpreter && chain_has_script_frame(*chain);
 	if (has_copy && chain->count && is_script_address(words_get(*chain, 0))) {
 		walk->script = words_after(*chain, 1);
 		chain->count = 0;
