@@ -219,7 +219,7 @@ runs *perf record*.
 *--sampler* _NAME_
 	*kernel* opens perf events itself, *timer* traces the program and gives its threads timers, and *perf* runs
 	*perf record*. The default is *perf* if a flag or an event needs it, else *kernel*, and *timer* where perf events
-	are refused.
+	are refused. By default timers also sample each Python process, to read its frames; naming *kernel* prevents that.
 
 *--waits*
 	Record context switches and wake-ups, so that waits are exact and not estimated.
@@ -361,6 +361,9 @@ whose build ID differs from the recorded one.
 
 *--no-demangle*
 	Show mangled symbols.
+
+*--interpreter-frames*
+	Keep the interpreter's own frames in stacks that have Python functions.
 
 # SORT KEYS
 

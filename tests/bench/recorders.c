@@ -137,6 +137,31 @@ static void time_recorder(const char *name, const char *start, const char *workl
 	(void)remove(RECORDING_FILE);
 }
 
+static void time_python_recorders(const struct bench *bench, const char *ours)
+{
+	static const char *const flags[] = { "", "--native" };
+	g_autofree char *folder = g_path_get_dirname(bench->supplier.script);
+	g_autofree char *workload =
+		g_strdup_printf("-- python3 '%s/workloads/calls.py' " TIMES_FILE, folder);
+	double alone = run_best("env", workload).program_seconds;
+
+	printf("\nRecording Python at 250 Hz, a script that takes %.2f s\n", alone);
+	for (size_t i = 0; i <= G_N_ELEMENTS(flags) && alone > 0; i++) {
+		g_autofree char *peer =
+			i ? g_strconcat("py-spy record -r 250 -f raw -o " RECORDING_FILE " ",
+					flags[i - 1], NULL)
+			  : NULL;
+		struct recording_cost cost = run_best(peer ? peer : ours, workload);
+
+		printf("  %-8s %-8s ", i ? "py-spy" : "perfdive", i ? flags[i - 1] : "");
+		if (cost.program_seconds > 0)
+			printf("%+7.1f%%\n", 100 * (cost.program_seconds / alone - 1));
+		else
+			puts("cannot record here");
+	}
+	(void)remove(RECORDING_FILE);
+}
+
 void time_recorders(struct bench *bench)
 {
 	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
@@ -157,4 +182,5 @@ void time_recorders(struct bench *bench)
 
 		time_recorder(*perf, start, workload, alone);
 	}
+	time_python_recorders(bench, ours);
 }
