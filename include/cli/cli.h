@@ -44,7 +44,7 @@ struct invocation {
 	char **workload;       /* the command to record; may be NULL */
 	GPtrArray *perf_flags; /* char *, and a NULL */
 	char *frequency, *pids, *window, *call_graph, *sampler;
-	bool all_cpus, waits, syscalls, arguments, no_inherit;
+	bool all_cpus, waits, syscalls, arguments, no_inherit, no_runtime_flags;
 	int status; /* to exit with, if nothing fails */
 };
 

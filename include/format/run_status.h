@@ -18,6 +18,7 @@ enum run_flag {
 	RUN_LEFT_TIMERS = 1 << 5,      /* which it could not delete from some process */
 	RUN_UNKNOWN_PYTHON = 1 << 6,   /* a process had a version whose frames cannot be read */
 	RUN_UNTRACED_PYTHON = 1 << 7,  /* perf events sampled one, since it could not be traced */
+	RUN_FRAMELESS_JVM = 1 << 8,    /* a JVM's compiled methods kept no frame pointers */
 };
 
 /* Files store these numbers. */

@@ -16,6 +16,7 @@ struct live_options {
 	bool copies_stacks;
 	bool has_sleepers;             /* their event is added to those of the first records */
 	struct held_files *held_files; /* may be NULL */
+	struct runtimes *runtimes;     /* is shown the mappings; may be NULL */
 	size_t restart_size;           /* bytes between restarts of the file's import; 0: default */
 };
 
@@ -32,6 +33,9 @@ void live_add_late(struct live *live, GBytes *records, int64_t arrival_us);
 
 /* What the recorder knows of the run up to the records added so far; times are CLOCK_MONOTONIC. */
 void live_set_status(struct live *live, struct run_status status);
+
+/* Code that is in the window may have got names. */
+void live_name_again(struct live *live);
 
 /* Processes the added records. The window is updated only if its backlog is large. */
 MUST_CHECK bool live_process(struct live *live, GError **error);

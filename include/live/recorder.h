@@ -1,5 +1,5 @@
-/* A sampler, and the command that it records. The command's terminal, environment and exit status
- * are its own. */
+/* A sampler, and the command that it records. The command's terminal and exit status are its own.
+ */
 #pragma once
 
 #include "live/live.h"
@@ -12,7 +12,7 @@ struct recorder_options {
 	const char *sampler; /* its name; NULL for the first that fits */
 	char **command;      /* may be NULL */
 	const char *pids;    /* "7,8"; may be NULL */
-	bool whole_machine, no_inherit;
+	bool whole_machine, no_inherit, no_runtime_flags;
 	unsigned frequency; /* 0: the usual */
 	bool waits, syscalls;
 	bool keeps_arguments;   /* of commands, also those that name no file */
@@ -41,6 +41,12 @@ void recorder_prepare_live(const struct recorder *recorder, struct live_options 
  * there will be no more.
  */
 bool recorder_pass_records(struct recorder *recorder, struct live *live);
+
+/*
+ * Once the names have been read, removes the files that runtimes wrote for us. Returns a line on
+ * what was done to get them, or NULL. The caller frees it.
+ */
+char *recorder_finish_runtimes(struct recorder *recorder);
 
 /* The functions from here on are thread-safe. This one ends the recording. */
 void recorder_stop(struct recorder *recorder);

@@ -72,6 +72,11 @@ static inline bool object_is_low_vdso(const struct object *object)
 	return object->kind == OBJECT_VDSO && object->start <= UINT32_MAX;
 }
 
+static inline bool object_is_of_jit(const struct object *object)
+{
+	return object->kind == OBJECT_MEMORY || object->kind == OBJECT_JITDUMP;
+}
+
 static inline bool object_in_kernel(const struct object *object)
 {
 	return object->kind >= OBJECT_KERNEL;

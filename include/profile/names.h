@@ -30,7 +30,8 @@ struct function {
 	uint64_t address;     /* `start` as the ELF file counts it */
 	bool inlined;         /* only ever seen inlined */
 	bool shares_code;     /* the compiler or linker folded identical functions into it */
-	bool dotted;          /* its language has dots in names, so ".cold" may be part of one */
+	bool has_own_file; /* generated code, whose `object` is named after its script or class */
+	bool dotted;       /* its language has dots in names, so ".cold" may be part of one */
 };
 
 /* Every set of names has this function, for a stack of which --hide has left nothing. */

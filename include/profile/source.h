@@ -87,6 +87,7 @@ struct faults {
 	uint32_t stack_dump_size;
 	bool by_perfdive;      /* which decides what advice fits */
 	bool by_timers;        /* of its timer sampler; this too */
+	bool frameless_jvm;    /* see RUN_FRAMELESS_JVM */
 	bool lacks_stack_ends; /* its stacks were unwound, but it does not say how far */
 	bool hides_idle_time;  /* some samples may or may not be of the idle task */
 	bool only_counters;    /* perf stat record made it */

@@ -54,6 +54,10 @@ struct build_id symbolizer_build_id(struct symbolizer *symbolizer, uint32_t obje
 /* Whether symbolizer_build_id can differ from the object's recorded ID. Opens no file. */
 bool symbolizer_may_distrust_id(const struct symbolizer *symbolizer, uint32_t id);
 
+#define JIT_FIX \
+	"perfdive record -- COMMAND gets names from Node 14, Java 16, .NET, Erlang 24 and later " \
+	"ones; " \
+	"another JIT must write /tmp/perf-PID.map, which may also lie in a --debug-dir"
 #define HIDDEN_KERNEL_FIX \
 	"its addresses were hidden; record with CAP_SYSLOG, as root has outside a container, and " \
 	"with sysctl kernel.kptr_restrict at 1 or 0"

@@ -26,6 +26,7 @@ struct browser_options {
 	const char *view;       /* --view: functions, tree, flame, threads, records or objects */
 	const char *keys;       /* --sort */
 	const char *baseline;   /* --baseline: a selection to compare with, as one line of words */
+	char **recorded;        /* the command that this run of perfdive records */
 	GPtrArray *source_dirs; /* --source-dir: char * */
 
 	struct measure_choice measure; /* --by and --per */

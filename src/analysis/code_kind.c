@@ -16,8 +16,7 @@ enum code_kind code_kind_of(const struct function *function)
 	if (object->kind == OBJECT_UNKNOWN)
 		return CODE_UNKNOWN;
 	/* perf inject --jit makes a library of each generated function. */
-	if (object->kind == OBJECT_MEMORY || object->kind == OBJECT_JITDUMP ||
-	    g_str_has_prefix(object->name, "jitted-"))
+	if (object_is_of_jit(object) || g_str_has_prefix(object->name, "jitted-"))
 		return CODE_JIT;
 	if (object->kind == OBJECT_VDSO || is_shared_library(object))
 		return CODE_LIBRARY;

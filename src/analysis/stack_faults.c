@@ -8,6 +8,7 @@ enum trait {
 	TRAIT_KERNEL = 1 << 1,
 	TRAIT_USER_CODE = 1 << 2,
 	TRAIT_MISSING_FRAME = 1 << 3,
+	TRAIT_FRAMELESS = 1 << 4,
 };
 
 /* The faults of all stacks, for events that have these properties. */
@@ -41,6 +42,9 @@ static unsigned traits_of(const struct profile *profile, uint32_t location)
 		     names->functions[names->frame_functions[names->first_frame[location]]]->symbol;
 	unsigned traits = named ? 0 : TRAIT_UNNAMED;
 
+	if (profile->faults.frameless_jvm && function->has_own_file &&
+	    g_str_has_suffix(function->object->name, ".class"))
+		traits |= TRAIT_FRAMELESS;
 	if (profile->locations[location].object == UNKNOWN_OBJECT)
 		return profile->locations[location].offset == MISSING_FRAME_OFFSET
 			       ? TRAIT_MISSING_FRAME
@@ -105,8 +109,14 @@ static bool is_outermost(const struct function *function)
 	return false;
 }
 
-static bool is_cut(const struct profile *profile, uint32_t id, const struct sequence *stack)
+/* A frameless method leaves an older frame pointer in place, so its stack only seems whole. */
+static bool is_cut(const struct fault_search *search, uint32_t id, const struct sequence *stack)
 {
+	const struct profile *profile = search->profile;
+
+	for (uint32_t i = 0; profile->faults.frameless_jvm && i < stack->length; i++)
+		if (search->traits[stack->items[i]] & TRAIT_FRAMELESS)
+			return true;
 	return unwind_end_is_cut(profile_stack_end(profile, id)) && stack->length &&
 	       !is_outermost(names_function_at(profile->names, stack->items[stack->length - 1]));
 }
@@ -135,8 +145,7 @@ static void find_faults(void *context, size_t begin, size_t end, unsigned worker
 		__builtin_prefetch(&ahead->items[16]);
 		search.known->of_stack[id] =
 			(uint8_t)(faults_of(&search, stacks[id]) |
-				  (is_cut(search.profile, (uint32_t)id, stacks[id]) ? STACK_CUT
-										    : 0));
+				  (is_cut(&search, (uint32_t)id, stacks[id]) ? STACK_CUT : 0));
 	}
 }
 
@@ -187,12 +196,13 @@ struct stack_faults stack_faults_count(const struct view *view)
 			continue;
 
 		uint64_t period = view->stack_costs[id].period;
+		enum unwind_end end = profile_stack_end(view->profile, id);
 
 		unnamed += faults[id] & STACK_UNNAMED ? period : 0;
 		capped += faults[id] & STACK_CAPPED ? period : 0;
 		callerless += faults[id] & STACK_CALLERLESS ? period : 0;
 		if (faults[id] & STACK_CUT)
-			cut[profile_stack_end(view->profile, id)] += period;
+			cut[unwind_end_is_cut(end) ? end : UNWIND_NO_RULES] += period;
 	}
 
 	struct stack_faults shares = { .unnamed = (double)unnamed / total,

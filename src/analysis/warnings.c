@@ -1,5 +1,6 @@
 #include "analysis/warnings.h"
 
+#include "analysis/jit_advice.h"
 #include "analysis/machine.h"
 #include "analysis/objects.h"
 #include "analysis/run_length.h"
@@ -31,8 +32,8 @@ static const char *const unwind_advice[UNWIND_END_COUNT] = {
 			   "which are missing; give them with --symfs or --debug-dir, or bring "
 			   "them along with `perf archive`.",
 	[UNWIND_NO_RULES] = "That code has neither unwind tables nor frame pointers. Build it with "
-			    "-fasynchronous-unwind-tables, give assembly .cfi directives, and have "
-			    "JITs keep frame pointers (java -XX:+PreserveFramePointer).",
+			    "-fasynchronous-unwind-tables, and give assembly .cfi directives. A "
+			    "JVM that is not the recorded command needs -XX:+PreserveFramePointer.",
 	[UNWIND_BAD_FRAME] = "The unwind rules did not fit the stack, as happens in code that "
 			     "switches stacks and in assembly with wrong .cfi directives.",
 	[UNWIND_TOO_DEEP] = "The outermost frames of such deep stacks are left out.",
@@ -382,17 +383,19 @@ static void object_names_add(struct object_names *names, const struct object_row
 	names->count++;
 }
 
-static void add_unnamed(GArray *warnings, const struct stack_faults *faults,
-			const struct object_list *objects)
+static void add_unnamed(GArray *warnings, const struct view *view,
+			const struct stack_faults *faults, const struct object_list *objects)
 {
 	SCOPED(object_names) names = { g_string_new(NULL), 0 };
-	bool kernel_is_hidden = false;
+	bool kernel_is_hidden = false, is_generated = false;
 
 	for (size_t i = 0; objects && i < objects->row_count; i++) {
 		const struct object_row *row = &objects->rows[i];
 
 		if (row->unnamed.samples && object_is_hidden_kernel(row->object))
 			kernel_is_hidden = true;
+		else if (row->unnamed.samples && row->object->kind == OBJECT_MEMORY)
+			is_generated = true;
 		else if (row->unnamed.samples)
 			object_names_add(&names, row);
 	}
@@ -400,16 +403,24 @@ static void add_unnamed(GArray *warnings, const struct stack_faults *faults,
 	g_autoptr(GString) advice = g_string_new(
 		kernel_is_hidden ? "The kernel has no names: " HIDDEN_KERNEL_FIX "." : NULL);
 
+	if (is_generated)
+		g_string_append_printf(advice, "%sGenerated code has no names: " JIT_FIX ".",
+				       advice->len ? " " : "");
 	if (names.count)
 		g_string_append_printf(
 			advice,
 			"%s is in %s. `perfdive objects` and the Objects view say why, and which "
 			"of "
 			"--debug-dir, --symfs, --kallsyms and --debuginfod would help.",
-			kernel_is_hidden ? " The rest" : "It", names.text->str);
+			advice->len ? " The rest" : "It", names.text->str);
+
+	g_autofree char *command =
+		faults->unnamed >= serious_fault ? jit_advice_command(view, NULL) : NULL;
+
 	if (faults->unnamed > 0)
 		add(warnings, faults->unnamed >= serious_fault, advice->str,
-		    "%s of the cost is in unnamed code", percent(faults->unnamed).text);
+		    "%s of the cost is in unnamed code%s%s", percent(faults->unnamed).text,
+		    command ? "; for names, run " : "", command ? command : "");
 }
 
 static bool was_refused(const struct object_list *objects, const struct object_row *row)
@@ -503,7 +514,7 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	add_refused_kernel_files(warnings, &view->profile->faults);
 	add_unmapped_file(warnings, view->profile);
 	add_silent_servers(warnings);
-	add_unnamed(warnings, faults, objects);
+	add_unnamed(warnings, view, faults, objects);
 	add_unwind_ends(warnings, view->profile, faults);
 	add_chain_faults(warnings, view, faults);
 	if (objects)

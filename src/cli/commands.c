@@ -229,6 +229,7 @@ bool browse(const struct invocation *invocation, struct top *top, GError **error
 			.measure = invocation->measure,
 			.inverted = invocation->inverted,
 			.top = top,
+			.recorded = invocation->pids ? NULL : invocation->workload,
 		},
 		notices, error);
 

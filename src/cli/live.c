@@ -30,6 +30,7 @@ static bool choose_recording(const struct invocation *invocation, struct recorde
 	*options = (struct recorder_options){
 		.sampler = invocation->sampler,
 		.no_inherit = invocation->no_inherit,
+		.no_runtime_flags = invocation->no_runtime_flags,
 		.command = invocation->workload,
 		.pids = invocation->pids,
 		.whole_machine =
@@ -101,6 +102,14 @@ static void notice_result(const struct output *file, const struct live_result *r
 	notice("%s", line->str);
 }
 
+static void finish_runtimes(struct recorder *recorder)
+{
+	g_autofree char *line = recorder_finish_runtimes(recorder);
+
+	if (line)
+		notice("%s", line);
+}
+
 /* What is left of it is killed with the recorder. */
 static void end_owned_command(struct recorder *recorder, const char *program)
 {
@@ -148,6 +157,7 @@ bool run_top(struct invocation *invocation, GError **error)
 
 	if (options.command)
 		end_owned_command(recorder, options.command[0]);
+	finish_runtimes(recorder);
 	if (recorder_failure(recorder))
 		notice("%s", recorder_failure(recorder));
 	if (file && browsed)
@@ -208,6 +218,7 @@ static bool record_to_the_end(struct invocation *invocation, struct recorder *re
 		invocation->status = stopping_signal ? SIGNAL_STATUS + stopping_signal
 						     : recorder_command_status(recorder);
 	}
+	finish_runtimes(recorder);
 	if (!written && !recorder_command_did_not_start(recorder))
 		invocation->status = EXIT_FAILURE;
 	return written && !stopping_signal;

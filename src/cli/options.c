@@ -92,6 +92,8 @@ static const struct cli_option options[] = {
 	  RECORDING_COMMANDS, FLAG(syscalls) },
 	{ "arguments", 0, NULL, "keep whole command lines, not only the files in them", recording,
 	  RECORDING_COMMANDS | COMMAND_STACKS, FLAG(arguments) },
+	{ "no-runtime-flags", 0, NULL, "do not make Node, Java, .NET or Erlang name their code",
+	  recording, RECORDING_COMMANDS, FLAG(no_runtime_flags) },
 	{ "sampler", 0, "NAME", "kernel, timer or perf (default: the first that fits)", recording,
 	  RECORDING_COMMANDS, TEXT(sampler) },
 	{ "window", 0, "TIME", "keep the last TIME of samples (default: 60s)", recording,

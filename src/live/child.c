@@ -59,7 +59,8 @@ _Noreturn static void run_program(const struct launch *launch)
 	       read(launch->start_socket, &tracer, sizeof tracer) == sizeof tracer && tracer)
 		prctl(PR_SET_PTRACER, tracer);
 	if (tracer == 0) {
-		execvp(program, options->arguments);
+		execvpe(program, options->arguments,
+			options->environment ? options->environment : environ);
 		send(launch->start_socket, &errno, sizeof errno, MSG_NOSIGNAL);
 	}
 	_exit(NOT_FOUND_STATUS);

@@ -16,6 +16,7 @@ struct child_options {
 	 * is killed when we exit for any reason.
 	 */
 	bool exits_with_parent;
+	char **environment; /* NULL for ours */
 };
 
 struct child {

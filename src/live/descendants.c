@@ -85,10 +85,8 @@ static void note_exit(struct descendants *descendants, uint32_t pid)
 		count_if_alive(&descendants->unrecorded, pid);
 }
 
-void descendants_watch(void *context, const struct record_body *body)
+void descendants_watch(struct descendants *descendants, const struct record_body *body)
 {
-	struct descendants *descendants = context;
-
 	/* The mappings that perf lists at its start have no time. */
 	if (body->type == PERF_RECORD_MMAP2)
 		descendants->saw_program |=

@@ -5,6 +5,7 @@
 #include "live/descendants.h"
 #include "live/observer/samples.h"
 #include "live/rolling.h"
+#include "live/runtimes/runtimes.h"
 #include "profile/builder.h"
 #include "symbols/binary_store.h"
 
@@ -31,13 +32,23 @@ struct live {
 	struct run_status status;  /* as the recorder gave it */
 	struct run_status written; /* the last in the file */
 
-	bool has_events;
+	bool has_events, has_new_names;
 
 	struct rolling window;
 	uint64_t processed_end; /* of the window */
 	int64_t first_us, arrival_us, restarted_us, named_us;
 	uint64_t origin_ns;
 };
+
+static void watch_task(void *context, const struct record_body *body)
+{
+	const struct live *live = context;
+
+	if (live->descendants)
+		descendants_watch(live->descendants, body);
+	if (live->options.runtimes)
+		runtimes_watch(live->options.runtimes, body);
+}
 
 struct live *live_new(const struct live_options *options)
 {
@@ -49,11 +60,10 @@ struct live *live_new(const struct live_options *options)
 	live->load.symbols.held_files = options->held_files;
 	live->binaries = binary_store_new(&live->load.symbols, NULL, BINARIES_SHARED);
 	live->options.out.from_exec = options->command_pid;
-	if (options->out.file && options->command_pid) {
+	live->options.out.watch_task = watch_task;
+	live->options.out.watch_context = live;
+	if (options->out.file && options->command_pid)
 		live->descendants = descendants_new(options->command_pid);
-		live->options.out.watch_task = descendants_watch;
-		live->options.out.watch_context = live->descendants;
-	}
 
 	struct rolling_options rolling = {
 		.name = options->name,
@@ -133,6 +143,11 @@ void live_set_status(struct live *live, struct run_status status)
 	live->status = status;
 }
 
+void live_name_again(struct live *live)
+{
+	live->has_new_names = true;
+}
+
 /* The user can choose another clock, and an old perf or kernel may not offer ours. */
 static bool has_our_clock(const struct recording *recording)
 {
@@ -161,7 +176,8 @@ static struct run_status status_of_window(const struct live *live)
 {
 	return (struct run_status){ .end_ns = has_our_clock(live->window.recording)
 						      ? live->status.end_ns
-						      : 0 };
+						      : 0,
+				    .flags = live->status.flags & RUN_FRAMELESS_JVM };
 }
 
 /* The carried-over records alone must not cause the next restart. */
@@ -250,9 +266,10 @@ bool live_advance(struct live *live, int64_t now_us, bool inlines, GError **erro
 	if (!process_window(live, error))
 		return false;
 	rolling_drop_before(window, now_us - length_us);
-	if (window->start > window->first_start &&
-	    now_us - MAX(live->restarted_us, live->first_us + length_us) >=
-		    length_us / RESTARTS_PER_WINDOW) {
+	if (live->has_new_names || (window->start > window->first_start &&
+				    now_us - MAX(live->restarted_us, live->first_us + length_us) >=
+					    length_us / RESTARTS_PER_WINDOW)) {
+		live->has_new_names = false;
 		live->restarted_us = now_us;
 		binary_store_drop_unused(live->binaries);
 		rolling_restart(window);

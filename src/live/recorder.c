@@ -9,6 +9,7 @@
 #include "live/observer/look.h"
 #include "live/perf/command.h"
 #include "live/proc/processes.h"
+#include "live/runtimes/runtimes.h"
 #include "live/sampler.h"
 #include "live/stack_tops.h"
 #include "symbols/held_files.h"
@@ -36,6 +37,7 @@ struct recorder {
 	struct stack_tops *stack_tops;
 	struct deep_stacks *deep_stacks;
 	struct observer *observer;
+	struct runtimes *runtimes;
 	struct sampler *sampler;
 	int64_t released_us;               /* when the command was started */
 	_Atomic uint64_t expected_signals; /* a bit for each */
@@ -66,9 +68,10 @@ static bool check_command(const char *program, GError **error)
 
 static bool prepare_command(struct recorder *recorder, GError **error)
 {
-	struct child_options options = {
-		recorder->options.command, { -1, -1, -1 }, -1, recorder->options.owns_command
-	};
+	struct child_options options = { recorder->options.command,
+					 { -1, -1, -1 },
+					 -1,
+					 .exits_with_parent = recorder->options.owns_command };
 
 	if (!check_command(options.arguments[0], error) ||
 	    (options.exits_with_parent && !console_open(&recorder->console, error)))
@@ -83,7 +86,7 @@ static bool prepare_command(struct recorder *recorder, GError **error)
 	}
 	if (!options.exits_with_parent)
 		group_signals_init(&recorder->group_signals);
-	recorder->command = child_new(&options, error);
+	recorder->command = runtimes_start_command(recorder->runtimes, options, error);
 	close(options.standard[STDIN_FILENO]);
 	return recorder->command;
 }
@@ -135,6 +138,8 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 	pthread_mutex_init(&recorder->lock, NULL);
 	/* An ignored SIGCHLD is inherited, and would throw the command's status away. */
 	(void)signal(SIGCHLD, SIG_DFL);
+
+	recorder->runtimes = runtimes_new(options);
 
 	struct permissions permissions = permissions_probe();
 	const struct sampler_kind *kind = sampler_choose(options, &permissions, error);
@@ -251,6 +256,7 @@ void recorder_free(struct recorder *recorder)
 	g_clear_pointer(&recorder->sampler, sampler_free);
 	g_clear_pointer(&recorder->observer, observer_free);
 	g_clear_pointer(&recorder->command, child_free);
+	runtimes_free(recorder->runtimes);
 	group_signals_fini(&recorder->group_signals);
 	console_fini(&recorder->console);
 	pthread_mutex_destroy(&recorder->lock);
@@ -278,6 +284,7 @@ void recorder_prepare_live(const struct recorder *recorder, struct live_options 
 	options->command_pid =
 		recorder->sampler->begins_at_exec ? (uint32_t)recorder->command->pid : 0;
 	options->held_files = recorder->held_files;
+	options->runtimes = recorder->runtimes;
 	options->out.stack_tops = recorder->stack_tops;
 	options->out.deep_stacks = recorder->deep_stacks;
 }
@@ -306,7 +313,7 @@ static struct run_status status_of_run(struct recorder *recorder)
 						 end_us),
 		.elapsed_ns = 1000 * (uint64_t)(end_us - start_us),
 		.cpu_ns = sampler->cpu_ns,
-		.flags = sampler->run_flags,
+		.flags = sampler->run_flags | runtimes_run_flags(recorder->runtimes),
 		.signal = fatal && !(recorder->expected_signals & signal_bit(fatal))
 				  ? (uint32_t)fatal
 				  : 0,
@@ -351,9 +358,16 @@ bool recorder_pass_records(struct recorder *recorder, struct live *live)
 			sampler->run_flags |= RUN_LACKS_LOOKS;
 		pass_observations(recorder, live, INT64_MAX);
 	}
+	if (runtimes_have_new_names(recorder->runtimes, !goes_on))
+		live_name_again(live);
 	if (!arrivals_size(sampler->arrivals))
 		live_set_status(live, status_of_run(recorder));
 	return goes_on;
+}
+
+char *recorder_finish_runtimes(struct recorder *recorder)
+{
+	return runtimes_finish(recorder->runtimes);
 }
 
 void recorder_stop(struct recorder *recorder)

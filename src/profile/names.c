@@ -2,6 +2,7 @@
 #include "profile/object_naming.h"
 #include "profile/state.h"
 #include "symbols/demangle.h"
+#include "symbols/generated_name.h"
 #include "symbols/spelling.h"
 
 #include <inttypes.h>
@@ -197,15 +198,40 @@ static char *make_name(const struct profile *profile, const struct function *fun
 		       : spell_plainly(demangle_short(function->symbol), function->dotted);
 }
 
+/* NULL unless a JIT's symbol says which file the function is from. That becomes its object. */
+static char *name_by_own_file(const struct profile *profile, struct function *function,
+			      struct arena *arena)
+{
+	SCOPED(generated_name) parsed = { 0 };
+
+	if (!object_is_of_jit(function->object) || !function->symbol ||
+	    profile->options.symbols.no_demangle ||
+	    !generated_name_parse(function->symbol, &parsed))
+		return NULL;
+
+	struct object *file = arena_alloc(arena, sizeof *file);
+
+	*file = (struct object){ .kind = function->object->kind,
+				 .name = arena_keep_text(arena, parsed.file),
+				 .path = arena_keep_text(arena, parsed.path) };
+	function->object = file;
+	function->has_own_file = true;
+	function->declaration = parsed.line;
+	return g_steal_pointer(&parsed.name);
+}
+
 static void make_names(void *context, size_t begin, size_t end, unsigned worker)
 {
 	const struct naming *naming = context;
 
 	for (size_t i = begin; i < end; i++) {
 		struct function *function = naming->names->functions[naming->first_function + i];
-		g_autofree char *name = make_name(naming->profile, function);
+		struct arena *arena = &naming->names->state->arenas[worker];
+		g_autofree char *name = name_by_own_file(naming->profile, function, arena);
 
-		function->name = arena_keep_text(&naming->names->state->arenas[worker], name);
+		if (!name)
+			name = make_name(naming->profile, function);
+		function->name = arena_keep_text(arena, name);
 		naming->name_hashes[i] = XXH3_64bits(name, strlen(name));
 	}
 }
@@ -300,8 +326,12 @@ void names_free(struct names *names)
 
 char *function_full_name(const struct profile *profile, const struct function *function)
 {
+	SCOPED(generated_name) parsed = { 0 };
+
 	if (!function->symbol || profile->options.symbols.no_demangle)
 		return g_strdup(function->name);
+	if (function->has_own_file && generated_name_parse(function->symbol, &parsed))
+		return g_steal_pointer(&parsed.full_name);
 
 	g_autofree char *stem = g_strndup(function->symbol, symbol_stem_length(function->symbol));
 

@@ -40,7 +40,10 @@ struct same_names {
 	pthread_mutex_t remarks_lock;
 };
 
-/* An object, or for generated code, the objects of a process and of its forked children. */
+/*
+ * An object. For generated code it is the function's own file, in all processes; or else the
+ * objects of a process and of its forked children.
+ */
 struct object_scope {
 	uint32_t id;
 	uint64_t name_hash;
@@ -187,10 +190,14 @@ static uint32_t parent_object(const struct profile *profile, uint32_t id)
 	return NO_ID;
 }
 
-static const struct object_scope *scope_of(const struct joining *joining, uint32_t object)
+static struct object_scope scope_of(const struct joining *joining, const struct function *function)
 {
 	GArray *scopes = joining->same_names->scopes;
+	uint32_t object = function->object_id;
 
+	if (function->has_own_file)
+		return (struct object_scope){ ~(g_str_hash(function->object->path) >> 1),
+					      hash_text(function->object->name, 0) };
 	for (uint32_t id = scopes->len; id <= object; id++) {
 		uint32_t parent = parent_object(joining->profile, id);
 		struct object_scope scope = {
@@ -201,7 +208,7 @@ static const struct object_scope *scope_of(const struct joining *joining, uint32
 			scope = g_array_index(scopes, struct object_scope, parent);
 		g_array_append_val(scopes, scope);
 	}
-	return &g_array_index(scopes, struct object_scope, object);
+	return g_array_index(scopes, struct object_scope, object);
 }
 
 static bool is_clone(const struct function *function)
@@ -222,7 +229,7 @@ static uint32_t declaration_of(const struct function *function)
 static struct candidate candidate_of(const struct joining *joining, struct function *function)
 {
 	const char *symbol = function->symbol;
-	struct candidate candidate = { function, scope_of(joining, function->object_id)->id,
+	struct candidate candidate = { function, scope_of(joining, function).id,
 				       hash_text(function->name, 0), true };
 
 	if (!symbol)
@@ -358,7 +365,7 @@ static uint32_t run_of(const struct profile *profile, const struct function *fun
 static void join_across_runs(const struct joining *joining, const struct candidate *candidate)
 {
 	struct function *function = candidate->function;
-	uint64_t hash = candidate->identity ^ scope_of(joining, function->object_id)->name_hash;
+	uint64_t hash = candidate->identity ^ scope_of(joining, function).name_hash;
 	const char *unit = candidate->unique ? NULL : unit_of(joining, function).name;
 	const struct function *first =
 		first_with(joining, candidate, ACROSS_RUNS, hash, hash_text(unit, 0));
@@ -430,9 +437,9 @@ static void add_remarks(const struct joining *joining, const struct candidate *c
 			struct function *same_identity)
 {
 	struct function *function = candidate->function;
-	struct function *same_name = first_with(
-		joining, candidate, ROW_BY_NAME,
-		hash_text(function->name, scope_of(joining, function->object_id)->name_hash), 0);
+	struct function *same_name =
+		first_with(joining, candidate, ROW_BY_NAME,
+			   hash_text(function->name, scope_of(joining, function).name_hash), 0);
 
 	if (same_identity != function) {
 		tell_apart(joining, joining->functions[same_identity->shown_as], true);
@@ -470,7 +477,7 @@ static void register_function(const struct joining *joining, struct function *fu
 	if (function->shown_as != function->id || (!function->symbol && function->size))
 		return;
 
-	uint64_t key = name_hash ^ scope_of(joining, function->object_id)->name_hash;
+	uint64_t key = name_hash ^ scope_of(joining, function).name_hash;
 	uint32_t *entry = first_or(&joining->same_names->by_name, &key, sizeof key, function->id);
 	uint32_t first = *entry;
 

@@ -222,9 +222,17 @@ static void filter_stacks(struct stack_test test)
 			&test);
 }
 
-static void mark_objects(const struct profile *profile, const char *list, bool *marked)
+static bool object_matches(const struct name_filter *filter, const struct object *object)
+{
+	return name_filter_matches(filter, object->name) ||
+	       name_filter_matches(filter, object->path);
+}
+
+/* Generated code goes by its own file, and by its process's object too. */
+static void mark_locations_in_objects(const struct profile *profile, const char *list, bool *marked)
 {
 	SCOPED(name_filter) filter = { 0 };
+	g_autofree bool *objects = big_new(bool, profile->object_count);
 
 	name_filter_init(&filter, list, true);
 	for (uint32_t id = 0; id < profile->object_count && name_filter_is_special(&filter); id++) {
@@ -232,25 +240,28 @@ static void mark_objects(const struct profile *profile, const char *list, bool *
 		name_filter_note_name(&filter, profile_object(profile, id)->path);
 	}
 	for (uint32_t id = 0; id < profile->object_count; id++)
-		marked[id] = (name_filter_matches(&filter, profile_object(profile, id)->name) ||
-			      name_filter_matches(&filter, profile_object(profile, id)->path)) !=
-			     filter.negated;
+		objects[id] = object_matches(&filter, profile_object(profile, id));
+	for (uint32_t id = 0; id < profile->location_count; id++) {
+		const struct function *function = names_function_at(profile->names, id);
+
+		marked[id] = (objects[profile->locations[id].object] ||
+			      (function->has_own_file &&
+			       object_matches(&filter, function->object))) != filter.negated;
+	}
 }
 
 static bool add_object_filter(const struct filter_request *request, GError **error G_GNUC_UNUSED)
 {
 	const struct profile *profile = request->filter_set->profile;
 	const char *list = request->filter->argument;
-	g_autofree bool *objects = big_new(bool, profile->object_count);
 	g_autofree bool *marked = big_new(bool, profile->location_count);
 	g_autofree bool *shown = list ? filter_set_shown_locations(request->filter_set) : NULL;
 
 	if (list)
-		mark_objects(profile, list, objects);
-	for (uint32_t id = 0; !list && id < profile->object_count; id++)
-		objects[id] = object_in_kernel(profile_object(profile, id));
-	for (uint32_t id = 0; id < profile->location_count; id++)
-		marked[id] = objects[profile->locations[id].object];
+		mark_locations_in_objects(profile, list, marked);
+	for (uint32_t id = 0; !list && id < profile->location_count; id++)
+		marked[id] =
+			object_in_kernel(profile_object(profile, profile->locations[id].object));
 	filter_stacks((struct stack_test){ request->filter_set, marked, shown, .leaf_only = true });
 	return true;
 }

@@ -25,6 +25,12 @@ static const char go_library[] =
 	" html image internal io iter log maps math mime net os path reflect regexp runtime slices"
 	" sort strconv strings sync syscall text time unicode vendor ";
 static const char java_library[] = " java javax jdk sun scala kotlin ";
+static const char erlang_library[] =
+	" erlang erts_internal init lists maps sets gb_trees dict queue ets binary string unicode "
+	"io"
+	" io_lib io_lib_format file gen gen_server gen_statem supervisor proc_lib code code_server"
+	" erl_eval erl_prim_loader prim_file prim_inet ";
+static const char *const runtime_files[] = { "node:", "System.", "Microsoft.", NULL };
 
 /* These identify a C library or an allocator that is linked in without debug information. */
 static const char c_library[] =
@@ -39,13 +45,13 @@ static const char *const system_directories[] = { "/lib/",          "/lib64/",  
 						  "/usr/local/lib", "/nix/store/", "/system/",
 						  "/apex/",         NULL };
 static const char *const runtime_libraries[] = {
-	"libc.so", "libc-",    "libm.so",    "libstdc++",   "libc++",      "libgcc_s",   "libstd-",
-	"ld-",     "libjvm.",  "libjava.",   "libjli.",     "libpython",   "libpthread", "libgomp",
-	"libomp",  "libnode.", "libcoreclr", "libjemalloc", "libtcmalloc", NULL
+	"libc.so",    "libc-",         "libm.so",    "libstdc++",   "libc++",      "libgcc_s",
+	"libstd-",    "ld-",           "libjvm.",    "libjava.",    "libjli.",     "libpython",
+	"libpthread", "libgomp",       "libomp",     "libnode.",    "libcoreclr",  "libclrjit",
+	"libhostfxr", "libhostpolicy", "libSystem.", "libjemalloc", "libtcmalloc", NULL
 };
-static const char *const interpreters[] = {
-	"python", "node", "java", "ruby", "php", "dotnet", NULL
-};
+static const char *const interpreters[] = { "python", "node",   "java",  "ruby",
+					    "php",    "dotnet", "beam.", NULL };
 
 /* Where compilers, package managers and projects keep third-party sources. */
 static const char *const foreign_directories[] = { "/usr/include/",     "/usr/local/include/",
@@ -160,7 +166,8 @@ static bool is_foreign_object(const struct object *object, bool has_generated_co
 	if (object->kind != OBJECT_FILE)
 		return false;
 	if (!is_shared_library(object))
-		return has_generated_code && starts_with_any(object->name, interpreters);
+		return has_generated_code && (starts_with_any(object->name, interpreters) ||
+					      starts_with_any(object->name, runtime_files));
 	return starts_with_any(object->path, system_directories) ||
 	       starts_with_any(object->name, runtime_libraries) ||
 	       contains_any(object->path, foreign_directories);
@@ -170,6 +177,13 @@ static bool is_foreign_file(const char *path)
 {
 	return contains_any(path, foreign_directories) ||
 	       (g_str_has_prefix(path, "/rustc/") && strstr(path, "/library/"));
+}
+
+static bool is_foreign_own_file(const struct object *file)
+{
+	return starts_with_any(file->path, runtime_files) || is_foreign_file(file->path) ||
+	       (g_str_has_suffix(file->name, ".beam") &&
+		is_listed(erlang_library, (struct word){ file->name, strcspn(file->name, ".") }));
 }
 
 /* Any program may use these names, so some are checked only if the source file is unknown. */
@@ -185,7 +199,8 @@ static bool is_foreign_name(const struct function *function, bool has_file)
 		return true;
 	if (code_kind_of(function) == CODE_JIT)
 		return is_listed(java_library, root) || is_foreign_file(name) ||
-		       strstr(name, " node:") || strcmp(name, "Interpreter") == 0;
+		       strstr(name, " node:") || strcmp(name, "Interpreter") == 0 ||
+		       (function->has_own_file && is_foreign_own_file(function->object));
 	if (symbol_is_rust(function->symbol) || name[0] == '<')
 		return is_listed(rust_runtime, space) ||
 		       (!has_file && is_listed(rust_libraries, space));
@@ -277,18 +292,32 @@ static bool is_placeholder(const struct function *function)
 	return function->object->kind == OBJECT_UNKNOWN && g_strv_contains(names, function->name);
 }
 
+/* By object. Where a JIT says which files its functions are from, what has none is a stub. */
+static bool *find_objects_with_files(const struct profile *profile)
+{
+	bool *found = g_new0(bool, profile->object_count);
+
+	for (uint32_t id = 0; id < profile->names->function_count; id++)
+		found[profile->names->functions[id]->object_id] |=
+			profile->names->functions[id]->has_own_file;
+	return found;
+}
+
 void mark_foreign_functions(struct profile *profile, bool *marks)
 {
 	const struct names *names = profile->names;
 	g_autofree const char **files = find_files(profile);
 	g_autofree bool *foreign_objects = find_foreign_objects(profile);
+	g_autofree bool *with_files = find_objects_with_files(profile);
 
 	for (uint32_t id = HIDDEN_FUNCTION + 1; id < names->function_count; id++) {
 		const struct function *function = names->functions[names->functions[id]->shown_as];
 		const char *file = files[function->id];
+		bool is_stub = with_files[function->object_id] && function->symbol &&
+			       !function->has_own_file;
 
 		marks[id] |= (foreign_objects[function->object_id] && !is_placeholder(function)) ||
-			     (file && is_foreign_file(file)) ||
+			     is_stub || (file && is_foreign_file(file)) ||
 			     (function->symbol && is_foreign_name(function, file));
 	}
 }

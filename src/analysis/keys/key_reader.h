@@ -67,7 +67,7 @@ struct key_reader {
 	const void *field_texts_attr;
 };
 
-/* For keys whose code is the id of an object, or a string that may be NULL. */
+/* For keys whose code points to an object, or a string that may be NULL. */
 void label_object(struct key_reader *reader, uint64_t code, struct key_value *value);
 void label_string(struct key_reader *reader, uint64_t code, struct key_value *value);
 

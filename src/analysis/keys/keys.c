@@ -37,7 +37,7 @@ static void label_namespace(struct key_reader *reader, uint64_t code,
 /* Copies of a function in several objects share the row of the first. */
 static uint64_t shown_object(const struct key_reader *reader, const struct function *function)
 {
-	return reader->profile->names->functions[function->shown_as]->object_id;
+	return (uintptr_t)reader->profile->names->functions[function->shown_as]->object;
 }
 
 static uint64_t code_object(struct key_reader *reader, uint32_t frame)
@@ -47,7 +47,7 @@ static uint64_t code_object(struct key_reader *reader, uint32_t frame)
 
 void label_object(struct key_reader *reader, uint64_t code, struct key_value *value G_GNUC_UNUSED)
 {
-	const struct object *object = profile_object(reader->profile, (uint32_t)code);
+	const struct object *object = (const struct object *)(uintptr_t)code;
 	const struct name_aliases *name_aliases = reader->values->name_aliases;
 
 	g_string_append(reader->label, name_aliases ? name_aliases_object_name(name_aliases, object)

@@ -66,7 +66,8 @@ static struct location data_location(const struct profile *profile, uint32_t row
 
 static uint64_t code_data_object(struct key_reader *reader, uint32_t row)
 {
-	return data_location(reader->profile, row).object;
+	return (uintptr_t)profile_object(reader->profile,
+					 data_location(reader->profile, row).object);
 }
 
 /* The code is a name, or with the lowest bit set, an object that has no name for the address. */

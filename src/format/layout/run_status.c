@@ -20,9 +20,8 @@ static void layout_processes(struct codec *codec, const char *name, struct proce
 
 static void layout_status(struct codec *codec, struct run_status *status)
 {
-	static vocabulary flags = { "finished",    "selection", "counts_unsampled",
-				    "lacks_looks", "by_timers", "left_timers",
-				    NULL };
+	static vocabulary flags = { "finished",  "selection",   "counts_unsampled", "lacks_looks",
+				    "by_timers", "left_timers", "frameless_jvm",    NULL };
 
 	CODEC(codec, "start", FIELD_NUMBER, status->start_ns);
 	CODEC(codec, "end", FIELD_NUMBER, status->end_ns);

@@ -39,6 +39,7 @@ static void add_file(struct profile *profile, const struct perf_file *file)
 					    recording->sample_count && !profile->stack_ends->len;
 	}
 	faults->by_timers |= (recording->run_status.flags & RUN_BY_TIMERS) != 0;
+	faults->frameless_jvm |= (recording->run_status.flags & RUN_FRAMELESS_JVM) != 0;
 	faults->by_perfdive |= recording->fed || recording->run_status.elapsed_ns;
 	faults->only_counters |=
 		!recording->sample_count && (recording->features[FEATURE_STAT].data ||

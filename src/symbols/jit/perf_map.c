@@ -41,8 +41,6 @@ static void read_text(struct binary *binary, struct bytes text, bool running)
 {
 	while (running && text.size && text.data[text.size - 1] != '\n')
 		text.size--;
-	if (binary->perf_map && !is_continued_by(binary->perf_map, text))
-		g_clear_pointer(&binary->perf_map, perf_map_free);
 	if (!binary->perf_map) {
 		binary->perf_map = g_new0(struct perf_map, 1);
 		binary->perf_map->list = code_list_new();
@@ -50,6 +48,9 @@ static void read_text(struct binary *binary, struct bytes text, bool running)
 
 	struct perf_map *map = binary->perf_map;
 
+	/* A JVM rewrites its map without the code that it has dropped, which may have samples. */
+	if (!is_continued_by(map, text))
+		*map = (struct perf_map){ .list = map->list };
 	if (text.size == map->read_size)
 		return;
 	code_list_add(map->list, bytes_from(text, map->read_size));

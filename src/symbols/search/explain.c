@@ -31,8 +31,7 @@ static const char *fix_for(const struct binary *binary)
 				   "build with frame pointers or record with --call-graph dwarf",
 		[OBJECT_VDSO] = "copy ~/.debug from the recorded machine (perf archive); "
 				"only the vDSO's exported functions have names",
-		[OBJECT_MEMORY] = "have the JIT write /tmp/perf-PID.map (node --perf-basic-prof, "
-				  "java -XX:+DumpPerfMapAtExit), or put that file in a --debug-dir",
+		[OBJECT_MEMORY] = JIT_FIX,
 		[OBJECT_JITDUMP] = "put the jitdump in a --debug-dir",
 		[OBJECT_KERNEL] = "name the recorded kernel's /proc/kallsyms, copied as root, with "
 				  "--kallsyms, or its image with --vmlinux",
