@@ -1,7 +1,6 @@
 #include "analysis/jit_advice.h"
 
 #include "base/shell.h"
-#include "base/text.h"
 
 static const double telling_share = 0.05;
 
@@ -9,17 +8,18 @@ static const double telling_share = 0.05;
 static const struct jit {
 	const char *program; /* the start of its name */
 	const char *variable, *argument;
+	const char *condition;
 } jits[] = {
-	{ "node", NULL, NULL },
-	{ "java", NULL, NULL },
-	{ "dotnet", NULL, NULL },
-	{ "beam.", "ERL_FLAGS='+JPperf map'", NULL },
-	{ "julia", "ENABLE_JITPROFILING=1", NULL },
-	{ "deno", "DENO_V8_FLAGS=--perf-basic-prof,--interpreted-frames-native-stack", NULL },
-	{ "mono", NULL, "--jitmap" },
-	{ "php", NULL, "-dopcache.jit_debug=16" },
-	{ "qemu-", NULL, "-perfmap" },
-	{ "ruby", NULL, "--yjit-perf" },
+	{ "node", .condition = "Node 14 or later" },
+	{ "java", .condition = "HotSpot 16 or later" },
+	{ "dotnet", .condition = NULL },
+	{ "beam.", .variable = "ERL_FLAGS='+JPperf map'",
+	  .condition = "in front of erl or your script" },
+	{ "julia", .variable = "ENABLE_JITPROFILING=1" },
+	{ "deno", .variable = "DENO_V8_FLAGS=--perf-basic-prof" },
+	{ "mono", .argument = "--jitmap" },
+	{ "php", .argument = "-dopcache.jit_debug=16" },
+	{ "ruby", .argument = "--yjit-perf", .condition = "Ruby 3.3 or later" },
 };
 
 static const struct jit *jit_of(const char *program)
@@ -92,8 +92,12 @@ char *jit_advice_command(const struct view *view, char *const *recorded)
 		g_ptr_array_insert(words, 1, (char *)jit->argument);
 
 	g_autofree char *line = shell_command(words);
-	bool may_lack_words = !fits && words->len == 1U + (jit->argument != NULL);
+	GString *command = g_string_new(NULL);
 
-	return g_strdup_printf("%s%sperfdive record -- %s%s", jit->variable ? jit->variable : "",
-			       jit->variable ? " " : "", line, may_lack_words ? " ..." : "");
+	if (jit->variable)
+		g_string_append_printf(command, "%s ", jit->variable);
+	g_string_append_printf(command, "perfdive record -- %s%s", line, fits ? "" : " ...");
+	if (jit->condition)
+		g_string_append_printf(command, " # %s", jit->condition);
+	return g_string_free(command, false);
 }

@@ -93,10 +93,19 @@ static bool is_at_limit(const struct fault_search *search, const struct sequence
 /* These functions are outermost, although their unwind rules do not say so. */
 static bool is_outermost(const struct function *function)
 {
-	static const char *const names[] = { "_start",         "_dl_start_user", "__start_context",
-					     "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
-					     "clone",          "clone3",         "__clone",
-					     "__clone3",       "__GI___clone",   "__GI___clone3" };
+	static const char *const names[] = { "_start",
+					     "_dl_start_user",
+					     "__start_context",
+					     "runtime.goexit",
+					     "runtime.mstart",
+					     "runtime.rt0_go",
+					     "clone",
+					     "clone3",
+					     "__clone",
+					     "__clone3",
+					     "__GI___clone",
+					     "__GI___clone3",
+					     "erts_beamasm:normal_exit/0" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		const char *rest = g_str_has_prefix(function->name, names[i])

@@ -419,8 +419,9 @@ static void add_unnamed(GArray *warnings, const struct view *view,
 
 	if (faults->unnamed > 0)
 		add(warnings, faults->unnamed >= serious_fault, advice->str,
-		    "%s of the cost is in unnamed code%s%s", percent(faults->unnamed).text,
-		    command ? "; for names, run " : "", command ? command : "");
+		    "%s of the cost is in unnamed code%s%s%s", percent(faults->unnamed).text,
+		    command ? "; for names, run `" : "", command ? command : "",
+		    command ? "`" : "");
 }
 
 static bool was_refused(const struct object_list *objects, const struct object_row *row)

@@ -1,5 +1,6 @@
 #include "tui/app.h"
 
+#include "analysis/jit_advice.h"
 #include "base/parallel.h"
 #include "tui/commands/commands.h"
 #include "tui/frame.h"
@@ -57,6 +58,7 @@ struct app *app_new(const struct browser_options *options, const struct config *
 	app->tab = tab;
 	app->shows_chart = shows_chart;
 	app->inverted = options->inverted;
+	app->recorded = options->recorded;
 	app->source_dirs = g_ptr_array_new_with_free_func(g_free);
 	for (guint i = 0; options->source_dirs && i < options->source_dirs->len; i++)
 		g_ptr_array_add(app->source_dirs, g_strdup(options->source_dirs->pdata[i]));
@@ -140,6 +142,23 @@ static void replay_early_keys(struct app *app)
 	}
 }
 
+/* A running JVM is first given a second to name its code. */
+static void give_jit_advice(struct app *app)
+{
+	const struct profile *profile = app->session.profile;
+
+	if (app->gave_jit_advice || !app->session.view ||
+	    (profile->partial &&
+	     (!app->loader.top || profile->last_ns - profile->first_ns < 1000000000)))
+		return;
+
+	g_autofree char *command = jit_advice_command(app->session.view, app->recorded);
+
+	app->gave_jit_advice = command || !profile->partial;
+	if (command)
+		app_warn(app, "For names, run %s", command);
+}
+
 static void take_result(struct app *app, bool whole)
 {
 	bool first = !app->session.profile, was_live = first || app_is_live(app);
@@ -158,6 +177,7 @@ static void take_result(struct app *app, bool whole)
 		live_report_end(app);
 	else if (app->loader.top && first)
 		live_report_start(app);
+	give_jit_advice(app);
 	replay_early_keys(app);
 }
 

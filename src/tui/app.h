@@ -54,7 +54,8 @@ struct app {
 	struct source_line location;
 
 	char *message; /* replaces the status line until the next key */
-	bool message_warns;
+	bool message_warns, gave_jit_advice;
+	char **recorded; /* see browser_options */
 
 	int64_t budget_us, budget_start_us; /* of the current paint */
 	bool unfinished;                    /* the paint skipped something slow */

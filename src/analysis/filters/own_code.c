@@ -26,7 +26,8 @@ static const char go_library[] =
 	" sort strconv strings sync syscall text time unicode vendor ";
 static const char java_library[] = " java javax jdk sun scala kotlin ";
 static const char erlang_library[] =
-	" erlang erts_internal init lists maps sets gb_trees dict queue ets binary string unicode "
+	" erlang erts_internal erts_beamasm init lists maps sets gb_trees dict queue ets binary "
+	"string unicode "
 	"io"
 	" io_lib io_lib_format file gen gen_server gen_statem supervisor proc_lib code code_server"
 	" erl_eval erl_prim_loader prim_file prim_inet ";
@@ -45,10 +46,11 @@ static const char *const system_directories[] = { "/lib/",          "/lib64/",  
 						  "/usr/local/lib", "/nix/store/", "/system/",
 						  "/apex/",         NULL };
 static const char *const runtime_libraries[] = {
-	"libc.so",    "libc-",         "libm.so",    "libstdc++",   "libc++",      "libgcc_s",
-	"libstd-",    "ld-",           "libjvm.",    "libjava.",    "libjli.",     "libpython",
-	"libpthread", "libgomp",       "libomp",     "libnode.",    "libcoreclr",  "libclrjit",
-	"libhostfxr", "libhostpolicy", "libSystem.", "libjemalloc", "libtcmalloc", NULL
+	"libc.so",     "libc-",     "libm.so",    "libstdc++",     "libc++",     "libgcc_s",
+	"libstd-",     "ld-",       "libjvm.",    "libjava.",      "libjli.",    "libjimage.",
+	"libnio.",     "libpython", "libpthread", "libgomp",       "libomp",     "libnode.",
+	"libcoreclr",  "libclrjit", "libhostfxr", "libhostpolicy", "libSystem.", "libjemalloc",
+	"libtcmalloc", NULL
 };
 static const char *const interpreters[] = { "python", "node",   "java",  "ruby",
 					    "php",    "dotnet", "beam.", NULL };
@@ -313,8 +315,7 @@ void mark_foreign_functions(struct profile *profile, bool *marks)
 	for (uint32_t id = HIDDEN_FUNCTION + 1; id < names->function_count; id++) {
 		const struct function *function = names->functions[names->functions[id]->shown_as];
 		const char *file = files[function->id];
-		bool is_stub = with_files[function->object_id] && function->symbol &&
-			       !function->has_own_file;
+		bool is_stub = with_files[function->object_id] && !function->has_own_file;
 
 		marks[id] |= (foreign_objects[function->object_id] && !is_placeholder(function)) ||
 			     is_stub || (file && is_foreign_file(file)) ||

@@ -208,6 +208,7 @@ _Noreturn static void watch_files(int socket, unsigned switches, pid_t recorder)
 			       .folders = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
 	struct pollfd polled[] = { { socket, POLLIN, 0 }, { watch.inotify, POLLIN, 0 } };
 
+	setsid(); /* to survive a SIGKILL to our group */
 	watch.of_maps = inotify_add_watch(watch.inotify, MAP_FOLDER, IN_CREATE);
 	answer(socket, watch.of_maps >= 0);
 	while (polled[0].fd >= 0 || !proc_has_ended(PROC, watch.command)) {

@@ -87,6 +87,7 @@ _Noreturn static void serve(int socket)
 	GArray *jvms = g_array_new(false, false, sizeof(struct followed_jvm));
 	struct pollfd polled = { socket, POLLIN, 0 };
 
+	setsid(); /* to survive a SIGKILL to our group */
 	for (pid_t request;;) {
 		bool any_runs = update_those_due(jvms, g_get_monotonic_time(), socket);
 
