@@ -231,6 +231,10 @@ runs *perf record*.
 	Keep whole command lines. By default only the arguments that name files are kept,
 	since others can be passwords.
 
+*--no-runtime-flags*
+	Leave the command's environment and arguments as they are, and ask no JVM for names.
+	By default Node, Java, .NET and Erlang get the switch that makes them name their code.
+
 *--window* _TIME_
 	Keep the samples of this much recent time, in *ms*, *s*, *m* or *h*. The default is 60s. (top)
 

@@ -9,12 +9,12 @@ static const struct jit {
 	const char *program; /* the start of its name */
 	const char *variable, *argument;
 	const char *condition;
+	const char *launcher; /* what users run in place of the program */
 } jits[] = {
 	{ "node", .condition = "Node 14 or later" },
 	{ "java", .condition = "HotSpot 16 or later" },
 	{ "dotnet", .condition = NULL },
-	{ "beam.", .variable = "ERL_FLAGS='+JPperf map'",
-	  .condition = "in front of erl or your script" },
+	{ "beam.", .variable = "ERL_FLAGS='+JPperf map'", .launcher = "erl" },
 	{ "julia", .variable = "ENABLE_JITPROFILING=1" },
 	{ "deno", .variable = "DENO_V8_FLAGS=--perf-basic-prof" },
 	{ "mono", .argument = "--jitmap" },
@@ -88,6 +88,10 @@ char *jit_advice_command(const struct view *view, char *const *recorded)
 
 	for (char *const *word = fits ? recorded : stored; *word; word++)
 		g_ptr_array_add(words, *word);
+	if (!fits && jit->launcher) {
+		g_ptr_array_set_size(words, 0);
+		g_ptr_array_add(words, (char *)jit->launcher);
+	}
 	if (jit->argument)
 		g_ptr_array_insert(words, 1, (char *)jit->argument);
 

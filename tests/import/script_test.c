@@ -105,7 +105,7 @@ static void frames_keep_their_names_and_objects(void **state G_GNUC_UNUSED)
 		{ "11 [unknown] (/lib/libz.so.1)", "@libz.so.1" },
 		{ "11  (/lib/libz.so.1+0x11)", "@libz.so.1" },
 		{ "11 run+0x1f (/opt/a (2)/b (deleted))", "run@b" },
-		{ "7f10 JS:*f /app.js:1 (/tmp/perf-7.map)", "JS:*f /app.js:1@[JIT] tid 7" },
+		{ "7f10 JS:*f /app.js:1 (/tmp/perf-7.map)", "f@app.js" },
 		{ "11 add", "add@[unknown]" },
 		{ "11 spin+0x5 (inlined)\n\t11 serve+0x5 (/bin/a)\n  a.c:7", "serve@a" },
 	};

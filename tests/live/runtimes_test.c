@@ -1,12 +1,9 @@
 /* record and top on Node, on the JVM, and on scripts that stand in for runtimes. */
-#include "base/text.h"
 #include "live/runtimes/switches.h"
 #include "support/sandbox.h"
 #include "support/terminal.h"
 #include "support/test.h"
 #include "support/workshop.h"
-
-#include <unistd.h>
 
 #define NODE_FLAGS "--perf-basic-prof-only-functions --interpreted-frames-native-stack"
 #define JAVA_FLAGS "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
@@ -96,17 +93,19 @@ static void only_a_runtime_that_has_the_switch_gets_it(void **state G_GNUC_UNUSE
 	assert_switches(STRINGS("js/bin/node"), "");
 }
 
-static void a_map_that_cannot_be_written_is_an_obstacle(void **state G_GNUC_UNUSED)
+static void the_command_gets_a_pid_whose_map_can_be_written(void **state G_GNUC_UNUSED)
 {
-	struct short_text path = text_printf("/tmp/perf-%d.map", getpid() + 1);
+	sandbox_write(
+		"blocked",
+		"seq -f /nonexistent/perf-%.0f.map $$ $(($$ + 150)) | xargs ln -sv -t /tmp |\n"
+		"cut -d\\' -f2 >made; exec \"$@\"\n");
 
-	if (symlink("/nonexistent", path.text) != 0)
-		skip_without("a free name in /tmp");
+	const char *said = sandbox_run(
+		"sh blocked timeout -s KILL 100 '%s' record -- sh -c 'test -L /tmp/perf-$$.map || "
+		"echo \"<$DOTNET_PerfMapEnabled>\"' 2>&1; xargs rm <made",
+		program);
 
-	g_autofree char *obstacle = switches_find_obstacle();
-
-	unlink(path.text);
-	assert_string_equal(obstacle, path.text);
+	assert_text_has(said, "<3>");
 }
 
 static void switches_come_beside_the_users_settings(void **state G_GNUC_UNUSED)
@@ -152,7 +151,7 @@ static void a_node_function_is_one_row_in_all_processes(void **state G_GNUC_UNUS
 	assert_string_equal(files_left(), "");
 	assert_string_equal(rows_of("price", ""), "price shop.js");
 	assert_string_equal(rows_of("price", "--dso shop.js --own-code"), "price shop.js");
-	assert_string_equal(rows_of("price", "--dso '!shop.js'"), "");
+	assert_string_equal(rows_of("price", "--dso other.js"), "");
 	assert_null(strstr(show("report --own-code"), "node:"));
 
 	sandbox_write("own", "node --perf-basic-prof shop.js\n");
@@ -259,7 +258,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_a_runtime_that_has_the_switch_gets_it),
-		cmocka_unit_test(a_map_that_cannot_be_written_is_an_obstacle),
+		cmocka_unit_test(the_command_gets_a_pid_whose_map_can_be_written),
 		cmocka_unit_test(switches_come_beside_the_users_settings),
 		cmocka_unit_test(only_the_maps_that_we_caused_are_removed),
 		cmocka_unit_test(maps_are_removed_after_we_were_killed),

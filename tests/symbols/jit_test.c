@@ -1,5 +1,6 @@
 #include "support/subject.h"
 #include "symbols/binary.h"
+#include "symbols/generated_name.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -83,15 +84,15 @@ static void a_child_has_its_own_map_and_then_its_parents(void **state G_GNUC_UNU
 static void a_growing_map_agrees_with_a_table_of_bytes(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(5);
-	OWNED(subject) *subject = subject_with_generated_code();
 
-	subject_add_debug_dir(subject, ".");
-	subject_load(subject);
 	for (int round = 0; round < 20; round++) {
+		OWNED(subject) *subject = subject_with_generated_code();
 		g_autoptr(GString) text = g_string_new(NULL);
 		char last[64] = { 0 };
 		bool uncertain[64] = { 0 };
 
+		subject_add_debug_dir(subject, ".");
+		subject_load(subject);
 		for (int line = 0; line < 12; line++) {
 			int start = g_rand_int_range(random, 0, 48),
 			    size = g_rand_int_range(random, 1, 16);
@@ -112,6 +113,60 @@ static void a_growing_map_agrees_with_a_table_of_bytes(void **state G_GNUC_UNUSE
 				assert_string_equal(subject_name(subject, CODE + at), expected);
 			}
 		}
+	}
+}
+
+static void a_rewritten_map_adds_to_what_it_had(void **state G_GNUC_UNUSED)
+{
+	OWNED(subject) *subject = subject_with_generated_code();
+
+	sandbox_write(MAP_NAME, "40000 10 dropped\n40010 10 kept\n40020 10 replaced\n");
+	subject_add_debug_dir(subject, ".");
+	assert_string_equal(subject_name(subject, CODE + 0x20), "replaced");
+	sandbox_write(MAP_NAME, "40010 10 kept\n40020 10 newer\n");
+	subject_next_batch(subject);
+	assert_string_equal(subject_name(subject, CODE), "dropped");
+	assert_string_equal(subject_name(subject, CODE + 0x10), "kept");
+	assert_string_equal(subject_name(subject, CODE + 0x20), "newer" UNCERTAIN_SUFFIX);
+}
+
+static void symbols_give_a_plain_name_and_a_file(void **state G_GNUC_UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "JS:*total /srv/cart.js:12:3", "total|cart.js|/srv/cart.js|12" },
+		{ "JS:o+get total /my app/a b.js:2:3", "get total|a b.js|/my app/a b.js|2" },
+		{ "JS:*'open file:///srv/a.mjs:1:9", "open|a.mjs|/srv/a.mjs|1" },
+		{ "JS:~ /srv/cart.js:7:1", "(anonymous:7)|cart.js|/srv/cart.js|7" },
+		{ "JS:^read node:internal/fs:5:1", "read|node:internal/fs|node:internal/fs|5" },
+		{ "LazyCompile:*f a.js:1 (uncertain)", "f (uncertain)|a.js|a.js|1" },
+		{ "JS:*made :3:4", "made|[eval]|[eval]|0" },
+		{ "JS:mix-12-turbofan", "mix|[wasm]|[wasm]|0" },
+		{ "int[] shop.Mill$Stone.<init>(long, a.B)",
+		  "shop.Mill$Stone.<init>|Mill$Stone.class|shop.Mill$Stone|0" },
+		{ "instance class [A]B`1<!0> [Shop] Shop.Cart`1[System.Int32]::Add(int32[],class "
+		  "[A]C)[OptimizedTier1]",
+		  "Shop.Cart`1.Add|Shop.dll|Shop.dll|0" },
+		{ "$mill:'-batch/1-fun-0-'/2-CodeInfoPrologue",
+		  "mill:'-batch/1-fun-0-'/2|mill.beam|mill.beam|0" },
+		{ "$'Elixir.Shop':add/1",
+		  "'Elixir.Shop':add/1|Elixir.Shop.beam|Elixir.Shop.beam|0" },
+		{ "$global::apply_fun_shared", "" },
+		{ "Builtin:ArrayMap", "" },
+		{ "StubRoutines (1)", "" },
+		{ "void Mill$$Lambda$1/0x000080.run()", "" },
+		{ "stub ReportStubBlock<MethodCallThunk>", "" },
+		{ "py::parse:/srv/app.py", "" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		SCOPED(generated_name) parsed = { 0 };
+		g_autofree char *got =
+			generated_name_parse(cases[i][0], &parsed)
+				? g_strdup_printf("%s|%s|%s|%u", parsed.name, parsed.file,
+						  parsed.path, parsed.line)
+				: g_strdup("");
+
+		assert_string_equal(got, cases[i][1]);
 	}
 }
 
@@ -332,6 +387,8 @@ int main(void)
 		cmocka_unit_test(a_perf_map_is_held_against_the_life_of_its_process),
 		cmocka_unit_test(a_child_has_its_own_map_and_then_its_parents),
 		cmocka_unit_test(a_growing_map_agrees_with_a_table_of_bytes),
+		cmocka_unit_test(a_rewritten_map_adds_to_what_it_had),
+		cmocka_unit_test(symbols_give_a_plain_name_and_a_file),
 		cmocka_unit_test(a_jitdump_is_read_as_it_grows),
 		cmocka_unit_test(a_later_process_does_not_lend_its_jitdump),
 	};

@@ -53,7 +53,8 @@ static const char *const runtime_libraries[] = {
 	"libtcmalloc", NULL
 };
 static const char *const interpreters[] = { "python", "node",   "java",  "ruby",
-					    "php",    "dotnet", "beam.", NULL };
+					    "php",    "dotnet", "beam.", "erl_child_setup",
+					    NULL };
 
 /* Where compilers, package managers and projects keep third-party sources. */
 static const char *const foreign_directories[] = { "/usr/include/",     "/usr/local/include/",

@@ -20,8 +20,10 @@ static void layout_processes(struct codec *codec, const char *name, struct proce
 
 static void layout_status(struct codec *codec, struct run_status *status)
 {
-	static vocabulary flags = { "finished",  "selection",   "counts_unsampled", "lacks_looks",
-				    "by_timers", "left_timers", "frameless_jvm",    NULL };
+	static vocabulary flags = {
+		"finished",    "selection",      "counts_unsampled", "lacks_looks",   "by_timers",
+		"left_timers", "unknown_python", "untraced_python",  "frameless_jvm", NULL
+	};
 
 	CODEC(codec, "start", FIELD_NUMBER, status->start_ns);
 	CODEC(codec, "end", FIELD_NUMBER, status->end_ns);

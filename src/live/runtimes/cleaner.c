@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "live/helper_process.h"
 #include "live/proc/processes.h"
+#include "live/runtimes/map_folder.h"
 #include "live/runtimes/switches.h"
 
 #include <fcntl.h>

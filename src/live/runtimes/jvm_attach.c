@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "live/proc/processes.h"
-#include "live/runtimes/switches.h"
+#include "live/runtimes/map_folder.h"
 
 #include <fcntl.h>
 #include <signal.h>

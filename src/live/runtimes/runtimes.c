@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "live/runtimes/cleaner.h"
 #include "live/runtimes/jvm_maps.h"
+#include "live/runtimes/map_folder.h"
 #include "live/runtimes/switches.h"
 
 #include <unistd.h>
@@ -21,7 +22,7 @@ static void choose_switches(struct runtimes *runtimes, char *const *command)
 {
 	unsigned switches = switches_choose(command);
 
-	runtimes->obstacle = switches ? switches_find_obstacle() : NULL;
+	runtimes->obstacle = switches ? map_folder_find_free_names() : NULL;
 	runtimes->cleaner = switches && !runtimes->obstacle ? cleaner_new(switches) : NULL;
 	runtimes->switches = runtimes->cleaner ? switches : 0;
 }

@@ -6,7 +6,7 @@
 #include "live/child.h"
 #include "live/recorder.h"
 
-/* It forks, so it comes before any thread. */
+/* It forks, so no other thread may run yet. */
 struct runtimes *runtimes_new(const struct recorder_options *options);
 void runtimes_free(struct runtimes *runtimes);
 

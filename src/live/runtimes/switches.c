@@ -1,17 +1,14 @@
 #include "live/runtimes/switches.h"
 
-#include "base/text.h"
 #include "live/proc/processes.h"
 
 #include <glob.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
 	FIRST_NODE_WITH_OPTIONS = 14,
 	LAST_NODE_WITHOUT_LOG = 22,
-	COMING_PIDS = 64,
 };
 
 /* Whether some file matches the pattern, and all that do contain the text. */
@@ -161,22 +158,6 @@ unsigned switches_choose(char *const *command)
 	for (unsigned i = 0; i < SWITCH_COUNT; i++)
 		switches |= (unsigned)can_set(&runtime_switches[i], command, path) << i;
 	return switches;
-}
-
-char *switches_find_obstacle(void)
-{
-	struct stat status;
-
-	if (access(MAP_FOLDER, W_OK) != 0)
-		return g_strdup(MAP_FOLDER);
-	for (pid_t first = getpid(), pid = first + 1; pid <= first + COMING_PIDS; pid++) {
-		struct short_text path = text_printf(MAP_FOLDER "/" MAP_NAME, pid);
-
-		if (lstat(path.text, &status) == 0 &&
-		    (!S_ISREG(status.st_mode) || status.st_uid != geteuid()))
-			return g_strdup(path.text);
-	}
-	return NULL;
 }
 
 char **switches_add_arguments(unsigned switches, char *const *command)

@@ -4,9 +4,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define MAP_FOLDER "/tmp"
-#define MAP_NAME "perf-%d.map"
-
 struct runtime_switch {
 	const char *program;
 
@@ -33,10 +30,6 @@ extern const struct runtime_switch runtime_switches[SWITCH_COUNT];
 
 /* Sets of switches have a bit for each row. */
 unsigned switches_choose(char *const *command);
-
-/* The file that a runtime could not write its map to, if any; Node would crash. The caller frees
- * it. */
-char *switches_find_obstacle(void);
 
 /* The caller frees these. */
 char **switches_add_arguments(unsigned switches, char *const *command);

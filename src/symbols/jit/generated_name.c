@@ -7,17 +7,19 @@
 
 /* "JS:*", and "JS:o+" or "JS:*'" for code that was entered in a loop or is specialised. */
 #define V8_TIER "(?:JS|LazyCompile|(?:Interpreted)?Function|Script|Eval):(?:o?[~^+*]'?)?"
+/* Its groups are the path, the file and the line. */
 #define V8_PLACE " (?:file://)?((?|(node:.*?)|/(?:.*/)?(.*?)|([^ ]+?))):(\\d+)(?::\\d+)?"
 
 /* The first pattern that matches the whole symbol counts. The other members refer to its groups. */
 static const struct form {
 	const char *pattern, *name, *full_name, *file, *path, *line;
 } forms[] = {
+	/* JS:*made :3:4, from eval */
+	{ V8_TIER " :\\d+(?::\\d+)?", "(anonymous)", "(anonymous)", "[eval]", "[eval]", "" },
+	{ V8_TIER "(.+) :\\d+(?::\\d+)?", "\\1", "\\1", "[eval]", "[eval]", "" },
 	/* JS:*total /srv/cart.js:12:3 */
 	{ V8_TIER "(" V8_PLACE ")", "(anonymous:\\4)", "(anonymous)\\1", "\\3", "\\2", "\\4" },
 	{ V8_TIER "((.+?)" V8_PLACE ")", "\\2", "\\1", "\\4", "\\3", "\\5" },
-	{ V8_TIER " (:\\d+(?::\\d+)?)", "(anonymous)", "(anonymous)", "[eval]", "[eval]", "" },
-	{ V8_TIER "(.+) :\\d+(?::\\d+)?", "\\1", "\\1", "[eval]", "[eval]", "" },
 	{ "JS:(.+)-\\d+-(?:liftoff|turbofan)", "\\1", "\\1", "[wasm]", "[wasm]", "" },
 	/* long shop.Mill.grind(int[]) */
 	{ "[^ (]+ (((?:[^ (./]+\\.)*([^ (./]+))\\.[^ (./]+)\\([^()]*\\)", "\\1", "\\0", "\\3.class",
