@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static size_t size_of_arguments(void)
@@ -50,4 +52,14 @@ pid_t helper_process_fork(const char *name, int *socket)
 		close(ends[1]);
 	*socket = pid == 0 ? STDIN_FILENO : ends[0];
 	return pid;
+}
+
+void helper_process_end(pid_t helper, int socket, int timeout_ms)
+{
+	struct pollfd closed = { .fd = socket };
+
+	shutdown(socket, SHUT_WR);
+	if (helper > 0 && TEMP_FAILURE_RETRY(poll(&closed, 1, timeout_ms)) > 0)
+		(void)!TEMP_FAILURE_RETRY(waitpid(helper, NULL, 0));
+	close(socket);
 }

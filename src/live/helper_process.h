@@ -9,3 +9,6 @@
  * processes `socket` gets their end.
  */
 pid_t helper_process_fork(const char *name, int *socket);
+
+/* Ends its input, and reaps it if it exits in time. Otherwise it is left to finish by itself. */
+void helper_process_end(pid_t helper, int socket, int timeout_ms);

@@ -1,5 +1,6 @@
 /* record and top on Node, on the JVM, and on scripts that stand in for runtimes. */
 #include "live/runtimes/switches.h"
+#include "support/records.h"
 #include "support/sandbox.h"
 #include "support/terminal.h"
 #include "support/test.h"
@@ -102,10 +103,10 @@ static void the_command_gets_a_pid_whose_map_can_be_written(void **state G_GNUC_
 
 	const char *said = sandbox_run(
 		"sh blocked timeout -s KILL 100 '%s' record -- sh -c 'test -L /tmp/perf-$$.map || "
-		"echo \"<$DOTNET_PerfMapEnabled>\"' 2>&1; xargs rm <made",
+		"echo \"<${PERFDIVE_PID:+set}>\"' 2>&1; xargs rm <made",
 		program);
 
-	assert_text_has(said, "<3>");
+	assert_text_has(said, "<set>");
 }
 
 static void switches_come_beside_the_users_settings(void **state G_GNUC_UNUSED)

@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -247,9 +246,8 @@ struct cleaner *cleaner_new(unsigned switches)
 
 void cleaner_free(struct cleaner *cleaner)
 {
-	close(cleaner->socket);
-	if (cleaner->helper > 0 && proc_has_ended(PROC, cleaner->command))
-		(void)!TEMP_FAILURE_RETRY(waitpid(cleaner->helper, NULL, 0));
+	helper_process_end(cleaner->helper, cleaner->socket,
+			   proc_has_ended(PROC, cleaner->command) ? ANSWER_WAIT_MS : 0);
 	g_free(cleaner);
 }
 

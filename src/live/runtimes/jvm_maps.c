@@ -6,7 +6,6 @@
 
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -130,14 +129,9 @@ static unsigned receive(const struct jvm_maps *maps, unsigned awaited, int silen
 	return all;
 }
 
-/* A helper that waits for a JVM is left to finish by itself. */
 void jvm_maps_free(struct jvm_maps *maps)
 {
-	shutdown(maps->socket, SHUT_WR);
-	receive(maps, 0, ANSWER_WAIT_MS);
-	if (maps->helper > 0 && recv(maps->socket, &(char){ 0 }, 1, MSG_DONTWAIT) == 0)
-		(void)!TEMP_FAILURE_RETRY(waitpid(maps->helper, NULL, 0));
-	close(maps->socket);
+	helper_process_end(maps->helper, maps->socket, ANSWER_WAIT_MS);
 	g_free(maps);
 }
 

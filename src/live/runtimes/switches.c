@@ -64,8 +64,8 @@ static bool erlang_accepts(const char *folder)
 /* JAVA_TOOL_OPTIONS would reach every JVM, but each would print that it had picked it up. */
 const struct runtime_switch runtime_switches[SWITCH_COUNT] = {
 	{ "node", "NODE_OPTIONS",
-	  "--perf-basic-prof-only-functions --interpreted-frames-native-stack", "perf-basic-prof",
-	  1, "^\\S+ \\S+ [A-Za-z]+:[^:]", node_accepts },
+	  "--perf-basic-prof-only-functions --interpreted-frames-native-stack", "--perf-", 1,
+	  "^\\S+ \\S+ [A-Za-z]+:[^:]", node_accepts },
 	{ "java", NULL, "-XX:+PreserveFramePointer", "PreserveFramePointer", 0, NULL, jvm_accepts },
 	{ "java", NULL, "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 	  "DumpPerfMapAtExit", 0, "", jvm_accepts },
