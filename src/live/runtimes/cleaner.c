@@ -13,6 +13,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define MAP_PATTERN "^perf-(\\d+)\\.map$"
+#define LOG_PATTERN "^isolate-0x\\w+-(\\d+)-v8\\.log$"
+
 enum {
 	COMMAND_POLL_MS = 100,
 	ANSWER_WAIT_MS = 2000,
@@ -70,11 +73,16 @@ static pid_t find_process(const struct watch *watch, pid_t inner_pid)
 	return 0;
 }
 
-/* The PID in a name of that form; else 0. */
-static pid_t pid_in(const char *name, const char *form)
+/* The number in the pattern's group; 0 if the name does not match. */
+static pid_t pid_in(const char *name, const char *pattern)
 {
-	return g_pattern_match_simple(form, name)
-		       ? (pid_t)strtol(strchr(name + strcspn(form, "*") - 1, '-') + 1, NULL, 10)
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	int start = 0;
+
+	return g_regex_match(regex, name, 0, &match) &&
+			       g_match_info_fetch_pos(match, 1, &start, NULL)
+		       ? (pid_t)strtol(name + start, NULL, 10)
 		       : 0;
 }
 
@@ -83,8 +91,7 @@ static void remove_if_log(const struct watch *watch, const char *folder, const c
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
 
-	if (g_hash_table_contains(watch->loggers,
-				  GINT_TO_POINTER(pid_in(name, "isolate-0x*-*-v8.log"))))
+	if (g_hash_table_contains(watch->loggers, GINT_TO_POINTER(pid_in(name, LOG_PATTERN))))
 		unlink(path);
 }
 
@@ -137,8 +144,8 @@ static void read_events(struct watch *watch)
 			const char *folder =
 				g_hash_table_lookup(watch->folders, GINT_TO_POINTER(event->wd));
 
-			if (event->wd == watch->of_maps && pid_in(name, "perf-*.map") > 0)
-				note_map(watch, pid_in(name, "perf-*.map"));
+			if (event->wd == watch->of_maps && pid_in(name, MAP_PATTERN) > 0)
+				note_map(watch, pid_in(name, MAP_PATTERN));
 			else if (folder)
 				remove_if_log(watch, folder, name);
 		}

@@ -63,16 +63,20 @@ static bool erlang_accepts(const char *folder)
 
 /* JAVA_TOOL_OPTIONS would reach every JVM, but each would print that it had picked it up. */
 const struct runtime_switch runtime_switches[SWITCH_COUNT] = {
-	{ "node", "NODE_OPTIONS",
-	  "--perf-basic-prof-only-functions --interpreted-frames-native-stack", "--perf-", 1,
-	  "^\\S+ \\S+ [A-Za-z]+:[^:]", node_accepts },
-	{ "java", NULL, "-XX:+PreserveFramePointer", "PreserveFramePointer", 0, NULL, jvm_accepts },
-	{ "java", NULL, "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
-	  "DumpPerfMapAtExit", 0, "", jvm_accepts },
-	{ "dotnet", "DOTNET_PerfMapEnabled", "3", "PerfMapEnabled", 1,
-	  "^\\S+ \\S+ (stub|.* \\[\\S+\\] )", NULL },
+	{ "node", .variable = "NODE_OPTIONS",
+	  .value = "--perf-basic-prof-only-functions --interpreted-frames-native-stack",
+	  .word = "--perf-", .mentions = 1, .first_line = "^\\S+ \\S+ [A-Za-z]+:[^:]",
+	  .is_accepted = node_accepts },
+	{ "java", .value = "-XX:+PreserveFramePointer", .word = "PreserveFramePointer",
+	  .is_accepted = jvm_accepts },
+	{ "java", .value = "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+	  .word = "DumpPerfMapAtExit", .first_line = "", .is_accepted = jvm_accepts },
+	/* 3 is the map alone, and 2 a jitdump. */
+	{ "dotnet", .variable = "DOTNET_PerfMapEnabled", .value = "3", .word = "PerfMapEnabled",
+	  .mentions = 1, .first_line = "^\\S+ \\S+ (stub|.* \\[\\S+\\] )" },
 	/* erl copies its variable to the emulator's arguments. */
-	{ "erl", "ERL_FLAGS", "+JPperf map", "JPperf", 2, "^\\S+ \\S+ \\$", erlang_accepts },
+	{ "erl", .variable = "ERL_FLAGS", .value = "+JPperf map", .word = "JPperf", .mentions = 2,
+	  .first_line = "^\\S+ \\S+ \\$", .is_accepted = erlang_accepts },
 };
 
 /* The index of the program, behind any `env NAME=VALUE` that leaves it the one that we find. */
