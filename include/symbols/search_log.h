@@ -56,8 +56,7 @@ bool symbolizer_may_distrust_id(const struct symbolizer *symbolizer, uint32_t id
 
 #define JIT_FIX \
 	"perfdive record -- COMMAND gets names from Node 14, Java 16, .NET, Erlang 24 and later " \
-	"ones; " \
-	"another JIT must write /tmp/perf-PID.map, which may also lie in a --debug-dir"
+	"ones; another JIT must write /tmp/perf-PID.map, which may also lie in a --debug-dir"
 #define HIDDEN_KERNEL_FIX \
 	"its addresses were hidden; record with CAP_SYSLOG, as root has outside a container, and " \
 	"with sysctl kernel.kptr_restrict at 1 or 0"

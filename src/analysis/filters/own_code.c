@@ -27,9 +27,8 @@ static const char go_library[] =
 static const char java_library[] = " java javax jdk sun scala kotlin ";
 static const char erlang_library[] =
 	" erlang erts_internal erts_beamasm init lists maps sets gb_trees dict queue ets binary "
-	"string unicode "
-	"io"
-	" io_lib io_lib_format file gen gen_server gen_statem supervisor proc_lib code code_server"
+	"string unicode io io_lib io_lib_format file gen gen_server gen_statem supervisor proc_lib "
+	"code code_server"
 	" erl_eval erl_prim_loader prim_file prim_inet ";
 static const char *const runtime_files[] = { "node:", "System.", "Microsoft.", NULL };
 

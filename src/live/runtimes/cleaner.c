@@ -251,10 +251,12 @@ struct cleaner *cleaner_new(unsigned switches)
 	return cleaner;
 }
 
+/* It is not waited for: the kernel takes over 10 ms to close its inotify descriptor. */
 void cleaner_free(struct cleaner *cleaner)
 {
-	helper_process_end(cleaner->helper, cleaner->socket,
-			   proc_has_ended(PROC, cleaner->command) ? ANSWER_WAIT_MS : 0);
+	if (cleaner->command && proc_has_ended(PROC, cleaner->command))
+		cleaner_remove_files(cleaner);
+	helper_process_end(cleaner->helper, cleaner->socket, 0);
 	g_free(cleaner);
 }
 

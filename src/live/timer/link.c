@@ -6,10 +6,8 @@
 #include "live/timer/machine.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -76,16 +74,8 @@ bool tracer_link_start(struct tracer_link *link, struct tracer_setup setup)
 
 void tracer_link_fini(struct tracer_link *link)
 {
-	struct pollfd end = { .fd = link->socket };
-
-	if (link->tracer <= 0)
-		return;
-	tracer_link_stop(link);
-
-	bool has_ended = TEMP_FAILURE_RETRY(poll(&end, 1, EXIT_WAIT_MS)) > 0;
-
-	close(link->socket);
-	(void)!TEMP_FAILURE_RETRY(waitpid(link->tracer, NULL, has_ended ? 0 : WNOHANG));
+	if (link->tracer > 0)
+		helper_process_end(link->tracer, link->socket, EXIT_WAIT_MS);
 	g_free(link->payload);
 }
 
