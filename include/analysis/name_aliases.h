@@ -15,6 +15,7 @@ struct name_aliases {
 	GHashTable *renamed_objects;  /* base name to new name; NULL where objects do not count */
 	GHashTable *stable_names;     /* likewise, by a function's name */
 	GPtrArray *renamed_functions; /* those of `functions` that it owns */
+	GHashTable *ambiguous_keys;   /* a name and the end of a path that several files have */
 };
 
 /* `base` is NULL to go by the name alone. */

@@ -6,3 +6,6 @@
 
 /* The result is printable. If it is still wider than `width`, clip it. The caller frees it. */
 char *shorten_name(const char *name, int width);
+
+/* The last so many parts of a path, or all of it. */
+const char *path_tail(const char *path, unsigned parts);

@@ -51,6 +51,9 @@ char *recorder_finish_runtimes(struct recorder *recorder);
 /* The functions from here on are thread-safe. This one ends the recording. */
 void recorder_stop(struct recorder *recorder);
 
+/* At which timers sampled Python in place of perf events; 0 if they did not. */
+unsigned recorder_python_frequency(const struct recorder *recorder);
+
 /* Why the sampler ended unexpectedly, or NULL. */
 const char *recorder_failure(const struct recorder *recorder);
 

@@ -81,3 +81,13 @@ static inline bool object_in_kernel(const struct object *object)
 {
 	return object->kind >= OBJECT_KERNEL;
 }
+
+/* Whether it is a Python interpreter and nothing else, unlike a program that embeds one. */
+static inline bool object_is_interpreter(const struct object *object)
+{
+	const char *name =
+		object->name + (g_str_has_prefix(object->name, "lib") ? strlen("lib") : 0);
+
+	return object->kind == OBJECT_FILE &&
+	       (g_str_has_prefix(name, "python3") || strcmp(name, "python") == 0);
+}

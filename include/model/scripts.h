@@ -16,6 +16,3 @@ bool model_has_scripts(const struct model *model);
 
 /* By an offset in its object. NULL if there is none. */
 const struct script_function *model_script_function(const struct model *model, uint64_t offset);
-
-/* Whether an object is an interpreter and nothing else, unlike a program that embeds one. */
-bool object_is_interpreter(const struct object *object);

@@ -34,6 +34,12 @@ struct function {
 	bool dotted;       /* its language has dots in names, so ".cold" may be part of one */
 };
 
+/* Whether its object is its source file or class, of which many can have one name. */
+static inline bool function_goes_by_file(const struct function *function)
+{
+	return function->has_own_file || function->object->kind == OBJECT_SCRIPT;
+}
+
 /* Every set of names has this function, for a stack of which --hide has left nothing. */
 enum {
 	HIDDEN_FUNCTION = 0

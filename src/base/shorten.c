@@ -319,3 +319,12 @@ char *shorten_name(const char *name, int width)
 	}
 	return drop_parts(shorter, cells);
 }
+
+const char *path_tail(const char *path, unsigned parts)
+{
+	const char *tail = path + strlen(path);
+
+	while (tail > path && (tail[-1] != '/' || --parts))
+		tail--;
+	return tail;
+}

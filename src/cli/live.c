@@ -108,6 +108,9 @@ static void finish_runtimes(struct recorder *recorder)
 
 	if (line)
 		notice("%s", line);
+	if (recorder_python_frequency(recorder))
+		notice("to get its functions, sampled Python with timers at %u Hz (see --sampler)",
+		       recorder_python_frequency(recorder));
 }
 
 /* What is left of it is killed with the recorder. */

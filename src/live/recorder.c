@@ -375,6 +375,11 @@ void recorder_stop(struct recorder *recorder)
 	sampler_stop(recorder->sampler);
 }
 
+unsigned recorder_python_frequency(const struct recorder *recorder)
+{
+	return recorder->sampler->python_frequency;
+}
+
 const char *recorder_failure(const struct recorder *recorder)
 {
 	return recorder->sampler->ended ? recorder->sampler->failure : NULL;

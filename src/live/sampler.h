@@ -39,6 +39,7 @@ struct sampler {
 	bool copies_stacks;
 	bool begins_at_exec; /* it records the command from its start */
 	_Atomic uint32_t run_flags, left_out_threads;
+	_Atomic unsigned python_frequency; /* once timers have sampled one in its place; else 0 */
 
 	/* On the monotonic clock: each is 0 until then. */
 	_Atomic int64_t started_us, stopped_us;

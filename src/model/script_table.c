@@ -83,12 +83,3 @@ const struct script_function *model_script_function(const struct model *model, u
 
 	return id < functions->count ? index_key(functions, (uint32_t)id) : NULL;
 }
-
-bool object_is_interpreter(const struct object *object)
-{
-	const char *name =
-		object->name + (g_str_has_prefix(object->name, "lib") ? strlen("lib") : 0);
-
-	return object->kind == OBJECT_FILE &&
-	       (g_str_has_prefix(name, "python3") || strcmp(name, "python") == 0);
-}

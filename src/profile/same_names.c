@@ -2,6 +2,7 @@
 
 #include "base/index.h"
 #include "base/lock.h"
+#include "base/shorten.h"
 #include "profile/code.h"
 #include "profile/lookups.h"
 #include "symbols/origin.h"
@@ -432,6 +433,24 @@ static bool is_told_apart(const struct function *function)
 	return function->remark && !g_str_has_prefix(function->remark, SHARED_REMARK);
 }
 
+/* By as much of its path as differs from the other's, and from those that are told apart so far. */
+static void tell_apart_by_folder(const struct joining *joining, struct function *function,
+				 const struct function *other)
+{
+	struct candidate candidate = candidate_of(joining, function);
+	g_autoptr(GString) text = g_string_new(NULL);
+	const char *path = function->object->path, *tail = NULL;
+
+	for (unsigned parts = 2; tail != path; parts++) {
+		tail = path_tail(path, parts);
+		g_string_printf(text, " (%s)", tail);
+		if (strcmp(tail, path_tail(other->object->path, parts)) != 0 &&
+		    is_free(joining, &candidate, text->str))
+			break;
+	}
+	set_remark(joining->same_names, function, text->str);
+}
+
 /* Equal functions of two objects of one name are told apart by those objects, if at all. */
 static void add_remarks(const struct joining *joining, const struct candidate *candidate,
 			struct function *same_identity)
@@ -444,6 +463,11 @@ static void add_remarks(const struct joining *joining, const struct candidate *c
 	if (same_identity != function) {
 		tell_apart(joining, joining->functions[same_identity->shown_as], true);
 		tell_apart(joining, function, true);
+	} else if (function_goes_by_file(function) &&
+		   strcmp(function->object->path, same_name->object->path) != 0) {
+		tell_apart_by_folder(joining, function, same_name);
+		if (!is_told_apart(same_name))
+			tell_apart_by_folder(joining, same_name, function);
 	} else if (same_name != function &&
 		   candidate_of(joining, same_name).identity != candidate->identity) {
 		tell_apart(joining, function, false);

@@ -1,4 +1,5 @@
 """Spends known CPU time in known functions. Each argument names a part to run."""
+import asyncio
 import ctypes
 import os
 import sys
@@ -59,6 +60,32 @@ def workers():
 def deep(left=3000):
     sys.setrecursionlimit(5000)
     return deep(left - 1) if left else spin(100)
+
+
+async def tidy():
+    try:
+        await asyncio.sleep(100)
+    finally:
+        spin(100)
+
+
+async def request():
+    await tidy()
+
+
+def cancel():
+    async def main():
+        task = asyncio.ensure_future(request())
+        await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+    asyncio.run(main())
+
+
+def twins():
+    """Two files have one name."""
+    for folder in "ab":
+        exec(compile("def twin(): spin(100)\ntwin()", f"/srv/{folder}/util.py", "exec"), {"spin": spin})
 
 
 def nap():

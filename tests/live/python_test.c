@@ -166,7 +166,7 @@ static void assert_functions(const char *python)
 	assert_ms(python, "--interpreter-frames", "Py_RunMain.*;<module>;.*names;", 30, 200);
 	assert_ms(python, "-e off-cpu", ";<module>;nap;", 100, 60000);
 	assert_ms(python, "--own-code", "^[^;]*;in_worker;spin ", 30, 200);
-	assert_true(g_regex_match_simple("\\d%.* 12 .*the hot line", run("annotate spin"), 0, 0));
+	assert_true(g_regex_match_simple("\\d%.* 13 .*the hot line", run("annotate spin"), 0, 0));
 }
 
 static void functions_stand_between_the_native_frames(void **state G_GNUC_UNUSED)
@@ -174,9 +174,10 @@ static void functions_stand_between_the_native_frames(void **state G_GNUC_UNUSED
 	require_python();
 	for (char **python = pythons; *python; python++) {
 		print_message("%s\n", *python);
-		assert_text_has(record("", *python, "names callback workers reuse nap"),
+		assert_text_has(record("", *python, "names callback workers reuse nap cancel"),
 				"finished");
 		assert_functions(*python);
+		assert_ms(*python, "", ";request;.*tidy;spin", 30, 200);
 		assert_ms(*python, "", ";out_[0-9]+;in_[0-9]+;spin", 50, 400);
 		assert_string_equal(sandbox_run("'%s' export --format folded 2>/dev/null | grep "
 						"';out_[0-9]*;in_' | "
@@ -197,7 +198,7 @@ static void a_very_deep_stack_keeps_its_inner_frames(void **state G_GNUC_UNUSED)
 {
 	require_python();
 	record("", pythons[g_strv_length(pythons) - 1], "deep deep deep");
-	assert_ms("deep", "", "more Python frames.;deep;deep.*;deep;spin", 30, 1500);
+	assert_ms("deep", "", "more Python frames.;deep;deep.*;deep;spin ", 30, 1500);
 }
 
 static void perf_events_take_over_again_at_an_exec(void **state G_GNUC_UNUSED)
@@ -223,6 +224,17 @@ static void exact_waits_and_extracts_have_them(void **state G_GNUC_UNUSED)
 			    "0");
 	assert_string_not_equal(sandbox_run("'%s' dump perf.data | grep -c 函数 || true", program),
 				"0");
+}
+
+static void functions_of_files_with_one_name_stay_apart(void **state G_GNUC_UNUSED)
+{
+	require_python();
+	record("-o base.data", *pythons, "twins");
+	record("", *pythons, "twins twins twins");
+	for (const char *const *words = STRINGS("report", "diff base.data"); *words; words++) {
+		assert_text_has(run(*words), "twin (a/util.py)");
+		assert_text_has(run(*words), "twin (b/util.py)");
+	}
 }
 
 static void stacks_name_the_holder_of_the_lock(void **state G_GNUC_UNUSED)
@@ -258,6 +270,7 @@ int main(void)
 		cmocka_unit_test(a_very_deep_stack_keeps_its_inner_frames),
 		cmocka_unit_test(perf_events_take_over_again_at_an_exec),
 		cmocka_unit_test(exact_waits_and_extracts_have_them),
+		cmocka_unit_test(functions_of_files_with_one_name_stay_apart),
 		cmocka_unit_test(stacks_name_the_holder_of_the_lock),
 	};
 

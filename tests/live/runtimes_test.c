@@ -90,6 +90,11 @@ static void only_a_runtime_that_has_the_switch_gets_it(void **state G_GNUC_UNUSE
 	assert_switches(STRINGS("otp/bin/erl", "+JPperf", "false"), "");
 	assert_switches(STRINGS("js/bin/node"), "added NODE_OPTIONS='" NODE_FLAGS "'");
 	assert_switches(STRINGS("js/bin/node", "--perf_basic_prof"), "");
+	assert_switches(STRINGS("js/bin/node", "--snapshot-blob", "a"), "");
+	assert_switches(STRINGS("js/bin/node", "a.js", "--perf-report"),
+			"added NODE_OPTIONS='" NODE_FLAGS "'");
+	assert_switches(STRINGS("jdk/bin/java", "-XX:VMOptionsFile=a"),
+			"added -XX:+PreserveFramePointer");
 	sandbox_write("js/bin/v8_context_snapshot.bin", "Electron");
 	assert_switches(STRINGS("js/bin/node"), "");
 }
@@ -125,6 +130,9 @@ static void only_the_maps_that_we_caused_are_removed(void **state G_GNUC_UNUSED)
 			"to get names, added DOTNET_PerfMapEnabled='3' (");
 	assert_string_equal(files_left(), "");
 
+	record("", "-- sh -c 'env -u PERFDIVE_PID sh writer stub; true'");
+	assert_string_equal(files_left(), "");
+
 	assert_null(strstr(record("", "-- sh writer py::main:/a.py"), "to get names"));
 	assert_string_equal(files_left(), "perf-PID.map");
 	sandbox_run("rm /tmp/perf-$(cat pid).map");
@@ -154,6 +162,10 @@ static void a_node_function_is_one_row_in_all_processes(void **state G_GNUC_UNUS
 	assert_string_equal(rows_of("price", "--dso shop.js --own-code"), "price shop.js");
 	assert_string_equal(rows_of("price", "--dso other.js"), "");
 	assert_null(strstr(show("report --own-code"), "node:"));
+
+	record("", "-- node -r fs --prof shop.js");
+	assert_text_has(files_left(), "-PID-v8.log");
+	sandbox_run("rm -f isolate-*");
 
 	sandbox_write("own", "node --perf-basic-prof shop.js\n");
 	record("", "-- sh own");

@@ -139,6 +139,8 @@ static char *describe(struct words chain, const GString *records)
 		else
 			g_string_append_printf(text, "^%u ", (unsigned)word);
 	}
+	/* No name is stored that the stack lacks, but for the mark of an unreadable one. */
+	g_assert(g_hash_table_size(names) <= 1 + chain.count);
 	return g_strchomp(g_string_free(text, false));
 }
 

@@ -139,6 +139,8 @@ static void symbols_give_a_plain_name_and_a_file(void **state G_GNUC_UNUSED)
 		{ "JS:~ /srv/cart.js:7:1", "(anonymous:7)|cart.js|/srv/cart.js|7" },
 		{ "JS:^read node:internal/fs:5:1", "read|node:internal/fs|node:internal/fs|5" },
 		{ "LazyCompile:*f a.js:1 (uncertain)", "f (uncertain)|a.js|a.js|1" },
+		{ "JS:*GET /api/users /srv/a.js:1:2", "GET /api/users|a.js|/srv/a.js|1" },
+		{ "JS:*hot my pages/a b.js:1:2", "hot|my pages/a b.js|my pages/a b.js|1" },
 		{ "JS:*made :3:4", "made|[eval]|[eval]|0" },
 		{ "JS:mix-12-turbofan", "mix|[wasm]|[wasm]|0" },
 		{ "int[] shop.Mill$Stone.<init>(long, a.B)",
@@ -153,7 +155,8 @@ static void symbols_give_a_plain_name_and_a_file(void **state G_GNUC_UNUSED)
 		{ "$global::apply_fun_shared", "" },
 		{ "Builtin:ArrayMap", "" },
 		{ "StubRoutines (1)", "" },
-		{ "void Mill$$Lambda$1/0x000080.run()", "" },
+		{ "void a.Mill$$Lambda$1/0x000080.run()",
+		  "a.Mill$$Lambda$1.run|Mill.class|a.Mill|0" },
 		{ "stub ReportStubBlock<MethodCallThunk>", "" },
 		{ "py::parse:/srv/app.py", "" },
 	};

@@ -2,6 +2,11 @@
 
 #include "analysis/comparison/stable_names.h"
 #include "base/index.h"
+#include "base/shorten.h"
+
+enum {
+	MOST_PATH_PARTS = 8
+};
 
 static GHashTable *collect_object_names(const struct names *names)
 {
@@ -64,6 +69,50 @@ static GHashTable *find_renamed_objects(const struct names *names, const struct 
 	return renamed;
 }
 
+static char *key_in_file(const struct function *function, unsigned parts)
+{
+	return g_strjoin("\n", function->name, path_tail(function->object->path, parts), NULL);
+}
+
+/* Adds the keys that stand for functions of several files. Returns whether there are any. */
+static bool find_ambiguous_keys(const struct names *names, unsigned parts, GHashTable *ambiguous)
+{
+	g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	bool found = false;
+
+	for (uint32_t id = 0; id < names->function_count; id++) {
+		const struct function *function = names->functions[id];
+
+		if (!function_goes_by_file(function) || function->shown_as != id)
+			continue;
+
+		char *key = key_in_file(function, parts);
+		const char *other = g_hash_table_lookup(paths, key);
+
+		if (other && strcmp(other, function->object->path) != 0) {
+			g_hash_table_add(ambiguous, key);
+			found = true;
+		} else {
+			g_hash_table_insert(paths, key, (char *)function->object->path);
+		}
+	}
+	return found;
+}
+
+/* As much of its file's path as tells it from others on either side; NULL if the name does. */
+static const char *telling_tail(const struct name_aliases *name_aliases,
+				const struct function *function)
+{
+	for (unsigned parts = 1; function_goes_by_file(function); parts++) {
+		g_autofree char *key = key_in_file(function, parts);
+
+		if (parts > MOST_PATH_PARTS ||
+		    !g_hash_table_contains(name_aliases->ambiguous_keys, key))
+			return parts > 1 ? path_tail(function->object->path, parts) : NULL;
+	}
+	return NULL;
+}
+
 void name_aliases_init(struct name_aliases *name_aliases, const struct names *names,
 		       const struct names *base)
 {
@@ -73,11 +122,19 @@ void name_aliases_init(struct name_aliases *name_aliases, const struct names *na
 	name_aliases->stable_names = base ? stable_names_new(names, base) : NULL;
 	name_aliases->renamed_objects =
 		base ? find_renamed_objects(names, base, name_aliases->stable_names) : NULL;
+	name_aliases->ambiguous_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (const struct names *const *side = (const struct names *const[]){ names, base, NULL };
+	     *side; side++)
+		for (unsigned parts = 1;
+		     parts <= MOST_PATH_PARTS &&
+		     find_ambiguous_keys(*side, parts, name_aliases->ambiguous_keys);)
+			parts++;
 }
 
 void name_aliases_fini(struct name_aliases *name_aliases)
 {
 	g_clear_pointer(&name_aliases->alias_by_key, g_hash_table_unref);
+	g_clear_pointer(&name_aliases->ambiguous_keys, g_hash_table_unref);
 	g_clear_pointer(&name_aliases->functions, g_ptr_array_unref);
 	g_clear_pointer(&name_aliases->renamed_objects, g_hash_table_unref);
 	g_clear_pointer(&name_aliases->stable_names, g_hash_table_unref);
@@ -114,7 +171,8 @@ uint32_t name_aliases_intern(struct name_aliases *name_aliases, const struct fun
 				     ? name_aliases_object_name(name_aliases, function->object)
 				     : NULL;
 	const char *name = stable_name_of(name_aliases->stable_names, function);
-	g_autofree char *key = g_strjoin("\n", name, object, NULL);
+	g_autofree char *key =
+		g_strjoin("\n", name, object, telling_tail(name_aliases, function), NULL);
 	uint32_t alias = GPOINTER_TO_UINT(g_hash_table_lookup(name_aliases->alias_by_key, key)) - 1;
 
 	if (alias == NO_ID) {

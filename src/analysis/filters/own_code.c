@@ -266,16 +266,37 @@ static bool is_named_after_program(const struct object *library, const GPtrArray
 	return false;
 }
 
+/* conda keeps libraries under the interpreter's prefix. */
+static GStrv find_interpreter_libraries(const struct profile *profile)
+{
+	g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+
+	for (uint32_t id = 0; id < profile->object_count; id++) {
+		const struct object *object = profile_object(profile, id);
+		const char *end =
+			object_is_interpreter(object) ? g_strrstr(object->path, "/bin/") : NULL;
+		g_autofree char *folder =
+			end ? g_strdup_printf("%.*s/lib/", (int)(end - object->path), object->path)
+			    : NULL;
+
+		if (folder)
+			g_strv_builder_add(folders, folder);
+	}
+	return g_strv_builder_end(folders);
+}
+
 static bool *find_foreign_objects(const struct profile *profile)
 {
 	g_autoptr(GPtrArray) programs = g_ptr_array_new();
 	bool *foreign = g_new(bool, profile->object_count);
 	bool generated = has_generated_code(profile->names);
+	g_auto(GStrv) libraries = find_interpreter_libraries(profile);
 
 	for (uint32_t id = 0; id < profile->object_count; id++) {
 		const struct object *object = profile_object(profile, id);
 
-		foreign[id] = is_foreign_object(object, generated);
+		foreign[id] = is_foreign_object(object, generated) ||
+			      starts_with_any(object->path, (const char *const *)libraries);
 		if (!foreign[id] && object->kind == OBJECT_FILE && object->executable &&
 		    !is_shared_library(object))
 			g_ptr_array_add(programs, (char *)object->name);

@@ -135,7 +135,10 @@ static uint32_t function_id(struct table_encoder *encoder, uint32_t ours, const 
 {
 	struct pprof_tables *tables = encoder->tables;
 	const struct function *function = encoder->names->functions[ours];
-	struct pprof_function_key key = { ours, pprof_string(tables, file) };
+	struct pprof_function_key key = {
+		ours, pprof_string(tables,
+				   !file && function->has_own_file ? function->object->path : file)
+	};
 	uint32_t known = encoder->functions.count;
 	uint32_t id = index_intern(&encoder->functions, &key, sizeof key) + 1;
 

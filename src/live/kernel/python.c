@@ -1,5 +1,6 @@
 #include "live/kernel/python.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "live/deep_stacks.h"
 #include "live/python/process.h"
@@ -21,7 +22,7 @@ struct tracer_span {
 struct python_sampling {
 	struct sampler *sampler;
 	struct tracer_link link;
-	unsigned cpus;
+	unsigned cpus, frequency;
 	bool is_awake, has_finished;
 
 	GHashTable *spans; /* the last, by pid */
@@ -43,17 +44,19 @@ struct python_sampling *python_sampling_new(struct sampler *sampler, const struc
 	struct python_sampling *python = g_new(struct python_sampling, 1);
 	struct timer_support support = timer_support_find();
 	g_autofree char *refusal = support.refusal;
+	uint64_t period_ns = MAX(timer_period_ns(support, sampler->request.options->frequency),
+				 NS_PER_SECOND / list->load.frequency);
 	struct tracer_setup setup = { .request = &sampler->request,
 				      .attr = event_list_at(list, list->clock),
 				      .sample_id = list->clock + 1,
 				      .tick_ns = support.tick_ns,
-				      .period_ns = timer_period_ns(
-					      support, sampler->request.options->frequency),
+				      .period_ns = period_ns,
 				      .is_for_python = true };
 
 	*python =
 		(struct python_sampling){ .sampler = sampler,
 					  .cpus = list->load.cpus,
+					  .frequency = (unsigned)(NS_PER_SECOND / period_ns),
 					  .spans = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 					  .records = g_string_new(NULL) };
 	python->has_finished = refusal || !tracer_link_start(&python->link, setup);
@@ -98,6 +101,7 @@ static gboolean is_forgotten(void *pid G_GNUC_UNUSED, void *span, void *now_ns)
 static void take_totals(struct python_sampling *python, const struct tracer_totals *totals)
 {
 	python->sampled_ns = totals->sampled_ns;
+	python->sampler->python_frequency = totals->sampled_ns ? python->frequency : 0;
 	python->sampler->run_flags |= totals->run_flags;
 	python->has_finished = python->link.header.kind == MESSAGE_LAST_ROUND;
 	g_hash_table_foreach_remove(python->spans, is_forgotten, &python->link.header.time_ns);

@@ -51,7 +51,7 @@ static struct python_process *find_process(struct pythons *pythons, const struct
 
 void pythons_read(struct pythons *pythons, struct look *look)
 {
-	struct python_process *process = find_process(pythons, look);
+	struct python_process *process = look->counts.turns ? find_process(pythons, look) : NULL;
 
 	if (!process)
 		return;
@@ -62,7 +62,13 @@ void pythons_read(struct pythons *pythons, struct look *look)
 							 ? look->call.arguments[0]
 							 : 0 };
 	struct python_stack stack = python_read_stack(pythons->reader, process, thread);
+	struct run_counts now;
 
+	if (!run_counts_read(look->pid, look->tid, &now) ||
+	    !run_counts_stand_still(look->counts, now)) {
+		python_take_back_stack(pythons->reader);
+		return;
+	}
 	if (stack.chain.count)
 		look->script_chain =
 			g_bytes_new(stack.chain.bytes, stack.chain.count * sizeof(uint64_t));

@@ -10,5 +10,5 @@ void pythons_free(struct pythons *pythons);
 /* For a process that is new, has ended, or may have loaded an interpreter. */
 void pythons_forget(struct pythons *pythons, pid_t pid);
 
-/* Fills in the look's Python frames, if it has any. Its thread must stand still. */
+/* Fills in the look's Python frames, if it has any and its thread stands still throughout. */
 void pythons_read(struct pythons *pythons, struct look *look);

@@ -14,12 +14,14 @@ void script_functions_init(struct script_functions *functions, enum script_finde
 						.numbers = g_hash_table_new_full(
 							g_str_hash, g_str_equal, g_free, NULL),
 						.key = g_string_new(NULL),
+						.new_keys = g_ptr_array_new(),
 						.next_number = finder };
 }
 
 void script_functions_fini(struct script_functions *functions)
 {
 	g_hash_table_unref(functions->numbers);
+	g_ptr_array_unref(functions->new_keys);
 	g_string_free(functions->key, true);
 }
 
@@ -44,11 +46,29 @@ uint32_t script_functions_intern(struct script_functions *functions, const char 
 		return number;
 	number = functions->next_number;
 	functions->next_number += FINDER_COUNT;
-	g_hash_table_insert(functions->numbers, g_strdup(functions->key->str),
-			    GUINT_TO_POINTER(number));
+
+	char *key = g_strdup(functions->key->str);
+
+	g_hash_table_insert(functions->numbers, key, GUINT_TO_POINTER(number));
+	g_ptr_array_add(functions->new_keys, key);
 	add_record(functions->out, (struct script_function_record){ .number = number,
 								    .first_line = first_line,
 								    .name = name,
 								    .file = file });
 	return number;
+}
+
+void script_functions_begin(struct script_functions *functions)
+{
+	g_ptr_array_set_size(functions->new_keys, 0);
+	functions->length_before = functions->out->len;
+}
+
+void script_functions_take_back(struct script_functions *functions)
+{
+	for (guint i = 0; i < functions->new_keys->len; i++)
+		g_hash_table_remove(functions->numbers, functions->new_keys->pdata[i]);
+	functions->next_number -= FINDER_COUNT * functions->new_keys->len;
+	g_ptr_array_set_size(functions->new_keys, 0);
+	g_string_truncate(functions->out, functions->length_before);
 }

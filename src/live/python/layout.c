@@ -33,7 +33,7 @@ static const uint16_t fields[PYTHON_FIELD_COUNT][NEWEST_MINOR - OLDEST_MINOR + 1
 	[FRAME_PREVIOUS] = { 24, 48, 8, 29, 32, 40 },
 	[FRAME_CODE] = { 32, 32, 0, 30, 33, 41 },
 	[FRAME_INSTRUCTION] = { 96, 56, 56, 31, 34, 42 },
-	[FRAME_ENTRY] = { 0, 68, 70, 33, 36, 44 },
+	[FRAME_ENTRY] = { 83, 68, 70, 33, 36, 44 },
 	[FRAME_COPY_INDEX] = { 0, 0, 0, 0, 38, 46 },
 	[CODE_FILE] = { 104, 112, 112, 35, 40, 48 },
 	[CODE_NAME] = { 112, 128, 128, 37, 42, 50 },

@@ -20,8 +20,8 @@ enum python_field {
 	FRAME_PREVIOUS,
 	FRAME_CODE,
 	FRAME_INSTRUCTION, /* in 3.10 an index, and later a pointer */
-	FRAME_ENTRY,       /* in 3.11 a flag, and later the owner */
-	FRAME_COPY_INDEX,  /* of a thread's own copy of the bytecode; 0 where there are none */
+	FRAME_ENTRY, /* a byte: in 3.10 the top one of its depth, in 3.11 a flag, later its owner */
+	FRAME_COPY_INDEX, /* of a thread's own copy of the bytecode; 0 where there are none */
 	CODE_FILE,
 	CODE_NAME,
 	CODE_LINES,

@@ -86,6 +86,16 @@ void python_process_free(struct python_process *process)
 	g_free(process);
 }
 
+bool python_process_check(const struct python_process *process, bool *has_started)
+{
+	uint64_t first = 0,
+		 address = process->layout.runtime + process->layout.at[RUNTIME_INTERPRETERS];
+	bool lives = pread(process->memory, &first, sizeof first, (off_t)address) == sizeof first;
+
+	*has_started = first;
+	return lives;
+}
+
 pid_t python_thread_id(const struct python_process *process, struct target_memory *memory,
 		       uint64_t state)
 {

@@ -23,6 +23,9 @@ bool python_process_is_hinted(pid_t pid);
 enum python_kind python_process_open(pid_t pid, pid_t tid, struct python_process **process);
 void python_process_free(struct python_process *process);
 
+/* Finds whether its interpreter has started. False after its exec or its end. */
+bool python_process_check(const struct python_process *process, bool *has_started);
+
 /* A field that is a pointer. */
 static inline uint64_t python_pointer(const struct python_process *process,
 				      struct target_memory *memory, uint64_t structure,

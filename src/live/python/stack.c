@@ -13,6 +13,7 @@ enum {
 	OWNED_BY_C_STACK =
 		3, /* or above: a frame that only marks where the interpreter was entered */
 	LOCK_SIZE = 216,
+	MOST_LINKS = 10 * MOST_PYTHON_FRAMES,
 };
 
 struct python_reader {
@@ -29,6 +30,7 @@ struct frame_walk {
 	uint64_t sp;
 	uint64_t frame;
 	uint64_t cframe; /* up to 3.12, what the call that runs the frame has on the C stack */
+	bool distrusts_innermost;
 };
 
 struct python_reader *python_reader_new(enum script_finder finder, GString *out)
@@ -121,69 +123,98 @@ static unsigned entry_byte(const struct frame_walk *walk)
 			 walk->frame + walk->process->layout.at[FRAME_ENTRY]);
 }
 
-/* While a call of the interpreter begins or ends, the two lists do not agree. */
-static void leave_cframe(struct frame_walk *walk, uint64_t caller)
+/* While a call of the interpreter begins or ends, the frames and the C frames do not agree. */
+static bool returns_to_caller(const struct frame_walk *walk)
 {
-	walk->cframe = pointer(walk, walk->cframe, CFRAME_PREVIOUS);
-	walk->reader->memory.failed |=
-		!walk->cframe ||
-		(cframes_have_frames(walk) && pointer(walk, walk->cframe, CFRAME_FRAME) != caller);
+	return pointer(walk, walk->frame, FRAME_PREVIOUS) ==
+	       pointer(walk, pointer(walk, walk->cframe, CFRAME_PREVIOUS), CFRAME_FRAME);
 }
 
 /*
- * A call of the interpreter runs one frame in 3.10, and in 3.11 those down to a marked one. Later
- * versions put a frame of no function on the C stack.
+ * Whether the frame ends what one call of the interpreter runs. In 3.10 that is any frame that
+ * executes, and in 3.11 a marked one. In both, throwing into a generator links those that wait for
+ * it without such a call. Later versions put a frame of no function on the C stack.
  */
-static void take_frame(struct frame_walk *walk)
+static bool is_entry(const struct frame_walk *walk, bool is_innermost)
 {
 	unsigned minor = walk->process->layout.minor;
-	uint64_t caller = pointer(walk, walk->frame, FRAME_PREVIOUS);
-	bool is_entry = minor == 10 || entry_byte(walk) >= (minor == 11 ? 1 : OWNED_BY_C_STACK);
 
-	if (minor < 12 || !is_entry)
-		add_frame(walk);
-	if (is_entry)
-		end_run(walk, minor < 12 ? walk->cframe : walk->frame);
-	if (is_entry && walk->cframe)
-		leave_cframe(walk, caller);
-	walk->frame = caller;
+	if (minor == 10)
+		return entry_byte(walk) || (is_innermost && !walk->distrusts_innermost);
+	if (minor == 11)
+		return entry_byte(walk) && returns_to_caller(walk);
+	return entry_byte(walk) >= OWNED_BY_C_STACK;
+}
+
+static void leave_call(struct frame_walk *walk)
+{
+	struct target_memory *memory = &walk->reader->memory;
+
+	end_run(walk, walk->process->layout.minor < 12 ? walk->cframe : walk->frame);
+	if (!walk->cframe)
+		return;
+	memory->failed |= cframes_have_frames(walk) && !returns_to_caller(walk);
+	walk->cframe = pointer(walk, walk->cframe, CFRAME_PREVIOUS);
+	memory->failed |= !walk->cframe;
+}
+
+/* Beyond the frames that are kept, it goes on to the end of their run, to learn its height. */
+static void follow_frames(struct frame_walk *walk)
+{
+	struct python_reader *reader = walk->reader;
+	uint64_t passed = 0; /* the frame at the last power of two, to which a cycle comes back */
+	bool has_left_out = false;
+
+	for (unsigned count = 0; walk->frame && !reader->memory.failed && count < MOST_LINKS &&
+				 (count < MOST_PYTHON_FRAMES || has_open_run(reader));
+	     count++) {
+		bool ends_run = is_entry(walk, !count);
+		bool has_function = !ends_run || walk->process->layout.minor < 12;
+
+		if (has_function && count < MOST_PYTHON_FRAMES)
+			add_frame(walk);
+		has_left_out |= has_function && count >= MOST_PYTHON_FRAMES;
+		if (ends_run)
+			leave_call(walk);
+		passed = count & (count - 1) ? passed : walk->frame;
+		walk->frame = pointer(walk, walk->frame, FRAME_PREVIOUS);
+		reader->memory.failed |= walk->frame == passed;
+	}
+	reader->memory.failed |= has_open_run(reader);
+	if (!reader->memory.failed && (has_left_out || walk->frame)) {
+		uint64_t mark = address_of_mark(reader, OUTER_MARK);
+
+		/* It ends the last run. */
+		g_array_insert_val(reader->chain, MAX(reader->chain->len - 1, 1), mark);
+	}
 }
 
 /* False if the frames are not sound, as when one is half linked. */
 static bool take_frames(struct frame_walk walk)
 {
 	struct python_reader *reader = walk.reader;
-	uint64_t passed = 0; /* the frame at the last power of two, to which a cycle comes back */
 
 	g_array_set_size(reader->chain, 1);
-	for (unsigned count = 0; walk.frame && !reader->memory.failed && count < MOST_PYTHON_FRAMES;
-	     count++) {
-		passed = count & (count - 1) ? passed : walk.frame;
-		take_frame(&walk);
-		reader->memory.failed |= walk.frame == passed;
-	}
-	if (walk.frame && !reader->memory.failed) {
-		add_word(reader, address_of_mark(reader, OUTER_MARK));
-		end_run(&walk, UINT64_MAX);
-	}
+	follow_frames(&walk);
 
-	bool is_sound = !reader->memory.failed && !has_open_run(reader);
+	bool is_sound = !reader->memory.failed;
 
+	if (!is_sound)
+		script_functions_take_back(&reader->functions);
 	reader->memory.failed = false;
 	return is_sound;
 }
 
-/* The stack of a call that has not begun, or has just ended, is that of its caller. */
-static bool take_frames_of_caller(struct frame_walk walk)
+/* For a call that has not begun, or has just ended. From 3.11 the stack is that of its caller. */
+static bool take_frames_around_call(struct frame_walk walk)
 {
-	if (walk.process->layout.minor == 10) {
-		walk.frame = pointer(&walk, walk.frame, FRAME_PREVIOUS);
-		return take_frames(walk);
-	}
-	if (!cframes_have_frames(&walk))
+	if (!walk.cframe)
 		return false;
-	walk.cframe = pointer(&walk, walk.cframe, CFRAME_PREVIOUS);
-	walk.frame = pointer(&walk, walk.cframe, CFRAME_FRAME);
+	walk.distrusts_innermost = true;
+	if (cframes_have_frames(&walk)) {
+		walk.cframe = pointer(&walk, walk.cframe, CFRAME_PREVIOUS);
+		walk.frame = pointer(&walk, walk.cframe, CFRAME_FRAME);
+	}
 	return take_frames(walk);
 }
 
@@ -216,24 +247,31 @@ struct python_stack python_read_stack(struct python_reader *reader, struct pytho
 	uint64_t state = python_find_thread(process, &reader->memory, thread.tid);
 	struct frame_walk walk = { .reader = reader, .process = process, .sp = thread.sp };
 
+	if (state && !reader->unreadable)
+		reader->unreadable = address_of_mark(reader, UNREADABLE_MARK);
+	script_functions_begin(&reader->functions);
 	if (!state)
 		return stack;
-	if (!reader->unreadable)
-		reader->unreadable = address_of_mark(reader, UNREADABLE_MARK);
 	if (thread.futex)
 		find_lock_wait(&walk, state, thread.futex, &stack);
 	walk.frame = python_thread_frame(process, &reader->memory, state);
 	walk.cframe = process->layout.at[THREAD_CFRAME] ? pointer(&walk, state, THREAD_CFRAME) : 0;
-	g_array_set_size(reader->chain, 0);
-	add_word(reader, stack.waits_for_lock ? address_of_mark(reader, LOCK_MARK) : SCRIPT_BASE);
 
-	bool is_sound = take_frames(walk) || take_frames_of_caller(walk);
+	bool is_sound = take_frames(walk) || take_frames_around_call(walk);
+	GArray *chain = is_sound ? reader->chain : g_array_set_size(reader->chain, 1);
+	uint64_t first = !is_sound              ? reader->unreadable
+			 : stack.waits_for_lock ? address_of_mark(reader, LOCK_MARK)
+						: SCRIPT_BASE;
 
-	if (!is_sound)
-		g_array_index(g_array_set_size(reader->chain, 1), uint64_t, 0) = reader->unreadable;
-	if (reader->chain->len > 1 || !is_sound)
-		stack.chain = words_of((const void *)reader->chain->data, reader->chain->len);
+	g_array_index(chain, uint64_t, 0) = first;
+	if (chain->len > 1 || first != SCRIPT_BASE)
+		stack.chain = words_of((const void *)chain->data, chain->len);
 	return stack;
+}
+
+void python_take_back_stack(struct python_reader *reader)
+{
+	script_functions_take_back(&reader->functions);
 }
 
 void sample_set_script_chain(struct sample *sample, struct words chain)

@@ -33,5 +33,8 @@ struct python_stack {
 struct python_stack python_read_stack(struct python_reader *reader, struct python_process *process,
 				      struct python_thread thread);
 
+/* Call it at once if the thread ran while its stack was read. */
+void python_take_back_stack(struct python_reader *reader);
+
 /* Gives a sample that has its ip such a chain. */
 void sample_set_script_chain(struct sample *sample, struct words chain);

@@ -50,11 +50,17 @@ static char *read_words(pid_t pid, const char *name)
 	return text ? text : g_strdup("");
 }
 
+/* A daemon has left the family, and a child may have been given only some variables. */
 static bool is_of_command(const struct watch *watch, pid_t pid)
 {
 	g_autofree char *environment = read_words(pid, "environ");
+	struct task_status status = { .parent = pid };
 
-	return strstr(environment, text_printf(RECORDER_VARIABLE "=%d\n", watch->recorder).text);
+	while (status.parent > 1 && status.parent != watch->command &&
+	       proc_read_status(status.parent, &status))
+		continue;
+	return (watch->command && status.parent == watch->command) ||
+	       strstr(environment, text_printf(RECORDER_VARIABLE "=%d\n", watch->recorder).text);
 }
 
 /* The process of the command that calls itself so; 0 if there is none. */
@@ -100,7 +106,7 @@ static void watch_logs(struct watch *watch, pid_t pid, pid_t inner_pid, const ch
 {
 	g_autofree char *folder = g_file_read_link(text_printf(PROC "/%d/cwd", pid).text, NULL);
 
-	if (!folder || g_regex_match_simple("^.*\n(-.*\n)*--(prof|log)", arguments, G_REGEX_RAW, 0))
+	if (!folder || g_regex_match_simple("\n--(prof|log)", arguments, G_REGEX_RAW, 0))
 		return;
 	g_hash_table_add(watch->loggers, GINT_TO_POINTER(inner_pid));
 	g_hash_table_insert(watch->folders,
@@ -121,12 +127,12 @@ static void note_map(struct watch *watch, pid_t inner_pid)
 	g_autofree char *settings = g_strconcat(arguments, environment, NULL);
 	unsigned switches = switches_find_ours(watch->switches, settings);
 
-	if (switches)
-		watch_logs(watch, pid, inner_pid, arguments);
+	for (unsigned i = 0; i < SWITCH_COUNT; i++)
+		if (switches >> i & 1 && runtime_switches[i].opens_logs)
+			watch_logs(watch, pid, inner_pid, arguments);
 	/* A JVM writes its map as it exits, and may be gone by now. */
-	for (unsigned i = 0; inner_pid == watch->command && i < SWITCH_COUNT; i++)
-		if (!runtime_switches[i].variable)
-			switches |= watch->switches & 1U << i;
+	if (inner_pid == watch->command)
+		switches |= switches_of_arguments(watch->switches);
 	g_hash_table_insert(watch->maps, GINT_TO_POINTER(inner_pid), GUINT_TO_POINTER(switches));
 }
 

@@ -10,6 +10,7 @@
 
 struct runtimes {
 	unsigned switches;
+	unsigned used;           /* those whose programs ran */
 	char *obstacle;          /* for which they were left out; or NULL */
 	struct cleaner *cleaner; /* NULL without switches */
 
@@ -72,6 +73,7 @@ void runtimes_watch(struct runtimes *runtimes, const struct record_body *body)
 {
 	if (body->type != PERF_RECORD_MMAP2)
 		return;
+	runtimes->used |= switches_of_program(runtimes->switches, body->mmap.path);
 	runtimes->saw_generated_code |= strcmp(body->mmap.path, "//anon") == 0;
 	if (runtimes->jvm_maps && body->mmap.pid && strstr(body->mmap.path, "/libjvm.so")) {
 		jvm_maps_add(runtimes->jvm_maps, (pid_t)body->mmap.pid);
@@ -101,10 +103,8 @@ char *runtimes_finish(struct runtimes *runtimes)
 
 	g_clear_pointer(&runtimes->jvm_maps, jvm_maps_free);
 	runtimes->saw_jvm = false;
-	for (unsigned i = 0; i < SWITCH_COUNT; i++)
-		if (!runtime_switches[i].variable)
-			effective |= runtimes->switches & 1U << i;
-	switches_describe(effective, done);
+	switches_describe(effective | runtimes->used | switches_of_arguments(runtimes->switches),
+			  done);
 	if (runtimes->jvm_news & JVM_NEW_NAMES)
 		g_string_append_printf(done, "%sasked the JVM for its map",
 				       done->len ? " and " : "");

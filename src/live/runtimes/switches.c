@@ -1,5 +1,6 @@
 #include "live/runtimes/switches.h"
 
+#include "base/shorten.h"
 #include "live/proc/processes.h"
 
 #include <glob.h>
@@ -65,18 +66,20 @@ static bool erlang_accepts(const char *folder)
 const struct runtime_switch runtime_switches[SWITCH_COUNT] = {
 	{ "node", .variable = "NODE_OPTIONS",
 	  .value = "--perf-basic-prof-only-functions --interpreted-frames-native-stack",
-	  .word = "--perf-", .mentions = 1, .first_line = "^\\S+ \\S+ [A-Za-z]+:[^:]",
+	  .setting = "--perf-(basic-)?prof|--snapshot-blob|--build-snapshot", .mentions = 1,
+	  .opens_logs = true, .first_line = "^\\S+ \\S+ [A-Za-z]+:[^:]",
 	  .is_accepted = node_accepts },
-	{ "java", .value = "-XX:+PreserveFramePointer", .word = "PreserveFramePointer",
+	{ "java", .value = "-XX:+PreserveFramePointer", .setting = "PreserveFramePointer",
 	  .is_accepted = jvm_accepts },
 	{ "java", .value = "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
-	  .word = "DumpPerfMapAtExit", .first_line = "", .is_accepted = jvm_accepts },
+	  .setting = "DumpPerfMapAtExit|-XX:(VMOptionsFile|Flags)=|JDK-JAVA-OPTIONS=.*@",
+	  .first_line = "", .is_accepted = jvm_accepts },
 	/* 3 is the map alone, and 2 a jitdump. */
-	{ "dotnet", .variable = "DOTNET_PerfMapEnabled", .value = "3", .word = "PerfMapEnabled",
+	{ "dotnet", .variable = "DOTNET_PerfMapEnabled", .value = "3", .setting = "PerfMapEnabled",
 	  .mentions = 1, .first_line = "^\\S+ \\S+ (stub|.* \\[\\S+\\] )" },
 	/* erl copies its variable to the emulator's arguments. */
-	{ "erl", .variable = "ERL_FLAGS", .value = "+JPperf map", .word = "JPperf", .mentions = 2,
-	  .first_line = "^\\S+ \\S+ \\$", .is_accepted = erlang_accepts },
+	{ "erl", .variable = "ERL_FLAGS", .value = "+JPperf map", .setting = "JPperf",
+	  .mentions = 2, .first_line = "^\\S+ \\S+ \\$", .is_accepted = erlang_accepts },
 };
 
 /* The index of the program, behind any `env NAME=VALUE` that leaves it the one that we find. */
@@ -131,9 +134,12 @@ static char *list_settings(char *const *command, bool reads_files)
 static unsigned count_mentions(const struct runtime_switch *row, const char *settings)
 {
 	g_autofree char *text = g_strdelimit(g_strdup(settings), "_", '-');
+	g_autoptr(GRegex) regex = g_regex_new(row->setting, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
 	unsigned count = 0;
 
-	for (const char *at = text; (at = strstr(at, row->word)); at++)
+	for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL))
 		count++;
 	return count;
 }
@@ -161,6 +167,22 @@ unsigned switches_choose(char *const *command)
 		return 0;
 	for (unsigned i = 0; i < SWITCH_COUNT; i++)
 		switches |= (unsigned)can_set(&runtime_switches[i], command, path) << i;
+	return switches;
+}
+
+unsigned switches_of_arguments(unsigned switches)
+{
+	for (unsigned i = 0; i < SWITCH_COUNT; i++)
+		switches &= ~((unsigned)(runtime_switches[i].variable != NULL) << i);
+	return switches;
+}
+
+unsigned switches_of_program(unsigned switches, const char *path)
+{
+	for (unsigned i = 0; i < SWITCH_COUNT; i++)
+		switches &=
+			~((unsigned)(strcmp(path_tail(path, 1), runtime_switches[i].program) != 0)
+			  << i);
 	return switches;
 }
 

@@ -11,12 +11,14 @@ struct runtime_switch {
 	 * program. */
 	const char *variable, *value;
 
-	/* The user has a setting of their own if this word occurs more often than we cause it to.
-	 */
-	const char *word;
+	/* The user has a setting of their own, or one that conflicts, if this pattern matches more
+	 * often than we cause it to. */
+	const char *setting;
 	unsigned mentions;
 
 	const char *first_line; /* a pattern for the start of the map that it causes; or NULL */
+
+	bool opens_logs; /* in the working directory */
 
 	/* Is given the program's real folder, or NULL if it was not found. May be NULL. */
 	bool (*is_accepted)(const char *folder);
@@ -30,6 +32,10 @@ extern const struct runtime_switch runtime_switches[SWITCH_COUNT];
 
 /* Sets of switches have a bit for each row. */
 unsigned switches_choose(char *const *command);
+
+/* Those that are arguments, and those of a program. */
+unsigned switches_of_arguments(unsigned switches);
+unsigned switches_of_program(unsigned switches, const char *path);
 
 /* The caller frees these. */
 char **switches_add_arguments(unsigned switches, char *const *command);

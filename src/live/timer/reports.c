@@ -141,7 +141,16 @@ static void report_owner(struct reports *reports, struct traced_process *process
 
 void report_taking_over(struct reports *reports, struct traced_process *process)
 {
-	report_owner(reports, process, true);
+	report_owner(reports, process, !process->is_handed_back);
+}
+
+void report_handing_back(struct reports *reports, struct traced_process *process)
+{
+	if (!reports->is_for_python)
+		return;
+	process->is_handed_back = true;
+	report_owner(reports, process, false);
+	report_python(reports, process->pid, PYTHON_REFUSED);
 }
 
 void report_exec(struct reports *reports, struct tracee *tracee, const struct task_status *status)
@@ -166,11 +175,13 @@ void report_left_timers(struct reports *reports, bool are_left)
 	reports->totals.run_flags |= are_left ? RUN_LEFT_TIMERS : 0;
 }
 
-void report_python(struct reports *reports, enum python_kind kind)
+/* A process that is ending refuses too, but has no mappings. */
+void report_python(struct reports *reports, pid_t pid, enum python_kind kind)
 {
-	reports->totals.run_flags |= kind == PYTHON_UNKNOWN   ? RUN_UNKNOWN_PYTHON
-				     : kind == PYTHON_REFUSED ? RUN_UNTRACED_PYTHON
-							      : 0;
+	if (kind == PYTHON_UNKNOWN)
+		reports->totals.run_flags |= RUN_UNKNOWN_PYTHON;
+	else if (kind == PYTHON_REFUSED && python_process_is_hinted(pid))
+		reports->totals.run_flags |= RUN_UNTRACED_PYTHON;
 }
 
 void report_unrecorded(struct reports *reports, pid_t pid, enum unrecorded_cause cause)
@@ -178,8 +189,6 @@ void report_unrecorded(struct reports *reports, pid_t pid, enum unrecorded_cause
 	struct process_count *unrecorded = &reports->totals.unrecorded;
 	struct task_status status;
 
-	if (reports->is_for_python)
-		report_python(reports, PYTHON_REFUSED);
 	if (!proc_read_status(pid, &status) || unrecorded->count++)
 		return;
 	unrecorded->pid = (uint32_t)pid;
@@ -207,7 +216,7 @@ static struct words read_script_chain(struct reports *reports, const struct trac
 	struct traced_process *process = tracee->process;
 
 	if (mappings_take_python_hint(process->mappings) && !process->python)
-		report_python(reports,
+		report_python(reports, process->pid,
 			      python_process_open(process->pid, tracee->tid, &process->python));
 	if (!process->python)
 		return (struct words){ 0 };

@@ -38,8 +38,11 @@ void report_left_timers(struct reports *reports, bool are_left);
 /* For Python, once the process has timers. Its exec or its end hands it back. */
 void report_taking_over(struct reports *reports, struct traced_process *process);
 
+/* For Python, when a thread can get no timer. Perf events then sample all of the process. */
+void report_handing_back(struct reports *reports, struct traced_process *process);
+
 /* Notes it if a process's Python frames cannot be had. */
-void report_python(struct reports *reports, enum python_kind kind);
+void report_python(struct reports *reports, pid_t pid, enum python_kind kind);
 
 /* These report what has changed since they were last called. */
 void report_name(struct reports *reports, struct tracee *tracee);

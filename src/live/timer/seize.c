@@ -172,22 +172,10 @@ char *seize_targets(struct tracer_state *state)
 	return state->tracees.processes.length ? NULL : explain_failure(state, first);
 }
 
-bool seize_if_python(struct tracer_state *state, pid_t pid)
+bool seize_one(struct tracer_state *state, pid_t pid)
 {
-	const struct traced_process *process = tracees_find_process(&state->tracees, pid);
-	struct python_process *python = NULL;
 	enum unrecorded_cause cause;
 
-	if (process)
-		return !process->is_let_go;
-
-	enum python_kind kind = python_process_open(pid, pid, &python);
-
-	g_clear_pointer(&python, python_process_free);
-	if (kind == PYTHON_KNOWN) {
-		prepare_alarm();
-		kind = seize_process(state, pid, &cause) ? kind : PYTHON_REFUSED;
-	}
-	report_python(&state->reports, kind);
-	return kind != PYTHON_ABSENT;
+	prepare_alarm();
+	return seize_process(state, pid, &cause);
 }

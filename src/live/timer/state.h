@@ -27,8 +27,5 @@ bool handle_next_stop(struct tracer_state *state, int wait_flags);
  * none. */
 char *seize_targets(struct tracer_state *state);
 
-/*
- * Seizes a process if it has an interpreter. False if that is not settled, since the interpreter
- * may be half loaded, or the process is still being let go after an exec.
- */
-bool seize_if_python(struct tracer_state *state, pid_t pid);
+/* False if it is left out. */
+bool seize_one(struct tracer_state *state, pid_t pid);

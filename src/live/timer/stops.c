@@ -17,8 +17,10 @@ enum {
 static void note_unrecorded(struct tracer_state *state, struct traced_process *process,
 			    enum unrecorded_cause cause)
 {
-	if (!process->is_noted && !state->is_finishing)
+	if (!process->is_noted && !state->is_finishing) {
 		report_unrecorded(&state->reports, process->pid, cause);
+		report_handing_back(&state->reports, process);
+	}
 	process->is_noted = true;
 }
 
@@ -137,7 +139,11 @@ static void at_call(struct tracer_state *state, struct tracee *tracee)
 		return;
 	}
 	if (tracee->injection) {
+		uint32_t failures = state->timers.failures;
+
 		injection_continue(tracee);
+		if (state->timers.failures > failures)
+			report_handing_back(&state->reports, tracee->process);
 		if (!tracee->injection && state->is_finishing)
 			interrupt_parents(tracee->process);
 		if (!tracee->injection && timers_are_running(tracee->process))

@@ -17,6 +17,7 @@ struct traced_process {
 	struct mappings *mappings;
 	struct python_process *python; /* NULL until an interpreter is found */
 	bool is_taken_over;            /* from perf events */
+	bool is_handed_back;           /* for good, though it may keep timers */
 	uint64_t began_ns;             /* at its fork or exec; 0 if that was before */
 	uint64_t cpu_ns;               /* when it was last read */
 	bool is_init;                  /* of its PID namespace */

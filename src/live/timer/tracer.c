@@ -1,5 +1,6 @@
 #include "live/timer/tracer.h"
 
+#include "live/timer/candidates.h"
 #include "live/timer/interrupts.h"
 #include "live/timer/retry.h"
 #include "live/timer/state.h"
@@ -26,8 +27,6 @@ enum {
 	LONGEST_ARMING_US = 500000,
 	LONGEST_LEAVING_US = 500000,
 	CHOOSING_US = 100000,
-
-	SEIZING_TRIES = 3,
 };
 
 struct tracer_loop {
@@ -35,7 +34,7 @@ struct tracer_loop {
 	int64_t next_pass_us, next_choice_us;
 	int64_t answer_us; /* at the latest, to a request of the sampler; 0 if there is none */
 	unsigned pass_count;
-	GHashTable *pythons; /* by the pid of a request that is not settled: its tries so far */
+	GHashTable *candidates;
 };
 
 /* Static, for the handler of signals. */
@@ -186,7 +185,7 @@ static void take_request(struct tracer_loop *loop, pid_t request, int64_t now_us
 	} else if (request == TRACER_GO_ON) {
 		loop->answer_us = now_us + LONGEST_ARMING_US;
 	} else {
-		g_hash_table_insert(loop->pythons, GINT_TO_POINTER(request), NULL);
+		candidates_add(loop->candidates, request, now_us);
 	}
 }
 
@@ -203,24 +202,6 @@ static void take_requests(struct tracer_loop *loop, int64_t now_us)
 		take_request(loop, request, now_us);
 	if (got == 0 || (errno != EAGAIN && errno != EINTR) || has_run_out)
 		begin_finishing(loop, now_us);
-}
-
-static void seize_pythons(struct tracer_loop *loop, int64_t now_us)
-{
-	struct tracer_state *state = &loop->state;
-	GHashTableIter each;
-
-	g_hash_table_iter_init(&each, loop->pythons);
-	for (void *pid, *tries; g_hash_table_iter_next(&each, &pid, &tries);) {
-		if (seize_if_python(state, GPOINTER_TO_INT(pid)) ||
-		    GPOINTER_TO_INT(tries) + 1 == SEIZING_TRIES)
-			g_hash_table_iter_remove(&each);
-		else
-			g_hash_table_iter_replace(&each,
-						  GINT_TO_POINTER(GPOINTER_TO_INT(tries) + 1));
-	}
-	prepare_wakeups(state->reports.channel.socket);
-	choose_threads(loop, now_us);
 }
 
 static void answer(struct tracer_loop *loop)
@@ -258,8 +239,10 @@ static void do_chores(struct tracer_loop *loop)
 	state->is_woken = false;
 	if (!state->is_finishing)
 		take_requests(loop, now_us);
-	if (!state->is_finishing && g_hash_table_size(loop->pythons))
-		seize_pythons(loop, now_us);
+	if (!state->is_finishing && candidates_examine(loop->candidates, state, now_us)) {
+		prepare_wakeups(state->reports.channel.socket);
+		choose_threads(loop, now_us);
+	}
 	if (now_us >= loop->next_pass_us)
 		run_pass(loop, now_us);
 
@@ -319,7 +302,7 @@ _Noreturn void tracer_process_run(const struct tracer_setup *setup, int socket)
 					 .tick_ns = setup->tick_ns,
 					 .period_ns = setup->period_ns };
 	state->timed_waits = g_hash_table_new(NULL, NULL);
-	the_loop.pythons = g_hash_table_new(NULL, NULL);
+	the_loop.candidates = candidates_new();
 	tracees_init(&state->tracees);
 	reports_init(&state->reports, setup, socket);
 	if (!timers_are_allowed())

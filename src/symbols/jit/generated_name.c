@@ -7,8 +7,9 @@
 
 /* "JS:*", and "JS:o+" or "JS:*'" for code that was entered in a loop or is specialised. */
 #define V8_TIER "(?:JS|LazyCompile|(?:Interpreted)?Function|Script|Eval):(?:o?[~^+*]'?)?"
-/* Its groups are the path, the file and the line. */
-#define V8_PLACE " (?:file://)?((?|(node:.*?)|/(?:.*/)?(.*?)|([^ ]+?))):(\\d+)(?::\\d+)?"
+/* The groups of each are the path, the file and the line. */
+#define V8_FULL_PLACE " (?:file://)?((?|(node:.*?)|/(?:.*/)?(.*?))):(\\d+)(?::\\d+)?"
+#define V8_OTHER_PLACE " ((.+?)):(\\d+)(?::\\d+)?"
 
 /* The first pattern that matches the whole symbol counts. The other members refer to its groups. */
 static const struct form {
@@ -18,12 +19,19 @@ static const struct form {
 	{ V8_TIER " :\\d+(?::\\d+)?", "(anonymous)", "(anonymous)", "[eval]", "[eval]", "" },
 	{ V8_TIER "(.+) :\\d+(?::\\d+)?", "\\1", "\\1", "[eval]", "[eval]", "" },
 	/* JS:*total /srv/cart.js:12:3 */
-	{ V8_TIER "(" V8_PLACE ")", "(anonymous:\\4)", "(anonymous)\\1", "\\3", "\\2", "\\4" },
-	{ V8_TIER "((.+?)" V8_PLACE ")", "\\2", "\\1", "\\4", "\\3", "\\5" },
+	{ V8_TIER "(" V8_FULL_PLACE ")", "(anonymous:\\4)", "(anonymous)\\1", "\\3", "\\2", "\\4" },
+	{ V8_TIER "((.+)" V8_FULL_PLACE ")", "\\2", "\\1", "\\4", "\\3", "\\5" },
+	/* JS:*total my cart.js:12:3, of a script that a program has named */
+	{ V8_TIER "(" V8_OTHER_PLACE ")", "(anonymous:\\4)", "(anonymous)\\1", "\\3", "\\2",
+	  "\\4" },
+	{ V8_TIER "(((?:[gs]et )?\\S+)" V8_OTHER_PLACE ")", "\\2", "\\1", "\\4", "\\3", "\\5" },
 	{ "JS:(.+)-\\d+-(?:liftoff|turbofan)", "\\1", "\\1", "[wasm]", "[wasm]", "" },
 	/* long shop.Mill.grind(int[]) */
 	{ "[^ (]+ (((?:[^ (./]+\\.)*([^ (./]+))\\.[^ (./]+)\\([^()]*\\)", "\\1", "\\0", "\\3.class",
 	  "\\2", "" },
+	/* long shop.Mill$$Lambda$1/0x00007f4c.applyAsLong(long) */
+	{ "[^ (]+ ((?:[^ (./]+\\.)*([^ (./$]+))(\\$[^ (./]*)/0x[0-9a-f]+(\\.[^ (./]+)\\([^()]*\\)",
+	  "\\1\\3\\4", "\\0", "\\2.class", "\\1", "" },
 	/* instance void [Shop] Shop.Cart`1[System.Int32]::Add(!0)[OptimizedTier1] */
 	{ ".+? \\[([^][ ]+)\\] ([^[(]+?)(?:\\[.*?\\])?::([^(]+)(\\(.*\\))(?:\\[[\\w-]+\\])?",
 	  "\\2.\\3", "\\2.\\3\\4", "\\1.dll", "\\1.dll", "" },
