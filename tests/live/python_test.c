@@ -231,7 +231,8 @@ static void functions_of_files_with_one_name_stay_apart(void **state G_GNUC_UNUS
 	require_python();
 	record("-o base.data", *pythons, "twins");
 	record("", *pythons, "twins twins twins");
-	for (const char *const *words = STRINGS("report", "diff base.data"); *words; words++) {
+	for (const char *const *words = STRINGS("report", "diff --own-code --hide spin base.data");
+	     *words; words++) {
 		assert_text_has(run(*words), "twin (a/util.py)");
 		assert_text_has(run(*words), "twin (b/util.py)");
 	}

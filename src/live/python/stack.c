@@ -30,7 +30,6 @@ struct frame_walk {
 	uint64_t sp;
 	uint64_t frame;
 	uint64_t cframe; /* up to 3.12, what the call that runs the frame has on the C stack */
-	bool distrusts_innermost;
 };
 
 struct python_reader *python_reader_new(enum script_finder finder, GString *out)
@@ -140,7 +139,7 @@ static bool is_entry(const struct frame_walk *walk, bool is_innermost)
 	unsigned minor = walk->process->layout.minor;
 
 	if (minor == 10)
-		return entry_byte(walk) || (is_innermost && !walk->distrusts_innermost);
+		return entry_byte(walk) || is_innermost;
 	if (minor == 11)
 		return entry_byte(walk) && returns_to_caller(walk);
 	return entry_byte(walk) >= OWNED_BY_C_STACK;
@@ -205,15 +204,16 @@ static bool take_frames(struct frame_walk walk)
 	return is_sound;
 }
 
-/* For a call that has not begun, or has just ended. From 3.11 the stack is that of its caller. */
-static bool take_frames_around_call(struct frame_walk walk)
+/* The stack of a call that has not begun, or has just ended, is that of its caller. */
+static bool take_frames_of_caller(struct frame_walk walk)
 {
-	if (!walk.cframe)
-		return false;
-	walk.distrusts_innermost = true;
 	if (cframes_have_frames(&walk)) {
 		walk.cframe = pointer(&walk, walk.cframe, CFRAME_PREVIOUS);
 		walk.frame = pointer(&walk, walk.cframe, CFRAME_FRAME);
+	} else if (walk.process->layout.minor == 10 && !entry_byte(&walk)) {
+		walk.frame = pointer(&walk, walk.frame, FRAME_PREVIOUS);
+	} else {
+		return false;
 	}
 	return take_frames(walk);
 }
@@ -257,7 +257,7 @@ struct python_stack python_read_stack(struct python_reader *reader, struct pytho
 	walk.frame = python_thread_frame(process, &reader->memory, state);
 	walk.cframe = process->layout.at[THREAD_CFRAME] ? pointer(&walk, state, THREAD_CFRAME) : 0;
 
-	bool is_sound = take_frames(walk) || take_frames_around_call(walk);
+	bool is_sound = take_frames(walk) || take_frames_of_caller(walk);
 	GArray *chain = is_sound ? reader->chain : g_array_set_size(reader->chain, 1);
 	uint64_t first = !is_sound              ? reader->unreadable
 			 : stack.waits_for_lock ? address_of_mark(reader, LOCK_MARK)

@@ -35,7 +35,7 @@ void report_exit(struct reports *reports, const struct tracee *tracee);
 void report_unrecorded(struct reports *reports, pid_t pid, enum unrecorded_cause cause);
 void report_left_timers(struct reports *reports, bool are_left);
 
-/* For Python, once the process has timers. Its exec or its end hands it back. */
+/* For Python, as the process begins to make timers. Its exec or its end hands it back. */
 void report_taking_over(struct reports *reports, struct traced_process *process);
 
 /* For Python, when a thread can get no timer. Perf events then sample all of the process. */

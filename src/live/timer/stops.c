@@ -66,6 +66,8 @@ static void begin_calls(struct tracer_state *state, struct tracee *tracee)
 		!injection_begin(tracee, process->first_sp ? second_exec_plan(process->first_sp)
 							   : timers_plan(&state->timers, tracee));
 	tracee->is_new &= tracee->is_chosen;
+	if (!tracee->is_chosen && !process->is_leaving)
+		report_taking_over(&state->reports, process);
 }
 
 static void forget(struct tracer_state *state, struct tracee *tracee)
@@ -146,8 +148,6 @@ static void at_call(struct tracer_state *state, struct tracee *tracee)
 			report_handing_back(&state->reports, tracee->process);
 		if (!tracee->injection && state->is_finishing)
 			interrupt_parents(tracee->process);
-		if (!tracee->injection && timers_are_running(tracee->process))
-			report_taking_over(&state->reports, tracee->process);
 	} else if (tracee->retry) {
 		retry_continue(tracee);
 	}
@@ -231,6 +231,7 @@ static void at_signal(struct tracer_state *state, struct tracee *tracee, int sig
 	/* All that can be blocked is, so our own call has raised any other. */
 	if (tracee->injection && signal != SIGSTOP) {
 		injection_cancel(tracee);
+		report_handing_back(&state->reports, tracee->process);
 		report_left_timers(&state->reports, timers_give_up(tracee->process));
 		signal = 0;
 	} else if (!tracee->injection && registers_read(tracee->tid, &registers) &&

@@ -92,14 +92,6 @@ void timers_leave(struct traced_process *process)
 	process->must_reset_signal = process->ignores_for_us || process->stale_timers->len;
 }
 
-bool timers_are_running(const struct traced_process *process)
-{
-	for (const GList *link = process->threads.head; link; link = link->next)
-		if (((const struct tracee *)link->data)->timer != NO_TIMER)
-			return true;
-	return false;
-}
-
 bool timers_have_work(const struct traced_process *process)
 {
 	return process->is_leaving ? process->stale_timers->len || process->must_reset_signal

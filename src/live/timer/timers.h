@@ -28,8 +28,6 @@ void timers_want(struct tracee *tracee, bool runs);
 /* Notes that the process is to lose its timers. */
 void timers_leave(struct traced_process *process);
 
-bool timers_are_running(const struct traced_process *process);
-
 bool timers_have_work(const struct traced_process *process);
 
 /* Forgets that work. Returns whether timers are left behind. */
