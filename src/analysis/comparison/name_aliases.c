@@ -171,12 +171,16 @@ uint32_t name_aliases_intern(struct name_aliases *name_aliases, const struct fun
 				     ? name_aliases_object_name(name_aliases, function->object)
 				     : NULL;
 	const char *name = stable_name_of(name_aliases->stable_names, function);
-	g_autofree char *key =
-		g_strjoin("\n", name, object, telling_tail(name_aliases, function), NULL);
+	const char *tail = telling_tail(name_aliases, function);
+	g_autofree char *key = g_strjoin("\n", name, object, tail, NULL);
 	uint32_t alias = GPOINTER_TO_UINT(g_hash_table_lookup(name_aliases->alias_by_key, key)) - 1;
 
 	if (alias == NO_ID) {
 		alias = name_aliases->functions->len;
+		if (tail && object) {
+			name = g_strdup_printf("%s (%s)", name, tail);
+			g_ptr_array_add(name_aliases->renamed_functions, (char *)name);
+		}
 		if (name != function->name)
 			function = renamed(name_aliases, function, name);
 		g_ptr_array_add(name_aliases->functions, (void *)function);

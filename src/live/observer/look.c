@@ -147,19 +147,26 @@ static bool catch_asleep(struct look *look, struct look_options options)
 	return sleeps;
 }
 
+bool look_is_traced_by_us(const struct look *look)
+{
+	struct task_status thread, tracer;
+
+	return proc_read_status(look->tid, &thread) && thread.tracer &&
+	       proc_read_status(thread.tracer, &tracer) && tracer.parent == getpid();
+}
+
 /*
  * The tracer's stop for a sample is no wait of the program. It is over at once, unlike that of a
  * stopped job, and may be over when the state is read.
  */
 static bool was_stopped_for_sample(const struct look *look)
 {
-	struct task_status thread, tracer;
+	bool may_be = look->state == THREAD_STOPPED ||
+		      (look->state == THREAD_RUNNABLE && look->call.number == NO_SYSCALL);
+	struct task_status thread;
 	struct run_counts now;
 
-	if (!(look->state == THREAD_STOPPED ||
-	      (look->state == THREAD_RUNNABLE && look->call.number == NO_SYSCALL)) ||
-	    !proc_read_status(look->tid, &thread) || !thread.tracer ||
-	    !proc_read_status(thread.tracer, &tracer) || tracer.parent != getpid())
+	if (!may_be || !look_is_traced_by_us(look))
 		return false;
 	if (look->state == THREAD_RUNNABLE)
 		return true;

@@ -72,6 +72,9 @@ static inline bool look_is_asleep(const struct look *look)
 	       (look->state != THREAD_STATE_UNKNOWN && look->state != THREAD_RUNNABLE);
 }
 
+/* Whether timers sample it, which stop it each time. */
+bool look_is_traced_by_us(const struct look *look);
+
 /* How often it has gone to sleep; 0 if that is not known. */
 uint64_t look_count_sleeps(const struct look *look);
 

@@ -15,6 +15,9 @@ enum {
 	ALL_COPIES_SIZE = 64 << 20,
 	SMALL_COPY = 8192,
 
+	/* At most one part in so many of a traced thread's CPU time looks like sleep. */
+	STOPPED_PARTS = 20,
+
 	RENEWAL_GROWTH = 3,
 	RENEWALS_PER_SECOND = 2500,
 };
@@ -49,6 +52,7 @@ struct sleeper {
 	int64_t since_ns;       /* of the wait that the look found */
 	int64_t from_ns, to_ns; /* what is not written of it */
 	int64_t unplaced_ns; /* sleep that no stack has got; inexact while the thread is runnable */
+	int64_t ran_ns;      /* since the tracer's stops were last taken out of that */
 	int64_t queued_ns, queue_reported_ns;
 	int64_t waited_for_ns; /* `unplaced_ns`, when a look last waited in vain */
 	uint64_t sleep_count;  /* when it was last needed */
@@ -198,6 +202,7 @@ static void count_interval(struct sleeper *sleeper, const struct look *look, int
 	int64_t running_ns = MAX((int64_t)(look->counts.running_ns - before.running_ns), 0);
 
 	sleeper->queued_ns += queued_ns;
+	sleeper->ran_ns += running_ns;
 	if (!sleeper->has_counts)
 		sleeper->unplaced_ns = look_is_asleep(look) ? interval_ns : 0;
 	else if (look->counts.turns || look->counts.running_ns)
@@ -239,8 +244,21 @@ static int64_t credible_sleep_ns(struct sleeper *sleeper, int64_t interval_ns)
 		   (int64_t)CLAMP(sleeps, MOST_INTERVALS, INT16_MAX) * interval_ns);
 }
 
+/* The scheduler counts them as sleep, which would go to the next wait that is found. */
+static void take_out_stops(struct sleeper *sleeper)
+{
+	int64_t stopped_ns = MIN(sleeper->ran_ns / STOPPED_PARTS, sleeper->unplaced_ns);
+
+	if (stopped_ns < MS)
+		return;
+	sleeper->unplaced_ns -= look_is_traced_by_us(&sleeper->look) ? stopped_ns : 0;
+	sleeper->ran_ns = 0;
+}
+
 static void begin_wait(struct sleeper *sleeper, int64_t now_ns, int64_t interval_ns)
 {
+	take_out_stops(sleeper);
+
 	int64_t share_ns = credible_sleep_ns(sleeper, interval_ns);
 
 	sleeper->since_ns = sleeper->from_ns = MAX(now_ns - share_ns, sleeper->to_ns);
