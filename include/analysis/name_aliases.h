@@ -14,7 +14,7 @@ struct name_aliases {
 	GPtrArray *functions;         /* const struct function *, by alias */
 	GHashTable *renamed_objects;  /* base name to new name; NULL where objects do not count */
 	GHashTable *stable_names;     /* likewise, by a function's name */
-	GPtrArray *renamed_functions; /* those of `functions` that it owns */
+	GPtrArray *renamed_functions; /* those of `functions` that it owns, and their names */
 	GHashTable *ambiguous_keys;   /* a name and the end of a path that several files have */
 };
 
