@@ -85,9 +85,7 @@ static inline bool object_in_kernel(const struct object *object)
 /* Whether it is a Python interpreter and nothing else, unlike a program that embeds one. */
 static inline bool object_is_interpreter(const struct object *object)
 {
-	const char *name =
-		object->name + (g_str_has_prefix(object->name, "lib") ? strlen("lib") : 0);
-
 	return object->kind == OBJECT_FILE &&
-	       (g_str_has_prefix(name, "python3") || strcmp(name, "python") == 0);
+	       (strcmp(object->name, "python") == 0 || g_str_has_prefix(object->name, "python3") ||
+		g_str_has_prefix(object->name, "libpython3"));
 }

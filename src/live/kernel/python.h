@@ -1,7 +1,7 @@
 /*
  * Python's frames lie outside the stack, and are right only while their thread stands still. So the
- * timer sampler's tracer takes over each process that maps an interpreter, and the kernel's samples
- * of it are dropped meanwhile. Until the first such process the tracer sleeps.
+ * timer sampler's tracer takes over each process that starts an interpreter, and the kernel's
+ * samples of it are dropped meanwhile. Until the first such process the tracer sleeps.
  */
 #pragma once
 

@@ -41,7 +41,7 @@ static struct sleep describe(const struct look *look, uint64_t from_ns, bool chi
 
 	return (struct sleep){
 		.from_ns = from_ns,
-		.syscall = look->call.number,
+		.syscall = (int32_t)look->call.number,
 		.waits_for = (uint32_t)look->blocker.tid,
 		.state = (uint16_t)look->state,
 		.flags = (kind == BLOCKER_CHILD && children_are_recorded ? SLEEP_FOR_CHILD : 0) |

@@ -1,5 +1,6 @@
 #include "live/python/process.h"
 
+#include "base/shorten.h"
 #include "live/proc/maps.h"
 #include "live/proc/processes.h"
 
@@ -17,17 +18,10 @@ enum {
 #endif
 };
 
-static const char *file_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 /* A program that has the interpreter linked in shows only by the modules that it loads. */
 bool python_is_hinted_by(const char *path)
 {
-	const char *name = file_name(path);
+	const char *name = path_tail(path, 1);
 
 	return g_str_has_prefix(name, "python") || g_str_has_prefix(name, "libpython") ||
 	       strstr(name, ".cpython-");
@@ -44,7 +38,7 @@ static size_t list_images(pid_t pid, pid_t tid, uint64_t images[MOST_IMAGES])
 	for (char *rest = text; maps_take_line(&rest, &map);) {
 		is_hinted |= python_is_hinted_by(map.path);
 		if (map.inode && !map.pgoff && count < MOST_IMAGES &&
-		    (!count || g_str_has_prefix(file_name(map.path), "libpython")))
+		    (!count || g_str_has_prefix(path_tail(map.path, 1), "libpython")))
 			images[count++] = map.start;
 	}
 	return is_hinted ? count : 0;

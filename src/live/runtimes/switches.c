@@ -146,7 +146,7 @@ static unsigned count_mentions(const struct runtime_switch *row, const char *set
 
 static bool can_set(const struct runtime_switch *row, char *const *command, const char *path)
 {
-	bool is_command = path && strcmp(strrchr(path, '/') + 1, row->program) == 0;
+	bool is_command = path && strcmp(path_tail(path, 1), row->program) == 0;
 
 	if (!is_command && !row->variable)
 		return false;

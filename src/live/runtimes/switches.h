@@ -16,9 +16,9 @@ struct runtime_switch {
 	const char *setting;
 	unsigned mentions;
 
-	const char *first_line; /* a pattern for the start of the map that it causes; or NULL */
-
 	bool opens_logs; /* in the working directory */
+
+	const char *first_line; /* a pattern for the start of the map that it causes; or NULL */
 
 	/* Is given the program's real folder, or NULL if it was not found. May be NULL. */
 	bool (*is_accepted)(const char *folder);

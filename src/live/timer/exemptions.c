@@ -1,5 +1,6 @@
 #include "live/timer/exemptions.h"
 
+#include "base/shorten.h"
 #include "base/text.h"
 #include "live/proc/calls.h"
 #include "live/proc/processes.h"
@@ -29,9 +30,8 @@ static bool is_known_tracer(const char *link)
 	static const char *const programs[] = { "dlv", "gdb",   "gdbserver", "perfdive", "proot",
 						"rr",  "runsc", "strace",    NULL };
 	g_autofree char *path = g_file_read_link(link, NULL);
-	const char *slash = path ? strrchr(path, '/') : NULL;
 
-	return slash && g_strv_contains(programs, slash + 1);
+	return path && g_strv_contains(programs, path_tail(path, 1));
 }
 
 static bool is_privileged(const char *link, const struct statx *file)
