@@ -1,20 +1,24 @@
 /* What recording costs the program and the recorder, and how high a rate it holds. */
+#include "base/memory.h"
 #include "bench/bench.h"
 #include "format/recording.h"
 #include "model/model.h"
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <time.h>
 
 #define TIMES_FILE "workload.times"
 #define RECORDING_FILE "recorded.data"
+#define PY_SPY "py-spy record -r 250 -f raw -o " RECORDING_FILE
 #define STEPS UINT64_C(5000000000)
 
 enum {
 	MOST_THREADS = 8,
 	RUNS = 3,
+	PYTHON_PAIRS = 21,
 };
 
 struct recording_cost {
@@ -137,29 +141,41 @@ static void time_recorder(const char *name, const char *start, const char *workl
 	(void)remove(RECORDING_FILE);
 }
 
+static int compare_ratios(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* A machine's speed drifts by more than is measured here, so each run is paired with a plain one.
+ */
+static void time_python_recorder(const char *name, const char *recorder, const char *workload)
+{
+	g_autofree char *line = g_strconcat(recorder, " -- ", workload, NULL);
+	double ratios[PYTHON_PAIRS];
+
+	for (size_t i = 0; i < PYTHON_PAIRS; i++) {
+		double alone = run_once(workload).program_seconds;
+
+		ratios[i] = alone > 0 ? run_once(line).program_seconds / alone : 0;
+	}
+	qsort(ratios, PYTHON_PAIRS, sizeof *ratios, compare_ratios);
+	if (ratios[0] > 0)
+		printf("  %-16s %+7.1f%%\n", name, 100 * (ratios[PYTHON_PAIRS / 2] - 1));
+	else
+		printf("  %-16s cannot record here\n", name);
+	(void)remove(RECORDING_FILE);
+}
+
 static void time_python_recorders(const struct bench *bench, const char *ours)
 {
-	static const char *const flags[] = { "", "--native" };
 	g_autofree char *folder = g_path_get_dirname(bench->supplier.script);
 	g_autofree char *workload =
-		g_strdup_printf("-- python3 '%s/workloads/calls.py' " TIMES_FILE, folder);
-	double alone = run_best("env", workload).program_seconds;
+		g_strdup_printf("python3 '%s/workloads/calls.py' " TIMES_FILE, folder);
 
-	printf("\nRecording Python at 250 Hz, a script that takes %.2f s\n", alone);
-	for (size_t i = 0; i <= G_N_ELEMENTS(flags) && alone > 0; i++) {
-		g_autofree char *peer =
-			i ? g_strconcat("py-spy record -r 250 -f raw -o " RECORDING_FILE " ",
-					flags[i - 1], NULL)
-			  : NULL;
-		struct recording_cost cost = run_best(peer ? peer : ours, workload);
-
-		printf("  %-8s %-8s ", i ? "py-spy" : "perfdive", i ? flags[i - 1] : "");
-		if (cost.program_seconds > 0)
-			printf("%+7.1f%%\n", 100 * (cost.program_seconds / alone - 1));
-		else
-			puts("cannot record here");
-	}
-	(void)remove(RECORDING_FILE);
+	printf("\nRecording Python at 250 Hz, the median of %d pairs of runs\n", PYTHON_PAIRS);
+	time_python_recorder("perfdive", ours, workload);
+	time_python_recorder("py-spy", PY_SPY, workload);
+	time_python_recorder("py-spy --native", PY_SPY " --native", workload);
 }
 
 void time_recorders(struct bench *bench)

@@ -11,7 +11,7 @@ def fib(n: int) -> int:
 
 
 start: float = time.monotonic()
-for _ in range(30):
+for _ in range(4):
     fib(29)
     zlib.compress(json.dumps([{"a": i} for i in range(60000)]).encode())
 with open(sys.argv[1], "wb") as times:
