@@ -54,7 +54,10 @@ void held_files_free(struct held_files *held)
 {
 	if (held->copier)
 		g_thread_pool_free(held->copier, false, true);
+	/* The thread sanitizer sees this lock, but not that the pool has ended. */
+	pthread_mutex_lock(&held->lock);
 	g_queue_clear_full(&held->files, held_file_unref);
+	pthread_mutex_unlock(&held->lock);
 	pthread_mutex_destroy(&held->lock);
 	g_free(held);
 }
