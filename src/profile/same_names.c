@@ -117,8 +117,7 @@ static uint64_t hash_text(const char *text, uint64_t seed)
 
 static bool is_generated(const struct object *object)
 {
-	return object->kind == OBJECT_MEMORY || object->kind == OBJECT_JITDUMP ||
-	       object->kind == OBJECT_SCRIPT;
+	return object_is_of_jit(object) || object->kind == OBJECT_SCRIPT;
 }
 
 static bool has_symbol_table(const struct profile *profile, uint32_t object)

@@ -7,9 +7,8 @@ static enum embedded_type table_type(const struct object *object)
 {
 	return object->kind == OBJECT_KERNEL   ? EMBEDDED_KERNEL
 	       : object->kind == OBJECT_MODULE ? EMBEDDED_MODULE
-	       : object->kind == OBJECT_MEMORY || object->kind == OBJECT_JITDUMP
-		       ? EMBEDDED_SYMBOL_MAP
-		       : EMBEDDED_ELF;
+	       : object_is_of_jit(object)      ? EMBEDDED_SYMBOL_MAP
+					       : EMBEDDED_ELF;
 }
 
 /* A sampled function. `end` is just past its highest sampled offset. */

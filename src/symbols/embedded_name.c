@@ -28,7 +28,7 @@ char *embedded_unique_name_of(const struct model *model, const struct object *ob
 
 	if (!path)
 		return NULL;
-	if (object->kind == OBJECT_MEMORY || object->kind == OBJECT_JITDUMP)
+	if (object_is_of_jit(object))
 		return g_strdup_printf("%s\n%" PRIu64, path,
 				       model_process(model, object->space).began);
 	if (object_in_kernel(object))

@@ -85,10 +85,9 @@ const struct runtime_switch runtime_switches[SWITCH_COUNT] = {
 /* The index of the program, behind any `env NAME=VALUE` that leaves it the one that we find. */
 static size_t find_program(char *const *command)
 {
-	g_autofree char *first = g_path_get_basename(*command);
 	size_t at = 1;
 
-	if (strcmp(first, "env") != 0)
+	if (strcmp(path_tail(*command, 1), "env") != 0)
 		return 0;
 	while (command[at] && command[at][0] != '-' && strchr(command[at], '=') &&
 	       !g_str_has_prefix(command[at], "PATH="))
