@@ -32,10 +32,23 @@ static const struct jit *jit_of(const char *program)
 	return NULL;
 }
 
+static bool has_unnamed_generated_code(const struct names *names)
+{
+	for (uint32_t id = 0; id < names->function_count; id++)
+		if (!names->functions[id]->symbol &&
+		    names->functions[id]->object->kind == OBJECT_MEMORY)
+			return true;
+	return false;
+}
+
 /* The costliest JIT's object that has no names; NULL if together they cost little. */
 static const struct object *find_unnamed_object(const struct view *view)
 {
 	const struct profile *profile = view->profile;
+
+	if (!has_unnamed_generated_code(profile->names))
+		return NULL;
+
 	g_autofree uint64_t *costs = g_new0(uint64_t, profile->object_count);
 	uint64_t total = 0;
 	uint32_t costliest = 0;

@@ -40,9 +40,11 @@ void samples_populate(const struct samples *samples, size_t more)
 struct samples samples_copy(const struct samples *samples, uint32_t first_row)
 {
 	struct samples copy = { 0 };
+	uint32_t count = samples->count - first_row;
 
-	samples_reserve(&copy, samples->count - first_row);
-	copy.count = samples->count - first_row;
+	/* Derived rows then fit, and a growing window's next copy fits where an earlier one lay. */
+	samples_reserve(&copy, (size_t)1 << g_bit_storage(count + count / 8));
+	copy.count = count;
 	if (!copy.count)
 		return copy;
 #define COPY_COLUMN(column) \

@@ -87,6 +87,15 @@ static bool add_rules(struct cfi_row *row, Dwarf_Frame *state, uint64_t columns)
 	return true;
 }
 
+static bool is_plain(const struct cfi_row *row, const struct machine *machine)
+{
+	return row->kind == ROW_CALL && row->cfa.kind == RULE_REGISTER &&
+	       (row->cfa.base == machine->sp || row->cfa.base == machine->fp) &&
+	       (machine->link == NO_COLUMN || row->rules[0].column == machine->link) &&
+	       row->essential_count == row->fp_rule + 1 && row->rules[0].kind == RULE_SAVED &&
+	       row->rules[row->fp_rule].kind == RULE_SAVED;
+}
+
 static bool read_row(struct cfi_row *row, const struct machine *machine, Dwarf_Frame *state)
 {
 	bool signal;
@@ -117,6 +126,7 @@ static bool read_row(struct cfi_row *row, const struct machine *machine, Dwarf_F
 	row->fp_rule = row->rule_count - 1;
 	readable = readable && add_rules(row, state, sp | link);
 	row->essential_count = row->rule_count;
+	row->is_plain = is_plain(row, machine);
 	return readable && add_rules(row, state, others & ~(fp | sp | link));
 }
 

@@ -40,8 +40,11 @@ enum row_kind {
 
 struct cfi_row {
 	uint16_t kind;
-	uint16_t essential_count, rule_count;
+	uint8_t essential_count, rule_count;
 	uint16_t fp_rule; /* its index; 0 if the frame pointer has none */
+
+	/* The CFA is sp or fp plus a constant, and the other essential rules are RULE_SAVED. */
+	uint16_t is_plain;
 	struct rule cfa;
 	struct rule rules[COLUMN_COUNT]; /* the first is the return address */
 };

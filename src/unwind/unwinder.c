@@ -133,6 +133,69 @@ static enum step_result search_for_caller(struct stack_walk *walk, struct site s
 	return STEP_BY_GUESS;
 }
 
+static bool may_step_plainly(const struct stack_walk *walk)
+{
+	const struct frame_state *frame = &walk->frame;
+	const struct machine *machine = frame->machine;
+
+	return machine->word_size == sizeof(uint64_t) && !frame->stack.swapped &&
+	       frame->stack.size >= sizeof(uint64_t) && !frame->exact && !walk->all_registers &&
+	       frame_knows(frame, machine->sp) && frame_knows(frame, machine->fp);
+}
+
+/*
+ * Nearly all steps have a plain row and lead to a sound caller. This takes those, with the frame in
+ * the processor's registers, and leaves any other to the general step. Returns how many it took.
+ */
+static size_t step_plainly(struct stack_walk *walk, struct site *site, struct unwound_frame *frames,
+			   size_t room, uint64_t first_sp)
+{
+	struct frame_state *frame = &walk->frame;
+	struct unwinder *unwinder = walk->unwinder;
+	const struct machine *machine = frame->machine;
+	const struct stack_copy stack = frame->stack;
+	const uint64_t last_word = stack.size - sizeof(uint64_t);
+	uint64_t sp = frame->values[machine->sp], fp = frame->values[machine->fp];
+	struct site at = *site;
+	size_t count = 0;
+
+	for (; count < room; count++) {
+		const struct cfi_row *row = sites_find_row(unwinder->sites, at);
+		uint64_t cfa = (row->cfa.base == machine->sp ? sp : fp) + row->cfa.offset;
+		uint64_t pc_slot = cfa + row->rules[0].offset - stack.start;
+		uint64_t fp_slot = cfa + row->rules[row->fp_rule].offset - stack.start, pc;
+
+		if (!row->is_plain || cfa <= sp || pc_slot > last_word || fp_slot > last_word)
+			break;
+		memcpy(&pc, stack.bytes + pc_slot, sizeof pc);
+		if (machine->signs_addresses)
+			pc &= (UINT64_C(1) << USUAL_ADDRESS_WIDTH) - 1;
+
+		const struct mapping *mapping =
+			region_cache_find(&unwinder->regions, unwinder->model, walk->space, pc - 1,
+					  walk->moment)
+				->mapping;
+
+		if (!pc || !mapping || !mapping->executable)
+			break;
+		if (row->fp_rule)
+			memcpy(&fp, stack.bytes + fp_slot, sizeof fp);
+		sp = cfa;
+		at = (struct site){ mapping_offset(mapping, pc - 1), mapping->object };
+		frames[count] = (struct unwound_frame){ .address = pc,
+							.height = (uint32_t)(sp - first_sp) };
+	}
+	if (count) {
+		frame->known = 0;
+		frame_set(frame, machine->sp, sp);
+		frame_set(frame, machine->fp, fp);
+		frame->pc = frames[count - 1].address;
+		walk->lowest_sp = sp;
+		*site = at;
+	}
+	return count;
+}
+
 size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, size_t capacity)
 {
 	struct frame_state *frame = &walk->frame;
@@ -165,7 +228,13 @@ size_t walk_run(struct stack_walk *walk, struct unwound_frame *frames, size_t ca
 			(struct unwound_frame){ .address = frame->pc,
 						.exact = frame->exact,
 						.height = (uint32_t)(walk->lowest_sp - first_sp) };
-		last = taken;
+
+		size_t plain = may_step_plainly(walk) ? step_plainly(walk, &site, frames + count,
+								     capacity - count, first_sp)
+						      : 0;
+
+		count += plain;
+		last = plain ? STEP_BY_RULES : taken;
 	}
 
 	/* A guessed frame whose own rules lead to nonsense was a stale word on the stack. */

@@ -22,7 +22,7 @@ static bool locate_code(struct stack_walk *walk, uint64_t address, struct site *
 bool walk_locate_caller(struct stack_walk *walk, uint64_t *address, bool exact, struct site *site)
 {
 	/* Recordings do not say how wide addresses are; the signature fills the bits above. */
-	static const unsigned address_widths[] = { 48, 47, 42, 39 };
+	static const unsigned address_widths[] = { USUAL_ADDRESS_WIDTH, 47, 42, 39 };
 	const struct machine *machine = walk->frame.machine;
 
 	if (machine->marks_thumb)

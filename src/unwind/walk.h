@@ -4,6 +4,10 @@
 #include "model/region_cache.h"
 #include "unwind/sites.h"
 
+enum {
+	USUAL_ADDRESS_WIDTH = 48 /* in bits, where a signature can fill the rest */
+};
+
 struct unwinder {
 	const struct model *model;
 	struct symbolizer *symbolizer;

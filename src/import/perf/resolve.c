@@ -15,6 +15,7 @@ enum {
 
 	/* The table of stacks needs room for a whole pass, and a small table is faster. */
 	SAMPLES_PER_PASS = 1 << 17,
+	FED_SAMPLES_PER_WORKER = 1 << 13,
 	UNREADABLE_ROW = UINT16_MAX, /* in the event column, until such rows are dropped */
 };
 
@@ -378,6 +379,19 @@ static bool add_late_modules(struct resolver *resolver)
 	return added;
 }
 
+/*
+ * Each worker learns the unwind rules and pages for itself. For the small steps of a live recording
+ * that costs more than it saves, unless they have grown because one worker falls behind.
+ */
+static unsigned useful_workers(const struct resolver *resolver, uint32_t sample_count)
+{
+	const struct perf_file *file = g_array_index(resolver->pieces, struct block_job, 0).file;
+	unsigned jobs = resolver->profile->options.jobs;
+
+	return file->records.recording->fed ? MIN(jobs, 1 + sample_count / FED_SAMPLES_PER_WORKER)
+					    : jobs;
+}
+
 /* Returns how many samples were unreadable. The rows do not count until `keep_rows`. */
 static uint64_t resolve_pieces(struct resolver *resolver)
 {
@@ -390,7 +404,8 @@ static uint64_t resolve_pieces(struct resolver *resolver)
 	samples_reserve(samples, count);
 	resolver->stack_ends = g_malloc0(stack_count);
 	sequences_open(profile->stacks, stack_count, profile->options.jobs);
-	parallel_for(profile->options.jobs, resolver->pieces->len, resolve_piece, resolver);
+	parallel_for(useful_workers(resolver, count), resolver->pieces->len, resolve_piece,
+		     resolver);
 	sequences_close(profile->stacks);
 	keep_stack_ends(resolver);
 	g_clear_pointer(&resolver->stack_ends, g_free);

@@ -110,7 +110,7 @@ struct debug_reader *debug_reader_new(struct binary *binary, enum dwarf_part par
 
 	struct debug_reader *reader = g_new(struct debug_reader, 1);
 
-	*reader = (struct debug_reader){ .binary = binary, .main = handle };
+	*reader = (struct debug_reader){ .binary = binary, .parts = parts, .main = handle };
 	if (info->shared)
 		reader->shared = dwarf_handle_new(info->shared, parts, jobs, &error);
 	if (reader->shared)

@@ -14,12 +14,13 @@ struct debug_info {
 	const struct elf_file *elf;
 	struct elf_file *shared_elf; /* from dwz; NULL if there is none */
 	struct dwarf_file *main, *shared;
-	struct debug_reader *spare; /* kept between one-line lookups; under the lock */
+	struct debug_reader *spare; /* kept for the next search; under the lock */
 	uint64_t lowest_code;       /* linkers give the code they discard addresses below this */
 };
 
 struct debug_reader {
 	struct binary *binary;
+	enum dwarf_part parts;
 	struct dwarf_handle *main, *shared;
 	struct dwarf_handle *on_disk; /* opened for the first split unit that needs it */
 };

@@ -42,10 +42,14 @@ struct source_search {
 	pthread_mutex_t report_lock;
 };
 
-/* One line at a time is asked for often, and a reader remembers the line tables that it parsed. */
+/*
+ * A reader remembers the units and line tables that it parsed. One line at a time is asked for
+ * often, and so are the inlined frames of a binary that serves many imports.
+ */
 static bool keeps_reader(const struct source_search *search)
 {
-	return search->query->count == 1 && search->parts & DWARF_LINES;
+	return search->parts & DWARF_LINES ? search->query->count == 1
+					   : search->binary->store->shared != NULL;
 }
 
 static struct debug_reader *swap_spare_reader(struct binary *binary, struct debug_reader *reader)
@@ -66,6 +70,8 @@ static bool worker_start(struct source_worker *worker, const struct source_searc
 		return true;
 	if (keeps_reader(search))
 		worker->reader = swap_spare_reader(search->binary, NULL);
+	if (worker->reader && worker->reader->parts != search->parts)
+		g_clear_pointer(&worker->reader, debug_reader_free);
 	if (!worker->reader)
 		worker->reader = debug_reader_new(search->binary, search->parts, jobs);
 	if (!worker->reader)
