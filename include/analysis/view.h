@@ -119,6 +119,9 @@ uint64_t view_kept_time(const struct view *view, uint32_t task, struct time_rang
 bool view_next_stretch(const struct view *view, uint32_t row, struct time_range *rest,
 		       struct time_range *part);
 
+/* Makes the tree of paths now. A table is quicker with it, but does not make it for itself. */
+void view_prepare_paths(struct view *view);
+
 /* The sum of the waits that the time filters dropped because they have no timestamp. */
 uint64_t view_untimed_period(const struct view *view);
 

@@ -12,6 +12,9 @@ struct sequences *sequences_new(void);
 /* Starts with the same sequences under the same ids. `owner` must outlive it. */
 struct sequences *sequences_borrow(const struct sequences *owner);
 
+/* Makes all borrowed sequences but the listed ones empty, which spares later passes their items. */
+void sequences_keep_only(struct sequences *sequences, const uint32_t *ids, size_t count);
+
 /* There may be at most `max_additions`. */
 void sequences_open(struct sequences *sequences, size_t max_additions, unsigned workers);
 struct sequence_adder *sequences_adder(struct sequences *sequences, unsigned worker);

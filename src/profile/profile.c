@@ -74,6 +74,8 @@ struct profile *profile_copy(struct profile *profile, uint32_t first_row)
 	copy->samples = samples_copy(&profile->samples, first_row);
 	copy->sources[0].row_count -= first_row;
 	copy->stacks = sequences_borrow(profile->stacks);
+	if (first_row)
+		sequences_keep_only(copy->stacks, copy->samples.stack, copy->samples.count);
 	copy->stack_ends = g_byte_array_append(g_byte_array_new(), profile->stack_ends->data,
 					       profile->stack_ends->len);
 	copy->locations = COPY_ARRAY(profile->locations, profile->location_count);

@@ -82,6 +82,17 @@ struct sequences *sequences_borrow(const struct sequences *owner)
 	return sequences;
 }
 
+void sequences_keep_only(struct sequences *sequences, const uint32_t *ids, size_t count)
+{
+	static const struct sequence empty;
+	g_autofree bool *is_kept = big_new(bool, sequences->count);
+
+	for (size_t i = 0; i < count; i++)
+		is_kept[ids[i]] = true;
+	for (uint32_t id = 0; id < sequences->count; id++)
+		sequences->by_id[id] = is_kept[id] ? sequences->by_id[id] : &empty;
+}
+
 static struct slot *home_slot(struct slot_table table, uint32_t home)
 {
 	return &table.slots[(uint64_t)home * table.count >> 32];

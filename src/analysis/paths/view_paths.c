@@ -64,6 +64,11 @@ const struct path_costs *view_paths(struct view *view)
 	return costs->tree ? costs : NULL;
 }
 
+void view_prepare_paths(struct view *view)
+{
+	view_paths(view);
+}
+
 /* By stack; NULL if the view has no such path. */
 static bool *find_recursive_stacks(const struct path_costs *all, unsigned recursion)
 {

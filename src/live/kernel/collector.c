@@ -133,6 +133,7 @@ static bool take_side_record(struct collector *collector, const struct record *r
 		return true;
 	if (body.origin.time_ns > limit_ns)
 		return false;
+	collector->saw_change = true;
 	if (is_switch && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
 		note_switch_out(collector, &body, state);
 	if (record->type == PERF_RECORD_LOST)

@@ -33,8 +33,9 @@ struct collector {
 	uint64_t newest_ns;  /* of the records so far */
 
 	uint64_t sampled_ns;   /* by the clock's samples */
-	uint64_t switch_count; /* the caller may reset these two */
+	uint64_t switch_count; /* the caller may reset these three */
 	bool was_half_full;
+	bool saw_change; /* any record but a sample */
 };
 
 /* Set the fields of the first paragraph before. */

@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 enum {
-	PASS_MS = 10, /* a file is opened so soon after it is mapped */
+	PASS_MS = 10,       /* a file is opened so soon after it is mapped */
+	QUIET_PASS_MS = 50, /* once no task or mapping has come or gone for this long: */
+	QUIET_US = 1000000,
 	ROUND_US = 100000,
 	ROUND_SIZE = 1 << 20,
 	CPU_CHECK_US = 500000,
@@ -28,7 +30,8 @@ enum {
 struct reading {
 	struct kernel_sampler *kernel;
 	int64_t round_us, next_count_us, next_cpu_check_us;
-	int64_t window_us; /* since when switches are counted */
+	int64_t changed_us; /* when a task or a mapping last came or went */
+	int64_t window_us;  /* since when switches are counted */
 	bool in_storm;
 };
 
@@ -158,6 +161,9 @@ static bool run_pass(struct reading *reading)
 	if (!is_last && arrivals_are_full(sampler->arrivals))
 		return true;
 	collector_drain(&kernel->collector);
+	if (kernel->collector.saw_change || !sampler->started_us)
+		reading->changed_us = now_us;
+	kernel->collector.saw_change = false;
 	if (kernel->collector.switch_attr != NO_ID && sampler->started_us)
 		watch_for_storm(reading, now_us);
 	if (is_last || is_round_due(reading, now_us))
@@ -174,7 +180,9 @@ static void *read_rings(void *argument)
 	block_interrupts();
 	sampler_hurry();
 	while (run_pass(&reading))
-		epoll_wait(kernel->set.waiter, ready, G_N_ELEMENTS(ready), PASS_MS);
+		epoll_wait(kernel->set.waiter, ready, G_N_ELEMENTS(ready),
+			   reading.round_us - reading.changed_us < QUIET_US ? PASS_MS
+									    : QUIET_PASS_MS);
 	sampler_end(&kernel->sampler);
 
 	/* Processes that live on are no longer slowed. */

@@ -1,5 +1,6 @@
 #include "symbols/dwarf/debug_info.h"
 
+#include "symbols/dwarf/die_names.h"
 #include "symbols/elf/relocate.h"
 #include "symbols/search/search.h"
 
@@ -110,7 +111,9 @@ struct debug_reader *debug_reader_new(struct binary *binary, enum dwarf_part par
 
 	struct debug_reader *reader = g_new(struct debug_reader, 1);
 
-	*reader = (struct debug_reader){ .binary = binary, .parts = parts, .main = handle };
+	*reader = (struct debug_reader){
+		.binary = binary, .parts = parts, .main = handle, .names = die_names_new(binary)
+	};
 	if (info->shared)
 		reader->shared = dwarf_handle_new(info->shared, parts, jobs, &error);
 	if (reader->shared)
@@ -122,6 +125,7 @@ struct debug_reader *debug_reader_new(struct binary *binary, enum dwarf_part par
 
 void debug_reader_free(struct debug_reader *reader)
 {
+	die_names_free(reader->names);
 	dwarf_handle_free(reader->main);
 	g_clear_pointer(&reader->shared, dwarf_handle_free);
 	g_clear_pointer(&reader->on_disk, dwarf_handle_free);

@@ -22,6 +22,7 @@ struct debug_reader {
 	struct binary *binary;
 	enum dwarf_part parts;
 	struct dwarf_handle *main, *shared;
+	struct die_names *names;
 	struct dwarf_handle *on_disk; /* opened for the first split unit that needs it */
 };
 

@@ -25,7 +25,6 @@ struct unit {
 
 struct source_worker {
 	struct debug_reader *reader;
-	struct die_names *names;
 	GHashTable *paths; /* libdw's name of a source file to the interned, absolute one */
 	GArray *frames;    /* struct source_frame */
 	unsigned line_table_count;
@@ -76,7 +75,6 @@ static bool worker_start(struct source_worker *worker, const struct source_searc
 		worker->reader = debug_reader_new(search->binary, search->parts, jobs);
 	if (!worker->reader)
 		return false;
-	worker->names = die_names_new(search->binary);
 	worker->paths = g_hash_table_new(NULL, NULL);
 	worker->frames = g_array_new(false, false, sizeof(struct source_frame));
 	return true;
@@ -89,7 +87,6 @@ static void worker_fini(struct source_worker *worker, const struct source_search
 	if (keeps_reader(search))
 		worker->reader = swap_spare_reader(search->binary, worker->reader);
 	g_clear_pointer(&worker->reader, debug_reader_free);
-	die_names_free(worker->names);
 	g_hash_table_unref(worker->paths);
 	g_array_unref(worker->frames);
 }
@@ -238,7 +235,8 @@ static void collect_frames(struct source_worker *worker, Dwarf_Die *lines, GArra
 		struct die_scope *scope = &g_array_index(scopes, struct die_scope, id);
 
 		if (!scope->is_named) {
-			struct source_frame named = die_names_find(worker->names, &scope->die);
+			struct source_frame named =
+				die_names_find(worker->reader->names, &scope->die);
 
 			scope->name = named.name;
 			scope->declaration = named.declaration;

@@ -141,6 +141,10 @@ static void rebuild(struct pane *pane)
 		pane_set_title(pane, "By %s", keys);
 	g_free(self->keys);
 	self->keys = g_strdup(keys);
+
+	/* The sparklines need them anyway, and nobody waits for a live window's next table. */
+	if (pane->app->loader.top)
+		view_prepare_paths(pane->session->view);
 	self->table = session_table(pane->session, &error);
 	if (!self->table) {
 		pane_set_empty_text(pane, error->message);
