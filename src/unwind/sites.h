@@ -9,7 +9,7 @@
 #include "unwind/seen_calls.h"
 
 enum {
-	RECENT_SITE_BITS = 15
+	RECENT_SITE_BITS = 16
 };
 
 struct recent_site {

@@ -251,17 +251,18 @@ static void open_row(struct resolver *resolver, struct resolver_worker *worker,
 /*
  * Samples with stack dumps lie too far apart for the processor to guess. The next is most likely as
  * large as this one; its registers and innermost frames are at its start, its dump's size at its
- * end. Unless it is inlined, GCC drops a function that only prefetches.
+ * end. A small one was trimmed, and is all used. Unless it is inlined, GCC drops a function that
+ * only prefetches.
  */
 static inline __attribute__((always_inline)) void prefetch_next_dump(const struct block *block,
 								     const struct record *record)
 {
-	const size_t cache_line = 64, wanted = 1024;
+	const size_t cache_line = 64, wanted = 1024, trimmed = 4096;
 	size_t size = record->size, next = (size_t)(record->bytes - block->bytes) + size;
 
-	if (size < 2 * wanted || next + size > block->size)
+	if (size < wanted / 2 || next + size > block->size)
 		return;
-	for (size_t at = 0; at < wanted; at += cache_line)
+	for (size_t at = 0, end = size <= trimmed ? size : wanted; at < end; at += cache_line)
 		__builtin_prefetch(block->bytes + next + at);
 	__builtin_prefetch(block->bytes + next + size - 1);
 }
