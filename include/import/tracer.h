@@ -27,7 +27,7 @@ struct traced_sample {
 	const struct sample *sample;
 	uint64_t position;
 	uint16_t misc;
-	struct trace trace; /* its frames lack their locations */
+	struct trace trace; /* its frames lack their mappings and locations */
 	struct unwind_reach reach;
 };
 
@@ -37,7 +37,7 @@ struct trace_consumer {
 	/* May give a sample a stack copy that its record could not hold. */
 	void (*complete)(void *context, struct sample *sample);
 	void *context;
-	bool replaces_stacks; /* nobody reads the rows' stacks, so these keep only their leaf */
+	bool replaces_stacks; /* nobody reads the rows' stacks, so these stay empty */
 };
 
 struct tracer *tracer_new(const struct profile *profile);

@@ -71,8 +71,8 @@ static void split_group(struct path_group group, uint64_t *keys, GArray *parts)
 	for (uint32_t i = 0; i < group.count; i++) {
 		const char *ahead = (const char *)paths[MIN(i + PATHS_AHEAD, group.count - 1)].path;
 
-		__builtin_prefetch(ahead);
-		__builtin_prefetch((const void *)((uintptr_t)ahead + 64));
+		for (size_t at = 0; at <= MIN(pivot->length, 64) * sizeof(uint32_t) + 64; at += 64)
+			__builtin_prefetch((const void *)((uintptr_t)ahead + at));
 		keys[i] = departure(paths[i].path, pivot, group.depth);
 	}
 	(group.count <= FEW_PATHS ? sort_few : sort_many)(paths, keys, group.count);

@@ -145,7 +145,7 @@ static void trace_row(const struct trace_consumer *consumer, struct resolver_wor
 							  ? (struct unwind_reach){ 0 }
 							  : unwinder_reach(walker->unwinder) });
 	if (consumer->replaces_stacks)
-		walker->count = 1;
+		walker->count = 0;
 	for (size_t i = 0; i < walker->count; i++)
 		walker->locations[i] =
 			walker_locate(walker, worker->traced[i].space,

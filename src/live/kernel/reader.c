@@ -14,7 +14,7 @@ enum {
 	QUIET_PASS_MS = 50, /* once no task or mapping has come or gone for this long: */
 	QUIET_US = 1000000,
 	ROUND_US = 100000,
-	ROUND_SIZE = 1 << 20,
+	ROUND_SIZE = 2 << 20,
 	CPU_CHECK_US = 500000,
 
 	/* Reading the counter takes longer with every thread, so it gets this part of the time. */

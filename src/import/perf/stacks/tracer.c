@@ -46,6 +46,14 @@ static void turn_to(struct tracer *tracer, const struct source *source)
 	}
 }
 
+static void find_mappings(struct tracer *tracer)
+{
+	for (struct traced_frame *frame = tracer->frames;
+	     frame < tracer->frames + tracer->walker.count; frame++)
+		frame->mapping = locator_find_mapping(&tracer->walker.locator, frame->space,
+						      frame->address - !frame->exact);
+}
+
 static bool lies_at(const struct tracer *tracer, size_t index, const struct sequence *stack)
 {
 	const struct traced_frame *frame = &tracer->frames[index];
@@ -61,6 +69,7 @@ static void walk_branch_row(struct tracer *tracer, const struct sample *sample,
 {
 	for (size_t i = 0; i < sample->branches.count / 3; i++) {
 		walker_walk_branch(&tracer->walker, sample_branch(sample, i), space, moment);
+		find_mappings(tracer);
 		if (lies_at(tracer, 0, stack) && lies_at(tracer, 1, stack))
 			return;
 	}
@@ -91,6 +100,7 @@ struct trace tracer_run(struct tracer *tracer, uint32_t row)
 		walk_branch_row(tracer, &sample, stack, space, moment);
 	else
 		walker_walk_sample(walker, &sample, record.misc, space, moment);
+	find_mappings(tracer);
 
 	/* Files found since the load can take an unwind further than the stack that was kept. */
 	size_t count = MIN(walker->count, stack->length);

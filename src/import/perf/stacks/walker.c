@@ -73,7 +73,7 @@ static inline void add_frame(struct walker *walker, uint32_t space, uint64_t add
 		return;
 	if (walker->traced)
 		walker->traced[walker->count++] = (struct traced_frame){
-			address, find_mapping(walker, space, address - !exact), NO_ID, space, exact
+			.address = address, .location = NO_ID, .space = space, .exact = exact
 		};
 	else
 		walker->locations[walker->count++] =
