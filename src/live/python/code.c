@@ -80,33 +80,45 @@ static void read_string(const struct code_reading *reading, uint64_t string, GSt
 		width);
 }
 
+struct python_position python_read_position(const struct python_process *process,
+					    struct target_memory *memory, uint64_t frame)
+{
+	const uint32_t *at = process->layout.at;
+
+	return (struct python_position){
+		.code = target_u64(memory, frame + at[FRAME_CODE]) & ~(uint64_t)REFERENCE_TAGS,
+		.instruction = process->layout.minor == 10
+				       ? target_u32(memory, frame + at[FRAME_INSTRUCTION])
+				       : target_u64(memory, frame + at[FRAME_INSTRUCTION]),
+		.bytecode_copy =
+			at[FRAME_COPY_INDEX] ? target_u32(memory, frame + at[FRAME_COPY_INDEX]) : 0,
+	};
+}
+
 /* Without a lock, a thread runs its own copy of the bytecode. Those are listed after their count.
  */
-static uint64_t find_bytecode(const struct code_reading *reading, uint64_t frame, uint64_t code)
+static uint64_t find_bytecode(const struct code_reading *reading, struct python_position position)
 {
-	uint64_t copy = reading->at[FRAME_COPY_INDEX]
-				? target_u32(reading->memory, frame + reading->at[FRAME_COPY_INDEX])
-				: 0;
-
-	return copy ? target_u64(reading->memory, pointer(reading, code, CODE_COPIES) +
-							  (1 + copy) * sizeof(uint64_t))
-		    : code + reading->at[CODE_INSTRUCTIONS];
+	return position.bytecode_copy
+		       ? target_u64(reading->memory,
+				    pointer(reading, position.code, CODE_COPIES) +
+					    (1 + position.bytecode_copy) * sizeof(uint64_t))
+		       : position.code + reading->at[CODE_INSTRUCTIONS];
 }
 
 /* Negative before its first. */
-static int64_t find_instruction(const struct code_reading *reading, uint64_t frame, uint64_t code)
+static int64_t find_instruction(const struct code_reading *reading, struct python_position position)
 {
 	if (reading->process->layout.minor == 10)
-		return (int32_t)target_u32(reading->memory, frame + reading->at[FRAME_INSTRUCTION]);
-	return (int64_t)(pointer(reading, frame, FRAME_INSTRUCTION) -
-			 find_bytecode(reading, frame, code)) /
-	       2;
+		return (int32_t)position.instruction;
+	return (int64_t)(position.instruction - find_bytecode(reading, position)) / 2;
 }
 
-static int64_t find_line_distance(const struct code_reading *reading, uint64_t frame, uint64_t code)
+static int64_t find_line_distance(const struct code_reading *reading,
+				  struct python_position position)
 {
-	int64_t index = find_instruction(reading, frame, code);
-	uint64_t table = pointer(reading, code, CODE_LINES);
+	int64_t index = find_instruction(reading, position);
+	uint64_t table = pointer(reading, position.code, CODE_LINES);
 	uint64_t size = MIN(pointer(reading, table, BYTES_SIZE), LARGEST_LINE_TABLE);
 
 	if (index < 0 || index >= LARGEST_LINE_TABLE)
@@ -120,20 +132,20 @@ static int64_t find_line_distance(const struct code_reading *reading, uint64_t f
 }
 
 void python_read_place(const struct python_process *process, struct target_memory *memory,
-		       uint64_t frame, struct python_place *place)
+		       struct python_position position, struct python_place *place)
 {
 	struct code_reading reading = { .process = process,
 					.at = process->layout.at,
 					.memory = memory,
 					.scratch = place->scratch };
-	uint64_t code = pointer(&reading, frame, FRAME_CODE) & ~(uint64_t)REFERENCE_TAGS;
+	uint64_t code = position.code;
 	uint32_t first_line = target_u32(memory, code + reading.at[CODE_FIRST_LINE]);
 
 	memory->failed |= pointer(&reading, code, OBJECT_TYPE) != process->layout.code_type;
 	read_string(&reading, pointer(&reading, code, CODE_NAME), place->name);
 	read_string(&reading, pointer(&reading, code, CODE_FILE), place->file);
 
-	int64_t line = first_line + find_line_distance(&reading, frame, code);
+	int64_t line = first_line + find_line_distance(&reading, position);
 
 	/* A line that an address cannot hold is not known. */
 	place->first_line = first_line < LAST_LINE ? first_line : 0;

@@ -1,7 +1,7 @@
 #include "live/python/stack.h"
 
 #include "format/script_frames.h"
-#include "live/python/code.h"
+#include "live/python/known_places.h"
 
 /* These stand in stacks like functions of that file. */
 #define MARKS_FILE "[python]"
@@ -20,6 +20,7 @@ struct python_reader {
 	struct target_memory memory;
 	struct script_functions functions;
 	struct python_place place;
+	struct known_places *known;
 	GArray *chain;       /* uint64_t */
 	uint64_t unreadable; /* the mark's address, which is made before the numbers can run out */
 };
@@ -41,6 +42,7 @@ struct python_reader *python_reader_new(enum script_finder finder, GString *out)
 					       .file = g_string_new(NULL),
 					       .scratch = g_string_new(NULL) };
 	reader->chain = g_array_new(false, false, sizeof(uint64_t));
+	reader->known = known_places_new();
 	reader->unreadable = 0;
 	return reader;
 }
@@ -51,6 +53,7 @@ void python_reader_free(struct python_reader *reader)
 	g_string_free(reader->place.name, true);
 	g_string_free(reader->place.file, true);
 	g_string_free(reader->place.scratch, true);
+	known_places_free(reader->known);
 	g_array_unref(reader->chain);
 	g_free(reader);
 }
@@ -85,11 +88,20 @@ static void add_frame(const struct frame_walk *walk)
 {
 	struct python_reader *reader = walk->reader;
 	struct python_place *place = &reader->place;
+	struct python_position position =
+		python_read_position(walk->process, &reader->memory, walk->frame);
+	uint64_t address = 0;
 
-	python_read_place(walk->process, &reader->memory, walk->frame, place);
-	if (!reader->memory.failed && !is_constructor_shim(place))
-		add_word(reader, address_of(reader, place->name->str, place->file->str,
-					    place->first_line, place->line));
+	if (!reader->memory.failed && !known_places_find(reader->known, position, &address)) {
+		python_read_place(walk->process, &reader->memory, position, place);
+		if (!reader->memory.failed && !is_constructor_shim(place))
+			address = address_of(reader, place->name->str, place->file->str,
+					     place->first_line, place->line);
+		if (!reader->memory.failed)
+			known_places_add(reader->known, position, place, address);
+	}
+	if (address)
+		add_word(reader, address);
 }
 
 static bool has_open_run(const struct python_reader *reader)
@@ -198,8 +210,10 @@ static bool take_frames(struct frame_walk walk)
 
 	bool is_sound = !reader->memory.failed;
 
-	if (!is_sound)
+	if (!is_sound) {
 		script_functions_take_back(&reader->functions);
+		known_places_begin_stack(reader->known);
+	}
 	reader->memory.failed = false;
 	return is_sound;
 }
@@ -250,6 +264,7 @@ struct python_stack python_read_stack(struct python_reader *reader, struct pytho
 	if (state && !reader->unreadable)
 		reader->unreadable = address_of_mark(reader, UNREADABLE_MARK);
 	script_functions_begin(&reader->functions);
+	known_places_begin_stack(reader->known);
 	if (!state)
 		return stack;
 	if (thread.futex)
@@ -267,6 +282,14 @@ struct python_stack python_read_stack(struct python_reader *reader, struct pytho
 	if (chain->len > 1 || first != SCRIPT_BASE)
 		stack.chain = words_of((const void *)chain->data, chain->len);
 	return stack;
+}
+
+struct words python_confirm_stack(struct python_reader *reader,
+				  const struct python_process *process, struct words chain)
+{
+	return known_places_confirm(reader->known, process, &reader->memory, &reader->place)
+		       ? chain
+		       : words_of(&reader->unreadable, 1);
 }
 
 void python_take_back_stack(struct python_reader *reader)

@@ -1,7 +1,4 @@
-/*
- * Reads the Python frames of a thread that stands still. Nothing is kept from one stack to the
- * next but the functions' numbers, which go by their text: CPython soon uses an address again.
- */
+/* Reads the Python frames of a thread that stands still. */
 #pragma once
 
 #include "format/record.h"
@@ -32,6 +29,13 @@ struct python_stack {
 /* The chain is valid until the next call. */
 struct python_stack python_read_stack(struct python_reader *reader, struct python_process *process,
 				      struct python_thread thread);
+
+/*
+ * For a thread that was stopped, as soon as it has gone on: returns the stack's chain, or the mark
+ * for an unreadable one. Call it for all stacks of a reader or for none. It shortens later stops.
+ */
+struct words python_confirm_stack(struct python_reader *reader,
+				  const struct python_process *process, struct words chain);
 
 /* Call it at once if the thread ran while its stack was read. */
 void python_take_back_stack(struct python_reader *reader);

@@ -290,13 +290,16 @@ void report_sample(struct reports *reports, struct tracee *tracee,
 						.values = words_of(values, count) } },
 	};
 
+	if (tracee->process->python)
+		sample_set_script_chain(&body.sample, python_confirm_stack(reports->python,
+									   tracee->process->python,
+									   sample->script_chain));
 	for (size_t i = 0; i < count; i++)
 		values[i] = sample->registers.words[machine_layout.sampled[i]];
 	if (tracee->sample_count++ < 2 || sample->time_ns - tracee->named_ns >= NAME_LASTS_NS)
 		report_name(reports, tracee);
 	body.sample.origin.id = reports->sample_id;
 	body.sample.origin.cpu = RECORD_UNKNOWN;
-	sample_set_script_chain(&body.sample, sample->script_chain);
 	add_stack(reports, &body.sample);
 	(void)!record_encode(reports->listing.attr, &body,
 			     (struct packer){ .out = reports->channel.records });
