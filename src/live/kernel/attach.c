@@ -35,7 +35,7 @@ static uint64_t inheritance(const struct sampler_request *request)
 /* With the counter, and for a thread alone also its ring. */
 static int64_t files_to_follow(const struct kernel_sampler *kernel, bool alone)
 {
-	return (int64_t)kernel->list.attrs->len * (alone ? 1 : kernel->list.load.cpus) + 1 + alone;
+	return (int64_t)kernel->list.opened->len * (alone ? 1 : kernel->list.load.cpus) + 1 + alone;
 }
 
 /* As struct task_state, with only their ids set. */
@@ -117,8 +117,8 @@ static void follow_thread(struct attachment *attachment, const struct task_state
 		return;
 	if (attachment->spare_files >= (alone ? least : whole))
 		failure =
-			alone ? event_set_follow_alone(&kernel->set, kernel->list.attrs, task->tid)
-			      : event_set_follow(&kernel->set, kernel->list.attrs,
+			alone ? event_set_follow_alone(&kernel->set, kernel->list.opened, task->tid)
+			      : event_set_follow(&kernel->set, kernel->list.opened,
 						 attachment->flags, task->tid, &failed);
 	if (!failure) {
 		attachment->spare_files -= alone ? least : whole;
@@ -245,7 +245,7 @@ static void follow_one(struct attachment *attachment, pid_t tid)
 
 	HOLD(&kernel->lock);
 
-	attachment->failure = event_set_follow(&kernel->set, kernel->list.attrs, attachment->flags,
+	attachment->failure = event_set_follow(&kernel->set, kernel->list.opened, attachment->flags,
 					       tid, &attachment->failed);
 	if (kernel->counter)
 		cpu_counter_add(kernel->counter, tid);

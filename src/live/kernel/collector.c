@@ -2,7 +2,7 @@
 
 #include "base/placeholders.h"
 #include "base/text.h"
-#include "live/kernel/python.h"
+#include "live/kernel/clock_pause.h"
 #include "live/observer/observer.h"
 #include "live/registers.h"
 #include "live/stack_tops.h"
@@ -146,6 +146,8 @@ static bool take_side_record(struct collector *collector, const struct record *r
 		stack_tops_forget(collector->stack_tops, body.task.tid);
 	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
 		stack_tops_forget(collector->stack_tops, body.comm.tid);
+	if (record->type == PERF_RECORD_FORK && collector->clock_pause)
+		clock_pause_add_process(collector->clock_pause, (pid_t)body.task.pid);
 	if (record->type == PERF_RECORD_FORK && collector->forked)
 		g_hash_table_add(collector->forked, GUINT_TO_POINTER(body.task.tid));
 	if (collector->observer)

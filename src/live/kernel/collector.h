@@ -18,9 +18,10 @@ struct collector {
 	const struct event_set *set;
 	struct held_files *held_files; /* may be NULL */
 	struct stack_tops *stack_tops;
-	struct python_sampling *python; /* may be NULL */
-	struct observer *observer;      /* may be NULL */
-	uint32_t clock, switch_attr;    /* either may be NO_ID */
+	struct python_sampling *python;  /* may be NULL */
+	struct clock_pause *clock_pause; /* may be NULL */
+	struct observer *observer;       /* may be NULL */
+	uint32_t clock, switch_attr;     /* either may be NO_ID */
 
 	bool takes_samples; /* before that, only what describes the processes is kept */
 	bool adds_switches; /* a switch that has no sample gets one without a stack */

@@ -245,10 +245,11 @@ void event_set_track_cpus(struct event_set *set, const GArray *attrs, const GArr
 	}
 }
 
-void event_set_enable(const struct event_set *set, uint32_t first_attr, bool enabled)
+void event_set_enable(const struct event_set *set, uint32_t first_attr, uint32_t end_attr,
+		      bool enabled)
 {
 	for (guint i = 0; i < set->events->len; i++)
-		if (event_at(set, i)->attr >= first_attr)
+		if (event_at(set, i)->attr >= first_attr && event_at(set, i)->attr < end_attr)
 			ioctl(event_at(set, i)->fd,
 			      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }

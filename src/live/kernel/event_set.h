@@ -46,8 +46,9 @@ void event_set_clear(struct event_set *set);
 /* For a whole machine: the events of a CPU end when it goes offline, and a new CPU has none. */
 void event_set_track_cpus(struct event_set *set, const GArray *attrs, const GArray *online);
 
-/* Turns the attrs from `first_attr` on off or on, in all threads. */
-void event_set_enable(const struct event_set *set, uint32_t first_attr, bool enabled);
+/* Turns the attrs from `first_attr` up to `end_attr` off or on, in all threads. */
+void event_set_enable(const struct event_set *set, uint32_t first_attr, uint32_t end_attr,
+		      bool enabled);
 
 /* Whether all threads that it follows have ended, with all that they started. */
 bool event_set_has_ended(struct event_set *set);

@@ -159,6 +159,12 @@ static void set_fields(struct event_list *list, guint index, const struct permis
 	attr->ids = g_array_append_vals(g_array_new(false, false, sizeof id), &id, 1);
 }
 
+static const uint64_t side_record_flags = ATTR_BIT(ATTR_MMAP) | ATTR_BIT(ATTR_MMAP2) |
+					  ATTR_BIT(ATTR_COMM) | ATTR_BIT(ATTR_COMM_EXEC) |
+					  ATTR_BIT(ATTR_TASK) | ATTR_BIT(ATTR_CONTEXT_SWITCH) |
+					  ATTR_BIT(ATTR_BUILD_ID) | ATTR_BIT(ATTR_CGROUP) |
+					  ATTR_BIT(ATTR_NAMESPACES) | ATTR_BIT(ATTR_KSYMBOL);
+
 /* The first event brings all records that are no samples. */
 static void ask_for_side_records(struct event_list *list, const struct permissions *permissions)
 {
@@ -181,6 +187,7 @@ bool event_list_init(struct event_list *list, struct sampler *sampler, unsigned 
 	sampling_words_init(&words, options);
 	*list = (struct event_list){
 		.attrs = g_array_new(false, false, sizeof(struct attr)),
+		.opened = g_array_new(false, false, sizeof(struct attr)),
 		.clock = NO_ID,
 		.load = { .cpus = cpus,
 			  .frequency = choose_frequency(sampler, cpus),
@@ -245,6 +252,7 @@ void event_list_fini(struct event_list *list)
 	if (list->trial_event)
 		close(list->trial_event);
 	g_clear_pointer(&list->attrs, g_array_unref);
+	g_clear_pointer(&list->opened, g_array_unref);
 	g_clear_pointer(&list->tracefs, tracefs_free);
 }
 
@@ -256,6 +264,7 @@ void event_list_fit(struct event_list *list, struct sampler *sampler, size_t rin
 	for (guint i = 0; i < list->attrs->len; i++)
 		if (attr_copies_stack(event_list_at(list, i)))
 			event_list_at(list, i)->sample_stack_user = size;
+	g_array_append_vals(list->opened, list->attrs->data, list->attrs->len);
 	sampler->copies_stacks = list->load.copies_stacks;
 	g_string_printf(sampler->description, "recording %s", first->name);
 	if (attr_has_flag(first, ATTR_FREQ))
@@ -270,4 +279,17 @@ void event_list_fit(struct event_list *list, struct sampler *sampler, size_t rin
 	    size < list->load.copy_size)
 		sampler_add_limitation(sampler, "stacks are copied only up to %s: see ulimit -l",
 				       text_bytes(size).text);
+}
+
+/* Its records have the first event's trailer. */
+void event_list_open_side_records_apart(struct event_list *list)
+{
+	struct attr *first = &g_array_index(list->opened, struct attr, 0), idle = *first;
+
+	first->flags &= ~side_record_flags;
+	idle.type = PERF_TYPE_SOFTWARE;
+	idle.config = PERF_COUNT_SW_DUMMY;
+	idle.sample_type &= ~(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | STACK_COPY_FIELDS);
+	idle.flags &= ~ATTR_BIT(ATTR_FREQ);
+	g_array_append_val(list->opened, idle);
 }

@@ -180,6 +180,12 @@ bool python_sampling_replaces(const struct python_sampling *python, struct origi
 	return span && origin.time_ns >= span->from_ns && origin.time_ns < span->to_ns;
 }
 
+bool python_sampling_has_process(const struct python_sampling *python, pid_t pid)
+{
+	return python_sampling_replaces(
+		python, (struct origin){ .pid = (uint32_t)pid, .time_ns = UINT64_MAX - 1 });
+}
+
 void python_sampling_move_records(struct python_sampling *python, GString *out)
 {
 	text_append(out, python->records->str, python->records->len);

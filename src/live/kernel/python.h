@@ -25,6 +25,9 @@ void python_sampling_receive(struct python_sampling *python, bool is_last);
 /* Whether the tracer samples in place of the clock's sample with this origin. */
 bool python_sampling_replaces(const struct python_sampling *python, struct origin origin);
 
+/* Whether it does so now. */
+bool python_sampling_has_process(const struct python_sampling *python, pid_t pid);
+
 /* Moves the received samples to `out`, which must have the mappings up to their time. */
 void python_sampling_move_records(struct python_sampling *python, GString *out);
 

@@ -2,6 +2,7 @@
  * that were just mapped. */
 #include "base/lock.h"
 #include "live/group_signals.h"
+#include "live/kernel/clock_pause.h"
 #include "live/kernel/state.h"
 
 #include <errno.h>
@@ -59,7 +60,8 @@ static void watch_for_storm(struct reading *reading, int64_t now_us)
 						    comes_faster(reading, STORM_RATE, now_us);
 
 	if (in_storm != reading->in_storm) {
-		event_set_enable(&kernel->set, kernel->list.first_of_waits, !in_storm);
+		event_set_enable(&kernel->set, kernel->list.first_of_waits, kernel->list.attrs->len,
+				 !in_storm);
 		collector->adds_switches = true;
 	}
 	if (window_ends || in_storm != reading->in_storm) {
@@ -124,7 +126,7 @@ static void end_round(struct reading *reading, int64_t now_us, bool is_last)
 	    now_us >= reading->next_cpu_check_us) {
 		g_autoptr(GArray) cpus = online_cpus();
 
-		event_set_track_cpus(&kernel->set, kernel->list.attrs, cpus);
+		event_set_track_cpus(&kernel->set, kernel->list.opened, cpus);
 		reading->next_cpu_check_us = now_us + CPU_CHECK_US;
 	}
 
@@ -166,7 +168,13 @@ static bool run_pass(struct reading *reading)
 	kernel->collector.saw_change = false;
 	if (kernel->collector.switch_attr != NO_ID && sampler->started_us)
 		watch_for_storm(reading, now_us);
-	if (is_last || is_round_due(reading, now_us))
+
+	bool ends_round = is_last || is_round_due(reading, now_us);
+
+	if (kernel->collector.clock_pause && sampler->started_us && !is_last)
+		clock_pause_update(kernel->collector.clock_pause, kernel->python, &kernel->set,
+				   ends_round);
+	if (ends_round)
 		end_round(reading, now_us, is_last);
 	return !is_last;
 }

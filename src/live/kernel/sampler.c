@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "live/header.h"
+#include "live/kernel/clock_pause.h"
 #include "live/kernel/state.h"
 #include "live/proc/listing.h"
 #include "live/proc/processes.h"
@@ -48,7 +49,7 @@ static bool open_rings(struct kernel_sampler *kernel, const GArray *cpus, GError
 
 static void prepare_collector(struct kernel_sampler *kernel)
 {
-	const struct event_list *list = &kernel->list;
+	struct event_list *list = &kernel->list;
 
 	kernel->header = header_open(list->attrs);
 	kernel->collector = (struct collector){
@@ -57,6 +58,8 @@ static void prepare_collector(struct kernel_sampler *kernel)
 		.held_files = kernel->sampler.request.held_files,
 		.stack_tops = kernel->sampler.request.stack_tops,
 		.python = kernel->python,
+		.clock_pause =
+			kernel->python ? clock_pause_new(&kernel->sampler.request, list) : NULL,
 		.observer = kernel->sampler.request.observer,
 		.clock = list->clock,
 		.switch_attr =
@@ -124,7 +127,11 @@ static void attach_to_python(struct kernel_sampler *kernel)
 
 	HOLD(&kernel->lock);
 
-	python_sampling_attach(kernel->python, processes);
+	for (guint i = 0; kernel->collector.clock_pause && i < processes->len; i++)
+		clock_pause_add_process(kernel->collector.clock_pause,
+					g_array_index(processes, pid_t, i));
+	if (!kernel->sampler.begins_at_exec)
+		python_sampling_attach(kernel->python, processes);
 }
 
 static bool start(struct sampler *sampler, GError **error)
@@ -160,7 +167,7 @@ static bool start(struct sampler *sampler, GError **error)
 	if (!attach_targets(kernel, error))
 		return false;
 	sampler->begins_at_exec = sampler->request.target == TARGET_OWN;
-	if (kernel->python && !sampler->begins_at_exec)
+	if (kernel->python)
 		attach_to_python(kernel);
 	send_header(kernel);
 	return true;
@@ -197,6 +204,7 @@ static void fini(struct sampler *sampler)
 	if (kernel->stop_event)
 		close(kernel->stop_event);
 	g_clear_pointer(&kernel->python, python_sampling_free);
+	g_clear_pointer(&kernel->collector.clock_pause, clock_pause_free);
 	collector_fini(&kernel->collector);
 	event_set_fini(&kernel->set);
 	g_clear_pointer(&kernel->header, recording_free);
