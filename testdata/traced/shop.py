@@ -104,6 +104,10 @@ def want_lock():
         time.sleep(0.01)
 
 
+def child():
+    os.system("./spinner")
+
+
 def native():
     os.execv("./spinner", ["spinner"])
 

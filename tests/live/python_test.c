@@ -50,6 +50,43 @@ static void a_half_built_call_counts_for_its_caller(void **state G_GNUC_UNUSED)
 	assert_stack_after(FAKE_INNER_FRAME + FAKE_PREVIOUS, 0, "");
 }
 
+/* Another function takes the inner one's place before each stop in turn, or just after it. */
+static void a_reused_address_never_has_its_old_name(void **state G_GNUC_UNUSED)
+{
+	enum {
+		STOPS = 12
+	};
+	g_autoptr(GString) old = g_string_new(NULL);
+
+	fake_python_seed(old);
+
+	g_autoptr(GString) new = g_string_new_len(old->str, (gssize)old->len);
+
+	*(char *)memmem(new->str, new->len, "inner", 5) = 'I';
+	for (size_t change = 0; change <= 2 * (size_t)STOPS; change++) {
+		const GString *stopped[STOPS], *resumed[STOPS];
+		unsigned unreadable = 0;
+
+		for (size_t i = 0; i < STOPS; i++) {
+			stopped[i] = 2 * i < change ? old : new;
+			resumed[i] = 2 * i + 1 < change ? old : new;
+		}
+
+		g_autoptr(GPtrArray) stacks = fake_python_stops(stopped, resumed, STOPS);
+
+		for (size_t i = 0; i < STOPS; i++) {
+			if (strstr(stacks->pdata[i], "unreadable"))
+				unreadable++;
+			else
+				assert_string_equal(stacks->pdata[i],
+						    stopped[i] == old ? "inner:22 outer:11 ^256"
+								      : "Inner:22 outer:11 ^256");
+		}
+		/* Only a place that was already trusted costs a stack. */
+		assert_int_equal(unreadable, change > 6 && change < 2 * (size_t)STOPS);
+	}
+}
+
 static void only_known_releases_are_read(void **state G_GNUC_UNUSED)
 {
 	assert_stack_after(FAKE_VERSION, 0x030c00c1, "inner:22 outer:11 ^256");
@@ -213,6 +250,17 @@ static void perf_events_take_over_again_at_an_exec(void **state G_GNUC_UNUSED)
 	assert_ms(*pythons, "", ";in_worker;spin", 0, 0);
 }
 
+/* The kernel's clock pauses while only Python runs. */
+static void late_libraries_and_children_are_recorded(void **state G_GNUC_UNUSED)
+{
+	require_python();
+	if (permissions_probe().refusal)
+		skip_without("permission to record");
+	record("", *pythons, "names names names callback child");
+	assert_ms(*pythons, "", ";callback;.*;through_c;.*;compare;spin", 30, 200);
+	assert_ms(*pythons, "", "^spinner;.*main;clock", 100, 60000);
+}
+
 static void exact_waits_and_extracts_have_them(void **state G_GNUC_UNUSED)
 {
 	require_python();
@@ -264,12 +312,14 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stack_is_right_or_marked),
 		cmocka_unit_test(a_half_built_call_counts_for_its_caller),
+		cmocka_unit_test(a_reused_address_never_has_its_old_name),
 		cmocka_unit_test(only_known_releases_are_read),
 		cmocka_unit_test(each_instruction_gets_the_sum_of_the_steps_up_to_it),
 		cmocka_unit_test(functions_stand_between_the_native_frames),
 		cmocka_unit_test(the_timer_sampler_has_them_too),
 		cmocka_unit_test(a_very_deep_stack_keeps_its_inner_frames),
 		cmocka_unit_test(perf_events_take_over_again_at_an_exec),
+		cmocka_unit_test(late_libraries_and_children_are_recorded),
 		cmocka_unit_test(exact_waits_and_extracts_have_them),
 		cmocka_unit_test(functions_of_files_with_one_name_stay_apart),
 		cmocka_unit_test(stacks_name_the_holder_of_the_lock),

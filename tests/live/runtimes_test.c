@@ -91,6 +91,7 @@ static void only_a_runtime_that_has_the_switch_gets_it(void **state G_GNUC_UNUSE
 	assert_switches(STRINGS("js/bin/node"), "added NODE_OPTIONS='" NODE_FLAGS "'");
 	assert_switches(STRINGS("js/bin/node", "--perf_basic_prof"), "");
 	assert_switches(STRINGS("js/bin/node", "--snapshot-blob", "a"), "");
+	assert_switches(STRINGS("js/bin/node", "shop.jsc"), "");
 	assert_switches(STRINGS("js/bin/node", "a.js", "--perf-report"),
 			"added NODE_OPTIONS='" NODE_FLAGS "'");
 	assert_switches(STRINGS("jdk/bin/java", "-XX:VMOptionsFile=a"),

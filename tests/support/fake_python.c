@@ -108,7 +108,7 @@ void fake_python_seed(GString *out)
 	put_function(out, FAKE_OUTER_FRAME, OUTER_CODE, "outer", 10, 1);
 }
 
-static char *describe(struct words chain, const GString *records)
+static char *describe(struct words chain, const GString *records, bool is_only_stack)
 {
 	OWNED(builder) *builder = builder_new();
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
@@ -140,7 +140,7 @@ static char *describe(struct words chain, const GString *records)
 			g_string_append_printf(text, "^%u ", (unsigned)word);
 	}
 	/* No name is stored that the stack lacks, but for the mark of an unreadable one. */
-	g_assert(g_hash_table_size(names) <= 1 + chain.count);
+	g_assert(!is_only_stack || g_hash_table_size(names) <= 1 + chain.count);
 	return g_strchomp(g_string_free(text, false));
 }
 
@@ -158,12 +158,46 @@ char *fake_python_stack(struct bytes memory)
 
 	char *text =
 		python_layout_find(target, &(uint64_t){ 0 }, 1, &process->layout) == PYTHON_KNOWN
-			? describe(python_read_stack(reader, process, thread).chain, records)
+			? describe(python_read_stack(reader, process, thread).chain, records, true)
 			: NULL;
 
 	python_reader_free(reader);
 	close(process->memory);
 	return text;
+}
+
+static void set_memory(const struct python_process *process, const GString *memory)
+{
+	assert_int_equal(pwrite(process->memory, memory->str, memory->len, 0), memory->len);
+}
+
+GPtrArray *fake_python_stops(const GString *const *stopped, const GString *const *resumed,
+			     size_t count)
+{
+	g_autofree struct python_process *process = g_new0(struct python_process, 1);
+	g_autofree struct target_memory *target = g_new(struct target_memory, 1);
+	g_autoptr(GString) records = g_string_new(NULL);
+	struct python_reader *reader = python_reader_new(FOUND_BY_TRACER, records);
+	GPtrArray *stacks = g_ptr_array_new_with_free_func(g_free);
+
+	process->memory = memfd_create("python", 0);
+	set_memory(process, *stopped);
+	target_memory_begin(target, process->memory);
+	assert_int_equal(python_layout_find(target, &(uint64_t){ 0 }, 1, &process->layout),
+			 PYTHON_KNOWN);
+	for (size_t i = 0; i < count; i++) {
+		set_memory(process, stopped[i]);
+
+		struct python_stack stack = python_read_stack(
+			reader, process, (struct python_thread){ .tid = TID, .sp = FAKE_SP });
+
+		set_memory(process, resumed[i]);
+		g_ptr_array_add(stacks, describe(python_confirm_stack(reader, process, stack.chain),
+						 records, false));
+	}
+	python_reader_free(reader);
+	close(process->memory);
+	return stacks;
 }
 
 size_t fake_python_run(const char *directory G_GNUC_UNUSED, struct bytes input)

@@ -23,4 +23,8 @@ void fake_python_put(GString *memory, size_t address, uint64_t word);
  * caller frees it. */
 char *fake_python_stack(struct bytes memory);
 
+/* The same for each of a process's stops, at which its memory is `stopped`, and then `resumed`. */
+GPtrArray *fake_python_stops(const GString *const *stopped, const GString *const *resumed,
+			     size_t count);
+
 size_t fake_python_run(const char *directory, struct bytes input);

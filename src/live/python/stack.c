@@ -20,8 +20,8 @@ struct python_reader {
 	struct target_memory memory;
 	struct script_functions functions;
 	struct python_place place;
-	struct known_places *known;
-	GArray *chain;       /* uint64_t */
+	struct known_places *known; /* large, so made for the first stack */
+	GArray *chain;              /* uint64_t */
 	uint64_t unreadable; /* the mark's address, which is made before the numbers can run out */
 };
 
@@ -42,7 +42,7 @@ struct python_reader *python_reader_new(enum script_finder finder, GString *out)
 					       .file = g_string_new(NULL),
 					       .scratch = g_string_new(NULL) };
 	reader->chain = g_array_new(false, false, sizeof(uint64_t));
-	reader->known = known_places_new();
+	reader->known = NULL;
 	reader->unreadable = 0;
 	return reader;
 }
@@ -53,7 +53,7 @@ void python_reader_free(struct python_reader *reader)
 	g_string_free(reader->place.name, true);
 	g_string_free(reader->place.file, true);
 	g_string_free(reader->place.scratch, true);
-	known_places_free(reader->known);
+	g_clear_pointer(&reader->known, known_places_free);
 	g_array_unref(reader->chain);
 	g_free(reader);
 }
@@ -264,6 +264,8 @@ struct python_stack python_read_stack(struct python_reader *reader, struct pytho
 	if (state && !reader->unreadable)
 		reader->unreadable = address_of_mark(reader, UNREADABLE_MARK);
 	script_functions_begin(&reader->functions);
+	if (!reader->known)
+		reader->known = known_places_new();
 	known_places_begin_stack(reader->known);
 	if (!state)
 		return stack;

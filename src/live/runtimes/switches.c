@@ -66,8 +66,8 @@ static bool erlang_accepts(const char *folder)
 const struct runtime_switch runtime_switches[SWITCH_COUNT] = {
 	{ "node", .variable = "NODE_OPTIONS",
 	  .value = "--perf-basic-prof-only-functions --interpreted-frames-native-stack",
-	  .setting = "--perf-(basic-)?prof|--snapshot-blob|--build-snapshot", .mentions = 1,
-	  .opens_logs = true, .first_line = "^\\S+ \\S+ [A-Za-z]+:[^:]",
+	  .setting = "--perf-(basic-)?prof|--snapshot-blob|--build-snapshot|bytenode|\\.jsc\n",
+	  .mentions = 1, .opens_logs = true, .first_line = "^\\S+ \\S+ [A-Za-z]+:[^:]",
 	  .is_accepted = node_accepts },
 	{ "java", .value = "-XX:+PreserveFramePointer", .setting = "PreserveFramePointer",
 	  .is_accepted = jvm_accepts },
