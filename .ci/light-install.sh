@@ -4,7 +4,7 @@
 set -eu
 
 run() {
-	make --keep-going WERROR=1 CFLAGS=-O2 "$@"
+	make --keep-going WERROR=1 CFLAGS=-O1 "$@"
 }
 
 run deps test

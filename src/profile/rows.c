@@ -50,9 +50,10 @@ struct samples samples_copy(const struct samples *samples, uint32_t first_row)
 #define COPY_COLUMN(column) \
 	memcpy(copy.column, samples->column + first_row, copy.count * sizeof *copy.column)
 	FOR_EACH_COLUMN(COPY_COLUMN);
-	if (samples->sample_count)
-		copy.sample_count =
-			g_memdup2(samples->sample_count + first_row, copy.count * sizeof(uint64_t));
+	if (samples->sample_count) {
+		count_one_each(&copy, count);
+		COPY_COLUMN(sample_count);
+	}
 	return copy;
 }
 

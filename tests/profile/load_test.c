@@ -1,6 +1,7 @@
 #include "import/import.h"
 #include "import/records.h"
 #include "import/tracer.h"
+#include "profile/state.h"
 #include "support/letters.h"
 
 #define USER ((uint64_t)PERF_CONTEXT_USER)
@@ -244,9 +245,29 @@ static void a_cancelled_load_gives_an_error(void **state G_GNUC_UNUSED)
 	assert_int_equal(error->code, ERROR_CANCELLED);
 }
 
+static void a_copy_of_summary_rows_has_room_for_more(void **state G_GNUC_UNUSED)
+{
+	struct samples samples = { 0 };
+
+	for (uint64_t count = 2; count < 7; count++)
+		samples_add_summary(&samples, 0, 0, 0,
+				    (struct cost){ .period = 9, .samples = count });
+
+	struct samples copy = samples_copy(&samples, 1);
+
+	samples_reserve(&copy, 2);
+	samples_derive_row(&copy, 0, 1, 5);
+	samples_derive_row(&copy, 3, 1, 5);
+	assert_memory_equal(copy.sample_count, ((uint64_t[]){ 3, 4, 5, 6, 3, 6 }),
+			    6 * sizeof(uint64_t));
+	samples_fini(&copy);
+	samples_fini(&samples);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_copy_of_summary_rows_has_room_for_more),
 		cmocka_unit_test(chains_become_stacks),
 		cmocka_unit_test(execve_still_shows_the_program_that_called_it),
 		cmocka_unit_test(deferred_user_chains_join_their_samples),

@@ -11,7 +11,7 @@
 struct clock_pause {
 	uint32_t clock;
 	GHashTable *pids; /* of all recorded processes, and some that have ended */
-	bool is_paused, has_resumed;
+	bool is_paused, has_resumed, has_lost_records;
 };
 
 static bool is_python_command(const char *program)
@@ -59,6 +59,11 @@ void clock_pause_add_process(struct clock_pause *pause, pid_t pid)
 	g_hash_table_add(pause->pids, GINT_TO_POINTER(pid));
 }
 
+void clock_pause_note_loss(struct clock_pause *pause)
+{
+	pause->has_lost_records = true;
+}
+
 static gboolean is_gone(void *pid, void *same G_GNUC_UNUSED, void *nothing G_GNUC_UNUSED)
 {
 	return kill(GPOINTER_TO_INT(pid), 0) != 0 && errno == ESRCH;
@@ -77,7 +82,7 @@ void clock_pause_update(struct clock_pause *pause, const struct python_sampling 
 	else if (!pause->is_paused && !pause->has_resumed)
 		return;
 
-	bool pauses = (ends_round || pause->is_paused) &&
+	bool pauses = (ends_round || pause->is_paused) && !pause->has_lost_records &&
 		      !g_hash_table_find(pause->pids, needs_clock, (void *)python);
 
 	/* A child that is forked during the call can inherit the old state, so a resumption is

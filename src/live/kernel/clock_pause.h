@@ -17,6 +17,9 @@ void clock_pause_free(struct clock_pause *pause);
 
 void clock_pause_add_process(struct clock_pause *pause, pid_t pid);
 
+/* A process may now be unknown, so the clock runs from here on. */
+void clock_pause_note_loss(struct clock_pause *pause);
+
 /* Call it after each pass over the rings. A pause begins only at the end of a round. */
 void clock_pause_update(struct clock_pause *pause, const struct python_sampling *python,
 			const struct event_set *set, bool ends_round);

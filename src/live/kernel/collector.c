@@ -138,6 +138,8 @@ static bool take_side_record(struct collector *collector, const struct record *r
 		note_switch_out(collector, &body, state);
 	if (record->type == PERF_RECORD_LOST)
 		state->lost += body.lost.count;
+	if (record->type == PERF_RECORD_LOST && collector->clock_pause)
+		clock_pause_note_loss(collector->clock_pause);
 	if (record->type == PERF_RECORD_MMAP2 && collector->held_files)
 		held_files_add(collector->held_files, &body.mmap);
 	if (record->type == PERF_RECORD_MMAP2 && collector->python)

@@ -118,7 +118,7 @@ static void take_span(struct python_sampling *python, pid_t pid)
 			g_memdup2(&(struct tracer_span){ .from_ns = time_ns, .to_ns = UINT64_MAX },
 				  sizeof *span));
 	else if (span)
-		span->to_ns = time_ns;
+		span->to_ns = MIN(span->to_ns, time_ns);
 }
 
 /* False if none has come. If the tracer was refused or killed, the kernel's samples count again. */

@@ -93,7 +93,7 @@ bool known_places_confirm(struct known_places *known, const struct python_proces
 			all_hold = false;
 		}
 	}
-	for (guint i = 0; i < known->read->len; i++) {
+	for (guint i = 0; all_hold && i < known->read->len; i++) {
 		struct known_place read = g_array_index(known->read, struct known_place, i);
 		struct known_place *slot = slot_of(known, read.position);
 

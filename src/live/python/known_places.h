@@ -17,7 +17,7 @@ struct known_place {
 	uint64_t address; /* in a call chain; 0 if the frame is left out */
 	uint64_t stack;   /* the number of the last that had it */
 	uint32_t agreeing_stacks;
-	bool has_changed; /* it is never trusted again */
+	bool has_changed; /* it is not trusted while it keeps its slot */
 };
 
 /* One serves all processes, since forks run the same code at the same addresses. */

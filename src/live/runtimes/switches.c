@@ -66,9 +66,9 @@ static bool erlang_accepts(const char *folder)
 const struct runtime_switch runtime_switches[SWITCH_COUNT] = {
 	{ "node", .variable = "NODE_OPTIONS",
 	  .value = "--perf-basic-prof-only-functions --interpreted-frames-native-stack",
-	  .setting = "--perf-(basic-)?prof|--snapshot-blob|--build-snapshot|bytenode|\\.jsc\n",
-	  .mentions = 1, .opens_logs = true, .first_line = "^\\S+ \\S+ [A-Za-z]+:[^:]",
-	  .is_accepted = node_accepts },
+	  .setting = "--perf-(basic-)?prof|--snapshot-blob|--build-snapshot", .mentions = 1,
+	  .conflict = "(^|/)bytenode$|\\.jsc$", .opens_logs = true,
+	  .first_line = "^\\S+ \\S+ [A-Za-z]+:[^:]", .is_accepted = node_accepts },
 	{ "java", .value = "-XX:+PreserveFramePointer", .setting = "PreserveFramePointer",
 	  .is_accepted = jvm_accepts },
 	{ "java", .value = "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
@@ -149,6 +149,9 @@ static bool can_set(const struct runtime_switch *row, char *const *command, cons
 
 	if (!is_command && !row->variable)
 		return false;
+	for (char *const *word = command; row->conflict && *word; word++)
+		if (g_regex_match_simple(row->conflict, *word, G_REGEX_RAW, 0))
+			return false;
 
 	g_autofree char *settings = list_settings(command, !row->variable);
 	g_autofree char *program = is_command ? g_strdup(path) : real_path_of(row->program);

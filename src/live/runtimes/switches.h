@@ -16,7 +16,8 @@ struct runtime_switch {
 	const char *setting;
 	unsigned mentions;
 
-	bool opens_logs; /* in the working directory */
+	const char *conflict; /* a pattern for a word of a command that it would break; or NULL */
+	bool opens_logs;      /* in the working directory */
 
 	const char *first_line; /* a pattern for the start of the map that it causes; or NULL */
 

@@ -128,15 +128,19 @@ void report_birth(struct reports *reports, struct tracee *tracee, const struct t
 	add_name(reports, tracee, status->name, next_time_ns(reports), 0);
 }
 
-static void report_owner(struct reports *reports, struct traced_process *process, bool is_ours)
+static void send_owner(struct reports *reports, struct traced_process *process, bool is_ours)
 {
-	if (!reports->is_for_python || process->is_taken_over == is_ours)
-		return;
 	process->is_taken_over = is_ours;
 	channel_add(&reports->channel, is_ours ? MESSAGE_TAKES_OVER : MESSAGE_HANDS_BACK,
 		    next_time_ns(reports),
 		    (struct bytes){ (const uint8_t *)&process->pid, sizeof process->pid });
 	reports->is_urgent = true;
+}
+
+static void report_owner(struct reports *reports, struct traced_process *process, bool is_ours)
+{
+	if (reports->is_for_python && process->is_taken_over != is_ours)
+		send_owner(reports, process, is_ours);
 }
 
 void report_taking_over(struct reports *reports, struct traced_process *process)
@@ -149,7 +153,8 @@ void report_handing_back(struct reports *reports, struct traced_process *process
 	if (!reports->is_for_python)
 		return;
 	process->is_handed_back = true;
-	report_owner(reports, process, false);
+	/* Also for one that was never ours, since the kernel's clock may be paused. */
+	send_owner(reports, process, false);
 	report_python(reports, process->pid, PYTHON_REFUSED);
 }
 
