@@ -43,7 +43,7 @@ struct samples samples_copy(const struct samples *samples, uint32_t first_row)
 	uint32_t count = samples->count - first_row;
 
 	/* Derived rows then fit, and a growing window's next copy fits where an earlier one lay. */
-	samples_reserve(&copy, (size_t)1 << g_bit_storage(count + count / 8));
+	samples_reserve(&copy, (size_t)1 << g_bit_storage(count + (size_t)count / 8));
 	copy.count = count;
 	if (!copy.count)
 		return copy;

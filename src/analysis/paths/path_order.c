@@ -13,6 +13,8 @@
 enum {
 	FEW_PATHS = 24,
 	PATHS_AHEAD = 8,
+	FUNCTIONS_AHEAD = 64,
+	CACHE_LINE_SIZE = 64,
 	FINISHED_AT_ONCE = 1 << 12, /* a larger group's parts go to any thread */
 };
 
@@ -68,10 +70,14 @@ static void split_group(struct path_group group, uint64_t *keys, GArray *parts)
 	const struct sequence *pivot = paths[group.count / 2].path;
 	uint32_t shared = paths[0].shared;
 
+	/* A path has its length first, and the outer functions, which are compared, last. */
+	size_t likely_size =
+		MIN(pivot->length, FUNCTIONS_AHEAD) * sizeof(uint32_t) + CACHE_LINE_SIZE;
+
 	for (uint32_t i = 0; i < group.count; i++) {
 		const char *ahead = (const char *)paths[MIN(i + PATHS_AHEAD, group.count - 1)].path;
 
-		for (size_t at = 0; at <= MIN(pivot->length, 64) * sizeof(uint32_t) + 64; at += 64)
+		for (size_t at = 0; at <= likely_size; at += CACHE_LINE_SIZE)
 			__builtin_prefetch((const void *)((uintptr_t)ahead + at));
 		keys[i] = departure(paths[i].path, pivot, group.depth);
 	}
