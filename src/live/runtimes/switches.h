@@ -16,9 +16,9 @@ struct runtime_switch {
 	const char *setting;
 	unsigned mentions;
 
-	const char *conflict; /* a pattern for a word of a command that it would break; or NULL */
-	bool opens_logs;      /* in the working directory */
+	bool opens_logs; /* in the working directory */
 
+	const char *conflict;   /* a pattern for a word of a command that it would break; or NULL */
 	const char *first_line; /* a pattern for the start of the map that it causes; or NULL */
 
 	/* Is given the program's real folder, or NULL if it was not found. May be NULL. */

@@ -9,7 +9,6 @@
 enum {
 	LIVE_REFRESH_US = 500000,
 	FILE_REFRESH_US = 5000000, /* where the rows have not grown enough */
-	LARGE_WINDOW_REFRESH_US = 1000000,
 	WINDOW_CPU_PERCENT = 3,
 	SLOWEST_REFRESH_US = 2000000, /* the live window also moves only at a refresh */
 	/* Factor of rows; all partial profiles then cost a third of the whole. */
@@ -92,7 +91,7 @@ static int64_t affordable_interval_us(const struct spending *spending)
 	const int64_t *recent_us = spending->recent_us;
 	int64_t usual_us = MIN(recent_us[0], MIN(recent_us[1], recent_us[2]));
 
-	return CLAMP(usual_us * 100 / WINDOW_CPU_PERCENT, LIVE_REFRESH_US, LARGE_WINDOW_REFRESH_US);
+	return CLAMP(usual_us * 100 / WINDOW_CPU_PERCENT, LIVE_REFRESH_US, SLOWEST_REFRESH_US);
 }
 
 /* The first rows are shown as soon as they come, and without inlined frames. */
