@@ -27,9 +27,9 @@ struct row_cost {
 };
 
 struct table_row {
-	const struct key_value *values[MAX_TABLE_KEYS];
-	const struct function *function; /* with the sym key; of the first view that has it */
-	struct row_cost *costs;          /* one per view */
+	const struct key_value *const *values; /* one per key */
+	const struct function *function;       /* with the sym key; of the first view that has it */
+	struct row_cost *costs;                /* one per view */
 };
 
 struct row_change {

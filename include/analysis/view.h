@@ -37,7 +37,8 @@ struct view {
 
 	uint32_t *rows; /* rising */
 	uint32_t row_count;
-	struct cost *stack_costs;
+	const struct cost *stack_sums; /* these two are for view_stack_cost */
+	const bool *drops_stack;
 	uint32_t stack_count;
 	struct cost total;
 	struct cost whole;       /* before the filters */
@@ -78,13 +79,23 @@ static inline bool views_share_rows(const struct view *a, const struct view *b)
 	return a && b && a->rows == b->rows;
 }
 
+/* A view that only drops stacks has no sums of its own, since new pages take longer than its
+ * passes. */
+static inline struct cost view_stack_cost(const struct view *view, size_t id)
+{
+	uint64_t kept = !view->drops_stack || !view->drops_stack[id];
+
+	return (struct cost){ .period = view->stack_sums[id].period * kept,
+			      .samples = view->stack_sums[id].samples * kept };
+}
+
 /* Stacks are scattered in memory, so a pass over those below `end` prefetches a later one. */
 static inline __attribute__((always_inline)) void view_prefetch_stack(const struct view *view,
 								      size_t id, size_t end)
 {
 	size_t ahead = id + 16;
 
-	if (ahead < end && view->stack_costs[ahead].samples) {
+	if (ahead < end && view_stack_cost(view, ahead).samples) {
 		uintptr_t start = (uintptr_t)view->profile->stacks->by_id[ahead];
 
 		__builtin_prefetch((const void *)start);

@@ -25,6 +25,12 @@ struct block {
 	uint32_t first_record, first_sample; /* how many lie in the blocks before */
 };
 
+/* It has its type at hand, so that a search for a rare one need not read the file. */
+struct state_record {
+	uint64_t position;
+	uint32_t type;
+};
+
 struct type_count {
 	uint32_t type;
 	uint64_t count;
@@ -73,7 +79,8 @@ struct recording {
 	uint64_t bytes_read; /* of `size` */
 
 	GArray *side_records;  /* uint64_t positions of all that are not samples, rising */
-	GArray *state_records; /* the same without context switches, which can be millions */
+	GArray *state_records; /* struct state_record: those but context switches, which can be
+				  millions */
 	GArray *type_counts;   /* struct type_count, by rising type */
 
 	struct bytes features[FEATURE_COUNT]; /* `data` is NULL for those that are absent */
@@ -181,8 +188,19 @@ static inline struct cursor recording_feature(const struct recording *recording,
 	return cursor_over(recording->features[feature], recording->swapped);
 }
 
-/* Steps through its EVENT_UPDATE records. Start with `*at` at 0. */
-bool recording_next_update(const struct recording *recording, guint *at, struct record_body *body);
+static inline struct state_record recording_state_record(const struct recording *recording,
+							 guint index)
+{
+	return g_array_index(recording->state_records, struct state_record, index);
+}
+
+/* Steps through the state records whose types lie in a range. Start with `*at` at 0. */
+bool recording_next_record(const struct recording *recording, uint32_t first_type,
+			   uint32_t last_type, guint *at, struct record *record);
+
+/* The same for one type, decoded. It skips those that are unreadable. */
+bool recording_next_body(const struct recording *recording, uint32_t type, guint *at,
+			 struct record_body *body);
 
 /* Whether its last attr is that of sleepers: see own_records.h. */
 static inline bool recording_has_sleepers(const struct recording *recording)

@@ -58,7 +58,7 @@ static const struct object *find_unnamed_object(const struct view *view)
 
 		if (stack->length)
 			costs[profile->locations[stack->items[0]].object] +=
-				view->stack_costs[id].period;
+				view_stack_cost(view, id).period;
 	}
 	for (uint32_t id = 0; id < profile->names->function_count; id++)
 		if (profile->names->functions[id]->symbol)

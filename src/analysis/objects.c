@@ -36,7 +36,7 @@ static void add_stack(struct object_sums *all_sums, const uint32_t *kinds, const
 		      uint32_t id)
 {
 	const struct sequence *stack = sequences_get(view->profile->stacks, id);
-	struct cost cost = view->stack_costs[id];
+	struct cost cost = view_stack_cost(view, id);
 
 	for (uint32_t i = 0, before = NO_ID; i < stack->length; i++) {
 		uint32_t kind = kinds[stack->items[i]];
@@ -84,7 +84,7 @@ struct object_list *object_list_new(struct view *view)
 	struct object_list *list = g_new0(struct object_list, 1);
 
 	for (uint32_t stack = 0; stack < view->stack_count; stack++)
-		if (view->stack_costs[stack].samples)
+		if (view_stack_cost(view, stack).samples)
 			add_stack(all_sums, kinds, view, stack);
 	list->view = view;
 	list->rows = g_new(struct object_row, profile->object_count);

@@ -204,7 +204,7 @@ struct stack_faults stack_faults_count(const struct view *view)
 		if (!faults[id])
 			continue;
 
-		uint64_t period = view->stack_costs[id].period;
+		uint64_t period = view_stack_cost(view, id).period;
 		enum unwind_end end = profile_stack_end(view->profile, id);
 
 		unnamed += faults[id] & STACK_UNNAMED ? period : 0;

@@ -18,9 +18,10 @@ double view_placeholder_share(const struct view *view, uint64_t offset)
 	for (uint32_t id = 0; location != NO_ID && id < view->stack_count; id++) {
 		const struct sequence *stack = sequences_get(view->profile->stacks, id);
 
-		if (view->stack_costs[id].period && stack->length == 1 &&
+		if (view_stack_cost(view, id).period && stack->length == 1 &&
 		    stack->items[0] == location)
-			return (double)view->stack_costs[id].period / (double)view->total.period;
+			return (double)view_stack_cost(view, id).period /
+			       (double)view->total.period;
 	}
 	return 0;
 }

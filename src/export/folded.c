@@ -67,7 +67,7 @@ bool folded_write(const struct export_request *request, struct output *output,
 			new_field(
 				((const struct function *)name_aliases.functions->pdata[i])->name));
 	for (uint32_t id = 0; id < view->stack_count; id++)
-		wanted[id] = view->stack_costs[id].samples;
+		wanted[id] = view_stack_cost(view, id).samples;
 	path_list_init(
 		&paths, view,
 		(struct path_request){ .wanted = wanted, .edits = true, .aliases = aliases });

@@ -10,8 +10,7 @@ static void write_lengths(struct data_writer *writer, const struct table_row *ro
 	static const struct lengths none;
 
 	/* The heading of CSV is written for a row that has no values. */
-	const struct lengths *lengths =
-		row->values[0] ? table_row_lengths(writer->table, row) : &none;
+	const struct lengths *lengths = row->values ? table_row_lengths(writer->table, row) : &none;
 
 	write_figure(writer, NULL, "count", lengths->count);
 	write_figure(writer, NULL, "p50", lengths->p50);

@@ -321,12 +321,11 @@ static void write_json_key(struct json *json, const char *name, const struct key
 
 static void write_key(struct data_writer *writer, const struct table_row *row, size_t key)
 {
-	const struct key_value *value = row->values[key];
-
 	if (writer->json)
-		write_json_key(writer->json, writer->table->keys[key].name, value);
+		write_json_key(writer->json, writer->table->keys[key].name, row->values[key]);
 	else if (begin_field(writer, writer->table->keys[key].name))
-		(value->is_number ? output_text : write_csv_text)(writer->output, value->label);
+		(row->values[key]->is_number ? output_text : write_csv_text)(
+			writer->output, row->values[key]->label);
 }
 
 static void write_row(struct data_writer writer, const struct table_row *row,

@@ -14,7 +14,7 @@ struct recording *recording_new(const char *path)
 
 	recording->path = g_strdup(path);
 	recording->side_records = g_array_new(false, false, sizeof(uint64_t));
-	recording->state_records = g_array_new(false, false, sizeof(uint64_t));
+	recording->state_records = g_array_new(false, false, sizeof(struct state_record));
 	recording->type_counts = g_array_new(false, false, sizeof(struct type_count));
 	recording->build_ids = g_array_new(false, false, sizeof(struct build_id_entry));
 	recording->damage = g_ptr_array_new_with_free_func(g_free);
@@ -183,15 +183,26 @@ const struct time_conv_record *recording_time_conv(const struct recording *recor
 	return recording->state->time_conv;
 }
 
-bool recording_next_update(const struct recording *recording, guint *at, struct record_body *body)
+bool recording_next_record(const struct recording *recording, uint32_t first_type,
+			   uint32_t last_type, guint *at, struct record *record)
 {
-	while (recording_type_count(recording, RECORD_EVENT_UPDATE) &&
-	       *at < recording->state_records->len) {
-		struct record record = recording_record_at(
-			recording, g_array_index(recording->state_records, uint64_t, (*at)++));
+	while (*at < recording->state_records->len) {
+		struct state_record listed = recording_state_record(recording, (*at)++);
 
-		if (record.type == RECORD_EVENT_UPDATE && record_decode(recording, &record, body))
+		if (listed.type < first_type || listed.type > last_type)
+			continue;
+		*record = recording_record_at(recording, listed.position);
+		if (record->type == listed.type) /* unless the file was overwritten */
 			return true;
 	}
+	return false;
+}
+
+bool recording_next_body(const struct recording *recording, uint32_t type, guint *at,
+			 struct record_body *body)
+{
+	for (struct record record; recording_next_record(recording, type, type, at, &record);)
+		if (record_decode(recording, &record, body))
+			return true;
 	return false;
 }

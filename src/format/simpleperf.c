@@ -126,17 +126,15 @@ static void read_entries(struct embedded_files *files, struct cursor feature,
 static void read_symbol_records(struct embedded_files *files, const struct recording *recording)
 {
 	SCOPED(index) ids;
-	unsigned first = files->files->len;
+	unsigned first = files->files->len, at = 0;
 
 	index_init(&ids, sizeof(uint64_t));
-	for (unsigned i = 0; i < recording->state_records->len; i++) {
-		struct record record = recording_record_at(
-			recording, g_array_index(recording->state_records, uint64_t, i));
+	for (struct record record;
+	     recording_next_record(recording, RECORD_DSO, RECORD_SYMBOL, &at, &record);) {
 		struct record_body body;
 		const struct symbol_record *entry = &body.symbol;
 
-		if ((record.type != RECORD_DSO && record.type != RECORD_SYMBOL) ||
-		    !record_decode(recording, &record, &body))
+		if (!record_decode(recording, &record, &body))
 			continue;
 
 		uint32_t known = index_find(&ids, &entry->file_id, sizeof entry->file_id);

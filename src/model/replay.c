@@ -90,12 +90,9 @@ static uint64_t queue_new_records(struct model *model, uint64_t settled_position
 	uint64_t settled = history->applied_moment;
 	struct record_body body;
 
-	for (; history->records_read < recording->state_records->len; history->records_read++) {
-		struct record record = recording_record_at(
-			recording,
-			g_array_index(recording->state_records, uint64_t, history->records_read));
-
-		if (record.type >= G_N_ELEMENTS(appliers) || !appliers[record.type])
+	for (struct record record; recording_next_record(recording, 0, G_N_ELEMENTS(appliers) - 1,
+							 &history->records_read, &record);) {
+		if (!appliers[record.type])
 			continue;
 		if (!history->with_maps && appliers[record.type] == apply_mmap) {
 			model->unreadable_records += !record_decode(recording, &record, &body);

@@ -53,8 +53,8 @@ void script_table_read(struct model *model)
 	struct script_table *table = &model->history->scripts;
 	struct script_function_record record;
 
-	for (struct record_body body;
-	     recording_next_update(model->recording, &table->records_read, &body);)
+	for (struct record_body body; recording_next_body(model->recording, RECORD_EVENT_UPDATE,
+							  &table->records_read, &body);)
 		if (script_function_record_decode(&body, model->recording->swapped, &record) &&
 		    !g_hash_table_contains(table->mappings, GUINT_TO_POINTER(record.number)))
 			add_function(model->history, record);

@@ -95,7 +95,7 @@ static void searches_find_the_stacks_that_have_a_function(void **state)
 			for (uint32_t i = functions_of(*state, id, functions); i-- > 0;)
 				has |= wanted[functions[i]];
 			assert_int_equal(found[id], has);
-			expected += has ? view->stack_costs[id].samples : 0;
+			expected += has ? view_stack_cost(view, id).samples : 0;
 		}
 		for (size_t i = 0; i < count; i++)
 			listed += path_costs_between(costs, spans[i].at.path, spans[i].end).samples;

@@ -183,7 +183,7 @@ static void assert_own_records(const struct profile *profile, const char *expect
 	struct cpu_limit_record limit;
 	struct record_body body;
 
-	for (guint at = 0; recording_next_update(recording, &at, &body);) {
+	for (guint at = 0; recording_next_body(recording, RECORD_EVENT_UPDATE, &at, &body);) {
 		if (command_record_decode(&body, recording->swapped, &command))
 			g_string_append_printf(text, "%s; ", command.line);
 		if (!cpu_limit_record_decode(&body, recording->swapped, &limit))

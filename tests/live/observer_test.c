@@ -42,7 +42,7 @@ static void assert_limits(GString *out, const char *expected)
 
 	OWNED(recording) *recording = builder_open(builder);
 
-	for (guint at = 0; recording_next_update(recording, &at, &body);) {
+	for (guint at = 0; recording_next_body(recording, RECORD_EVENT_UPDATE, &at, &body);) {
 		assert_true(cpu_limit_record_decode(&body, false, &limit));
 		g_string_append_printf(text, "%s %d/%d: %d in %d periods from %d to %d for",
 				       limit.path, (int)(limit.quota_ns / MS),

@@ -121,7 +121,7 @@ static char *describe(struct words chain, const GString *records, bool is_only_s
 
 	OWNED(recording) *recording = builder_open(builder);
 
-	for (guint at = 0; recording_next_update(recording, &at, &body);)
+	for (guint at = 0; recording_next_body(recording, RECORD_EVENT_UPDATE, &at, &body);)
 		if (script_function_record_decode(&body, false, &function))
 			g_hash_table_insert(names, GUINT_TO_POINTER(function.number),
 					    (char *)function.name);

@@ -77,7 +77,7 @@ GArray *annotation_find_sites(const struct annotation *annotation, const struct 
 			uses[location] = USE_UNSEEN;
 	for (uint32_t id = 0; id < view->stack_count; id++) {
 		view_prefetch_stack(view, id, view->stack_count);
-		if (view->stack_costs[id].samples &&
+		if (view_stack_cost(view, id).samples &&
 		    mark_stack(sequences_get(profile->stacks, id), uses))
 			g_array_append_val(stacks, id);
 	}
@@ -188,9 +188,9 @@ void annotation_charge(struct annotation *annotation, const struct view *view, c
 		uint32_t id = g_array_index(stacks, uint32_t, i);
 
 		charge_stack(&pass, sequences_get(view->profile->stacks, id), id,
-			     view->stack_costs[id]);
+			     view_stack_cost(view, id));
 		if (view_innermost_function(view, id)->id == state->row)
-			cost_add(&annotation->row_self, view->stack_costs[id]);
+			cost_add(&annotation->row_self, view_stack_cost(view, id));
 	}
 	choose_callees(&pass);
 	index_fini(&pass.edges);

@@ -55,7 +55,7 @@ static bool add_stack(const struct view *view, uint32_t id, struct function_tota
 
 			if (entry->wanted) {
 				cost_add_once(&entry->total, &entry->last_stack, id,
-					      view->stack_costs[id]);
+					      view_stack_cost(view, id));
 				found = true;
 			}
 		}
@@ -90,7 +90,8 @@ static GPtrArray *find(const struct view *view, const char *name, name_test *mat
 
 	/* A single function needs no ranking, only a first sample. */
 	for (uint32_t id = 0; wanted && id < view->stack_count; id++)
-		if (view->stack_costs[id].samples && add_stack(view, id, entries) && wanted == 1)
+		if (view_stack_cost(view, id).samples && add_stack(view, id, entries) &&
+		    wanted == 1)
 			break;
 	for (uint32_t id = 0; id < names->function_count; id++)
 		if (entries[id].total.samples)

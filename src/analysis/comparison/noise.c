@@ -44,7 +44,7 @@ static void group_stacks(void *context, size_t begin, size_t end, unsigned worke
 
 	for (size_t id = begin; id < end; id++) {
 		view_prefetch_stack(view, id, end);
-		if (view->stack_costs[id].samples)
+		if (view_stack_cost(view, id).samples)
 			grouping->of_stack[id] =
 				grouping->of_function[view_innermost_function(view, (uint32_t)id)
 							      ->id];

@@ -4,9 +4,9 @@
 
 void key_values_init(struct key_values *values, struct name_aliases *name_aliases)
 {
-	values->labels = g_string_chunk_new(4096);
-	values->values = g_ptr_array_new_with_free_func(g_free);
-	values->name_aliases = name_aliases;
+	*values = (struct key_values){ .labels = g_string_chunk_new(4096),
+				       .values = g_ptr_array_new(),
+				       .name_aliases = name_aliases };
 	index_init(&values->identities, sizeof(const char *));
 }
 
@@ -14,6 +14,7 @@ void key_values_fini(struct key_values *values)
 {
 	g_string_chunk_free(values->labels);
 	g_ptr_array_unref(values->values);
+	arena_fini(&values->arena);
 	index_fini(&values->identities);
 }
 
@@ -64,7 +65,8 @@ static uint32_t add_value(struct key_reader *reader, uint64_t code)
 	value.id =
 		index_intern(&values->identities, (const void *)&value.label, sizeof value.label);
 	if (value.id == values->values->len)
-		g_ptr_array_add(values->values, g_memdup2(&value, sizeof value));
+		g_ptr_array_add(values->values, memcpy(arena_alloc(&values->arena, sizeof value),
+						       &value, sizeof value));
 	return value.id;
 }
 

@@ -6,6 +6,7 @@
 
 #include "analysis/name_aliases.h"
 #include "analysis/table.h"
+#include "base/arena.h"
 #include "base/index.h"
 
 struct key_reader;
@@ -48,7 +49,8 @@ static inline bool key_of_frames(const struct key *key)
 struct key_values {
 	GStringChunk *labels;
 	struct index identities;
-	GPtrArray *values; /* struct key_value; rows point to them, so they must not move */
+	GPtrArray *values; /* struct key_value, in the arena */
+	struct arena arena;
 	struct name_aliases *name_aliases; /* between files; else NULL */
 };
 

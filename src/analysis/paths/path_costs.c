@@ -8,7 +8,7 @@ enum {
 
 struct path_summing {
 	const struct path_costs *costs;
-	const struct cost *of_stack;
+	const struct view *view;
 	struct cost *of_piece;
 };
 
@@ -18,6 +18,7 @@ static void sum_piece(void *context, size_t begin, size_t end, unsigned worker G
 	const struct path_summing summing = *(const struct path_summing *)context;
 	const struct path_costs costs = *summing.costs;
 	const struct path_tree tree = *costs.tree;
+	const struct view view = *summing.view;
 	const uint32_t *stack = tree.stacks + tree.first_stack[begin];
 	const uint32_t *last = tree.stacks + tree.stack_count - 1;
 	struct cost sum = { 0 };
@@ -30,8 +31,8 @@ static void sum_piece(void *context, size_t begin, size_t end, unsigned worker G
 			stack = next;
 		for (; stack < next; stack++) {
 			__builtin_prefetch(
-				&summing.of_stack[stack[MIN(STACKS_AHEAD, last - stack)]]);
-			cost_add(&sum, summing.of_stack[*stack]);
+				&view.stack_sums[stack[MIN(STACKS_AHEAD, last - stack)]]);
+			cost_add(&sum, view_stack_cost(&view, *stack));
 		}
 	}
 	summing.of_piece[begin / STACKS_PER_JOB] = sum;
@@ -52,7 +53,7 @@ void path_costs_init(struct path_costs *costs, const struct view *view,
 {
 	size_t piece_count = tree->path_count / STACKS_PER_JOB + 1;
 	g_autofree struct cost *of_piece = g_new0(struct cost, piece_count);
-	struct path_summing summing = { costs, view->stack_costs, of_piece };
+	struct path_summing summing = { .costs = costs, .view = view, .of_piece = of_piece };
 	unsigned jobs = view->profile->options.jobs;
 	struct cost total = { 0 };
 

@@ -6,6 +6,10 @@
 #include "base/parallel.h"
 #include "profile/sequences_add.h"
 
+enum {
+	STACKS_AHEAD = 64
+};
+
 struct listing {
 	struct path_list *list;
 	struct path_request request;
@@ -24,6 +28,13 @@ static void list_paths(void *context, size_t begin, size_t end, unsigned worker)
 	bool cancelled = parallel_cancelled();
 
 	for (size_t id = begin; id < end; id++) {
+		size_t ahead = MIN(id + STACKS_AHEAD, end - 1);
+
+		if (request.wanted && request.wanted[ahead]) {
+			__builtin_prefetch(listing.stacks->by_id[ahead]);
+			__builtin_prefetch(
+				(const void *)((uintptr_t)listing.stacks->by_id[ahead] + 64));
+		}
 		listing.list->of_stack[id] = NO_ID;
 		if (cancelled || (request.wanted && !request.wanted[id]))
 			continue;

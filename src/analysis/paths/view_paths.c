@@ -130,7 +130,7 @@ uint32_t *view_mark_stacks(const struct view *view, const struct path_tree *tree
 	uint32_t *marks = path_tree_mark_stacks(tree, bits, view->profile->options.jobs);
 
 	for (uint32_t id = 0; bits[HIDDEN_FUNCTION] && id < view->stack_count; id++)
-		if (view->stack_costs[id].samples &&
+		if (view_stack_cost(view, id).samples &&
 		    view_innermost_function(view, id)->id == HIDDEN_FUNCTION)
 			marks[id] |= bits[HIDDEN_FUNCTION];
 	return marks;

@@ -58,7 +58,6 @@ struct table *table_new(struct view *const *views, size_t view_count, const char
 	table->views = g_memdup2(views, view_count * sizeof *views);
 	table->view_count = view_count;
 	index_init(&state->rows, sizeof(struct row_identity));
-	state->costs = g_array_new(false, true, sizeof(struct row_cost));
 	if (by_name)
 		name_aliases_init(&state->name_aliases, views[0]->profile->names, last->names);
 	if (!add_keys(table, keys, by_name, error))
@@ -95,7 +94,8 @@ void table_free(struct table *table)
 	index_fini(&state->groups);
 	index_fini(&state->parts);
 	index_fini(&state->rows);
-	g_array_unref(state->costs);
+	g_clear_pointer(&state->costs, g_array_unref);
+	g_free(state->row_values);
 	g_free(state->lengths);
 	name_aliases_fini(&state->name_aliases);
 	g_free(state);

@@ -35,15 +35,28 @@ static struct row_cost *costs_of(const struct table *table, uint32_t id)
 	return &g_array_index(table->state->costs, struct row_cost, id * table->view_count);
 }
 
-static const struct key_value *value_of(const struct table *table, uint32_t id, size_t key)
+static const struct key_value **values_of(const struct table *table, uint32_t id)
 {
+	return table->state->row_values + id * table->key_count;
+}
+
+static void find_values(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
+{
+	const struct table *table = context;
 	const struct table_state *state = table->state;
-	const struct row_identity *identity = index_key(&state->rows, id);
-	const uint32_t *tuple = key_of_frames(&state->keys[key])
+
+	for (uint32_t id = (uint32_t)begin; id < end; id++) {
+		const struct row_identity *identity = index_key(&state->rows, id);
+
+		for (size_t key = 0; key < table->key_count; key++) {
+			const uint32_t *tuple =
+				key_of_frames(&state->keys[key])
 					? index_key(&state->parts, identity->part)
 					: index_key(&state->groups, identity->group);
 
-	return key_values_get(&state->values[key], tuple[key]);
+			values_of(table, id)[key] = key_values_get(&state->values[key], tuple[key]);
+		}
+	}
 }
 
 static int compare_labels(const struct key_value *a, const struct key_value *b)
@@ -61,9 +74,9 @@ static int compare_values(const void *left, const void *right, void *context)
 	int order = 0;
 
 	for (size_t i = 0; !order && i < table->key_count; i++)
-		order = compare_labels(value_of(table, a, i), value_of(table, b, i));
+		order = compare_labels(values_of(table, a)[i], values_of(table, b)[i]);
 	for (size_t i = 0; !order && i < table->key_count; i++)
-		order = COMPARE(value_of(table, a, i)->id, value_of(table, b, i)->id);
+		order = COMPARE(values_of(table, a)[i]->id, values_of(table, b)[i]->id);
 	return order;
 }
 
@@ -88,7 +101,7 @@ static bool read_word(const struct table *table, uint32_t id, struct word_place 
 		return true;
 	}
 
-	const struct key_value *value = value_of(table, id, place.key);
+	const struct key_value *value = values_of(table, id)[place.key];
 
 	*word = word_of_text(value->label + place.offset);
 	return !value->is_number;
@@ -136,12 +149,11 @@ static void fill_rows(void *context, size_t begin, size_t end, unsigned worker G
 	size_t function_key = table->state->function_key;
 
 	for (size_t at = begin; at < end; at++) {
-		struct table_row row = { .costs = costs_of(table, listing->order[at]) };
-
-		for (size_t i = 0; i < table->key_count; i++)
-			row.values[i] = value_of(table, listing->order[at], i);
-		row.function = function_key == SIZE_MAX ? NULL : row.values[function_key]->function;
-		table->rows[at] = row;
+		table->rows[at] =
+			(struct table_row){ .values = values_of(table, listing->order[at]),
+					    .costs = costs_of(table, listing->order[at]) };
+		if (function_key != SIZE_MAX)
+			table->rows[at].function = table->rows[at].values[function_key]->function;
 	}
 }
 
@@ -151,11 +163,13 @@ void table_list_rows(struct table *table)
 	g_autofree uint32_t *order = big_realloc(NULL, count, sizeof *order);
 	g_autofree uint64_t *words = big_realloc(NULL, count, sizeof *words);
 	struct listing listing = { table, order, words };
+	unsigned jobs = table->views[0]->profile->options.jobs;
 
+	big_renew(table->state->row_values, count * table->key_count);
+	parallel_ranges(jobs, count, ROWS_PER_LISTING, find_values, table);
 	for (uint32_t id = 0; id < count; id++)
 		order[id] = id;
 	sort_rows(&listing, order, count, (struct word_place){ .kind = IN_SELF });
 	big_renew(table->rows, count);
-	parallel_ranges(table->views[0]->profile->options.jobs, count, ROWS_PER_LISTING, fill_rows,
-			&listing);
+	parallel_ranges(jobs, count, ROWS_PER_LISTING, fill_rows, &listing);
 }

@@ -16,7 +16,7 @@ static void find_part(void *context, size_t begin, size_t end, unsigned worker G
 	g_autofree uint32_t *parts = table_input_new_parts(search.input);
 
 	for (uint32_t id = (uint32_t)begin; id < end; id++)
-		search.found[id] = search.input->view->stack_costs[id].samples &&
+		search.found[id] = view_stack_cost(search.input->view, id).samples &&
 				   wmemchr((const wchar_t *)parts, (wchar_t)search.part,
 					   table_input_list_parts(search.input, id, parts));
 }

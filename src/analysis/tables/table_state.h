@@ -18,6 +18,7 @@ struct table_state {
 		parts;     /* tuples of a value id for each key; 0 for keys of the other kind */
 	struct index rows; /* struct row_identity */
 	GArray *costs;     /* struct row_cost, one for each view of each row */
+	const struct key_value **row_values; /* one for each key of each row */
 	bool has_groups;
 	struct lengths *lengths; /* by row; NULL until they are asked for */
 

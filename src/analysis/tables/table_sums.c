@@ -118,7 +118,7 @@ prefetch_leaves(const struct expansion *expansion, const struct view *view, uint
 {
 	const struct sequence *stack = sequences_get(view->profile->stacks, id);
 
-	if (view->stack_costs[id].samples && stack->length > 1) {
+	if (view_stack_cost(view, id).samples && stack->length > 1) {
 		__builtin_prefetch(&expansion->entries[stack->items[0]]);
 		__builtin_prefetch(&expansion->entries[stack->items[1]]);
 	}
@@ -137,10 +137,10 @@ static void sum_stacks(void *context, size_t begin, size_t end, unsigned worker)
 	for (uint32_t id = (uint32_t)begin; id < end; id++) {
 		view_prefetch_stack(view, id, end);
 		prefetch_leaves(&expansion, view, MIN(id + 8, (uint32_t)end - 1));
-		if (view->stack_costs[id].samples)
+		if (view_stack_cost(view, id).samples)
 			add_stack(scratch, NULL, &expansion,
 				  sequences_get(view->profile->stacks, id), id,
-				  view->stack_costs[id]);
+				  view_stack_cost(view, id));
 	}
 }
 
@@ -298,7 +298,14 @@ static void sum_rows(const struct sum_target *target, const struct view *view,
 
 void table_add_view(struct table *table, size_t view_index, const struct table_input *input)
 {
-	const struct sum_target target = { table, view_index, table->state->costs };
+	struct table_state *state = table->state;
+
+	/* Growing would copy it. Without groups, no table has more rows than parts. */
+	if (!state->costs)
+		state->costs = g_array_sized_new(false, true, sizeof(struct row_cost),
+						 (guint)(state->parts.count * table->view_count));
+
+	const struct sum_target target = { table, view_index, state->costs };
 
 	if (table->has_totals)
 		sum_frames(&target, input->view, input, input->groups);

@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "profile/spans.h"
 
+#include <sched.h>
+
 enum {
 	ROWS_PER_BATCH = 1024, /* so few that they stay in the CPU cache through all filters */
 	ROWS_AHEAD = 32,
@@ -55,7 +57,8 @@ struct choice {
 			 uint32_t *rows);
 	const struct row_block *blocks; /* only with a time filter */
 	uint32_t *rows;
-	uint32_t *counts; /* by piece of ROWS_PER_JOB */
+	uint32_t count;
+	atomic_size_t placed; /* the candidates before it are in that count */
 };
 
 /* Each filter is one pass over the rows that are left. */
@@ -97,10 +100,11 @@ static size_t filter_rows(const struct choice *choice, const uint32_t *from, siz
 	return count;
 }
 
-/* Leaves a piece's chosen rows at the start of its own part of the list. */
+/* Each piece takes its place after the one before, so no page beyond the chosen rows is touched. */
 static void choose_piece(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
-	const struct choice *choice = context;
+	struct choice *choice = context;
+	g_autofree uint32_t *chosen = g_new(uint32_t, end - begin);
 	uint32_t all[ROWS_PER_BATCH];
 	size_t count = 0;
 
@@ -108,10 +112,16 @@ static void choose_piece(void *context, size_t begin, size_t end, unsigned worke
 		for (uint32_t i = 0; !choice->among && i < ROWS_PER_BATCH; i++)
 			all[i] = (uint32_t)first + i;
 		count += choice->filter(choice, choice->among ? choice->among->rows + first : all,
-					MIN(end - first, ROWS_PER_BATCH),
-					choice->rows + begin + count);
+					MIN(end - first, ROWS_PER_BATCH), chosen + count);
 	}
-	choice->counts[begin / ROWS_PER_JOB] = (uint32_t)count;
+	while (choice->placed != begin)
+		sched_yield();
+
+	uint32_t *place = choice->rows + choice->count;
+
+	choice->count += (uint32_t)count;
+	choice->placed = end;
+	memcpy(place, chosen, count * sizeof *chosen);
 }
 
 static size_t count_candidates(const struct choice *choice)
@@ -120,22 +130,12 @@ static size_t count_candidates(const struct choice *choice)
 }
 
 /* `rows` has room for all candidates. Returns how many it got. */
-static uint32_t choose(struct choice choice, uint32_t *rows)
+static uint32_t choose(struct choice *choice, uint32_t *rows)
 {
-	size_t total = count_candidates(&choice);
-	g_autofree uint32_t *counts = choice.counts = g_new(uint32_t, total / ROWS_PER_JOB + 1);
-	uint32_t count = 0;
-
-	choice.rows = rows;
-	parallel_ranges(choice.view->profile->options.jobs, total, ROWS_PER_JOB, choose_piece,
-			&choice);
-	for (size_t begin = 0; begin < total; begin += ROWS_PER_JOB) {
-		if (count < begin)
-			memmove(rows + count, rows + begin,
-				counts[begin / ROWS_PER_JOB] * sizeof *rows);
-		count += counts[begin / ROWS_PER_JOB];
-	}
-	return count;
+	choice->rows = rows;
+	parallel_ranges(choice->view->profile->options.jobs, count_candidates(choice), ROWS_PER_JOB,
+			choose_piece, choice);
+	return choice->count;
 }
 
 /* This runs on one thread, because key readers are not thread-safe. */
@@ -158,14 +158,14 @@ static void list_rows(struct view *view, const struct view *parent)
 				 .blocks = tests_times ? view_row_blocks(view) : NULL };
 
 	view->rows = big_realloc(NULL, count_candidates(&choice), sizeof *view->rows);
-	view->row_count = choose(choice, view->rows);
+	view->row_count = choose(&choice, view->rows);
 	if (view->state->filter_set.conditions->len || view->state->filter_set.hides_idle)
 		apply_conditions(view);
 	big_renew(view->rows, view->row_count);
 }
 
 struct adding {
-	const struct view *view, *parent;
+	const struct view *view;
 	struct cost **costs; /* by worker and stack */
 	struct cost *totals; /* by worker */
 };
@@ -208,7 +208,9 @@ static void add_up_stacks(struct view *view, struct adding *adding)
 
 	for (unsigned worker = 0; worker < jobs; worker++)
 		costs[worker] = big_alloc_parallel(view->stack_count, sizeof **costs, all_jobs);
-	view->stack_costs = costs[0];
+	view->state->sums->stack_sums =
+		g_bytes_new_take(costs[0], view->stack_count * sizeof **costs);
+	view->stack_sums = costs[0];
 	parallel_ranges(jobs, view->row_count, ROWS_PER_JOB, add_up_piece, adding);
 	if (jobs > 1)
 		parallel_ranges(all_jobs, view->stack_count, ROWS_PER_JOB, merge_piece, adding);
@@ -216,18 +218,13 @@ static void add_up_stacks(struct view *view, struct adding *adding)
 		g_free(costs[worker]);
 }
 
-static void copy_kept_stacks(void *context, size_t begin, size_t end, unsigned worker)
+static void add_kept_stacks(void *context, size_t begin, size_t end, unsigned worker)
 {
 	const struct adding *adding = context;
-	const bool *drops = adding->view->state->filter_set.drops_stack;
-	const struct cost *from = adding->parent->stack_costs;
-	struct cost *to = adding->view->stack_costs, total = { 0 };
+	struct cost total = { 0 };
 
-	for (size_t id = begin; id < end; id++) {
-		to[id] = (struct cost){ from[id].period * !drops[id],
-					from[id].samples * !drops[id] };
-		cost_add(&total, to[id]);
-	}
+	for (size_t id = begin; id < end; id++)
+		cost_add(&total, view_stack_cost(adding->view, id));
 	cost_add(&adding->totals[worker], total);
 }
 
@@ -259,7 +256,8 @@ static void share_rows(struct view *view, const struct view *parent)
 {
 	view->rows = parent->rows;
 	view->row_count = parent->row_count;
-	view->stack_costs = parent->stack_costs;
+	view->stack_sums = parent->stack_sums;
+	view->drops_stack = parent->drops_stack ? view->state->filter_set.drops_stack : NULL;
 	view->total = parent->total;
 	view->state->sums = parent->state->sums;
 }
@@ -268,13 +266,15 @@ static void make_rows(struct view *view, const struct view *parent, bool only_dr
 {
 	unsigned jobs = view->profile->options.jobs;
 	g_autofree struct cost *totals = g_new0(struct cost, jobs);
-	struct adding adding = { view, parent, .totals = totals };
+	struct adding adding = { .view = view, .totals = totals };
 
 	view->state->sums = g_new0(struct row_sums, 1);
 	list_rows(view, parent);
 	if (only_drops_stacks) {
-		view->stack_costs = big_realloc(NULL, view->stack_count, sizeof(struct cost));
-		parallel_ranges(jobs, view->stack_count, ROWS_PER_JOB, copy_kept_stacks, &adding);
+		view->state->sums->stack_sums = g_bytes_ref(parent->state->sums->stack_sums);
+		view->stack_sums = parent->stack_sums;
+		view->drops_stack = view->state->filter_set.drops_stack;
+		parallel_ranges(jobs, view->stack_count, ROWS_PER_JOB, add_kept_stacks, &adding);
 	} else {
 		add_up_stacks(view, &adding);
 	}
@@ -318,7 +318,7 @@ GArray *view_find_rows(const struct view *view, const bool *stack_marks, const u
 				 .groups = groups,
 				 .group = group };
 
-	return g_array_set_size(found, choose(choice, (void *)found->data));
+	return g_array_set_size(found, choose(&choice, (void *)found->data));
 }
 
 void view_release_rows(struct view *view)
@@ -334,7 +334,7 @@ void view_release_rows(struct view *view)
 	}
 	g_free(sums->threads);
 	path_costs_fini(&sums->paths);
+	g_bytes_unref(sums->stack_sums);
 	g_free(sums);
-	g_free(view->stack_costs);
 	g_free(view->rows);
 }

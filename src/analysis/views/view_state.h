@@ -15,13 +15,14 @@ enum {
 /* What follows from a view's rows. Views that only hide or fold different frames share it. */
 struct row_sums {
 	unsigned users;
+	GBytes *stack_sums;
 	struct path_costs paths;      /* zeroed until needed */
 	struct thread_costs *threads; /* NULL until needed */
 };
 
 struct view_state {
 	struct filter_set filter_set;
-	struct row_sums *sums; /* its last user frees the rows and the stacks' costs too */
+	struct row_sums *sums; /* its last user frees the rows too */
 	bool clips_rows;       /* some chosen rows weigh less than their period */
 	struct folded_paths folded;
 	struct stack_cache own_cache; /* for a view that shares none */

@@ -12,7 +12,7 @@ static bool *hit_locations(const struct view *view)
 	for (uint32_t id = 0; id < view->stack_count; id++) {
 		const struct sequence *stack = sequences_get(view->profile->stacks, id);
 
-		for (uint32_t i = 0; view->stack_costs[id].samples && i < stack->length; i++)
+		for (uint32_t i = 0; view_stack_cost(view, id).samples && i < stack->length; i++)
 			hit[stack->items[i]] = true;
 	}
 	return hit;

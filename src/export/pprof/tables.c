@@ -83,7 +83,7 @@ static GArray *locations_by_use(const struct view *view)
 	for (uint32_t id = 0; id < view->stack_count; id++) {
 		const struct sequence *stack = sequences_get(profile->stacks, id);
 
-		for (uint32_t i = 0; view->stack_costs[id].samples && i < stack->length; i++)
+		for (uint32_t i = 0; view_stack_cost(view, id).samples && i < stack->length; i++)
 			rarity[stack->items[i]]--;
 	}
 	for (uint32_t location = 0; location < profile->location_count; location++)

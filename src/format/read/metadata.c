@@ -187,15 +187,11 @@ bool recording_update_metadata(struct recording *recording, GError **error)
 {
 	struct recording_state *state = recording->state;
 
-	for (; state->metadata_records < recording->state_records->len; state->metadata_records++) {
-		struct record record = recording_record_at(
-			recording,
-			g_array_index(recording->state_records, uint64_t, state->metadata_records));
-
-		if (record.type >= RECORD_FIRST_USER_TYPE &&
-		    !take_record(recording, &record, error))
+	for (struct record record;
+	     recording_next_record(recording, RECORD_FIRST_USER_TYPE, UINT32_MAX,
+				   &state->metadata_records, &record);)
+		if (!take_record(recording, &record, error))
 			return false;
-	}
 	if (state->described ? !state->description_changed
 			     : !recording->ready_blocks && !recording->complete)
 		return true;

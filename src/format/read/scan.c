@@ -109,7 +109,10 @@ static struct block collect_block(struct scan *scan, struct bytes bytes)
 			g_array_append_val(scan->recording->side_records, position);
 			if (frame.type != PERF_RECORD_SWITCH &&
 			    frame.type != PERF_RECORD_SWITCH_CPU_WIDE)
-				g_array_append_val(scan->recording->state_records, position);
+				g_array_append_vals(scan->recording->state_records,
+						    &(struct state_record){ .position = position,
+									    .type = frame.type },
+						    1);
 			count_type(scan, frame.type);
 			if (frame.type == RECORD_FINISHED_ROUND)
 				end_round(scan, position + frame.size);

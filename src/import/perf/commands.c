@@ -20,7 +20,7 @@ static void read_commands(struct profile *profile, const struct perf_file *file,
 	struct command_record command;
 	struct record_body body;
 
-	for (guint at = 0; recording_next_update(recording, &at, &body);)
+	for (guint at = 0; recording_next_body(recording, RECORD_EVENT_UPDATE, &at, &body);)
 		if (command_record_decode(&body, recording->swapped, &command))
 			g_hash_table_insert(by_space,
 					    GUINT_TO_POINTER(leader_at(file->run->model,

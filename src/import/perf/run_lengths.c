@@ -32,8 +32,7 @@ static enum recording_start start_of(const struct recording *recording)
 
 static struct record side_record(const struct recording *recording, guint index)
 {
-	return recording_record_at(recording,
-				   g_array_index(recording->state_records, uint64_t, index));
+	return recording_record_at(recording, recording_state_record(recording, index).position);
 }
 
 /* perf describes its child before it starts the events. NO_ID if it had none. */

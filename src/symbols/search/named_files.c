@@ -7,10 +7,10 @@
 static GHashTable *recorded_paths(const struct recording *recording)
 {
 	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	guint at = 0;
 
-	for (guint i = 0; i < recording->state_records->len; i++) {
-		struct record record = recording_record_at(
-			recording, g_array_index(recording->state_records, uint64_t, i));
+	for (struct record record;
+	     recording_next_record(recording, PERF_RECORD_MMAP, PERF_RECORD_MMAP2, &at, &record);) {
 		struct record_body body;
 
 		if ((record.type != PERF_RECORD_MMAP && record.type != PERF_RECORD_MMAP2) ||

@@ -46,19 +46,6 @@ static struct cpu_map read_cpu_map(struct cursor in)
 	return map;
 }
 
-static bool find_record(const struct recording *recording, uint32_t type, struct record_body *body)
-{
-	for (guint i = 0;
-	     recording_type_count(recording, type) && i < recording->state_records->len; i++) {
-		struct record record = recording_record_at(
-			recording, g_array_index(recording->state_records, uint64_t, i));
-
-		if (record.type == type)
-			return record_decode(recording, &record, body);
-	}
-	return false;
-}
-
 static void read_scope(struct coverage *coverage, const struct recording *recording)
 {
 	struct cursor counts = recording_feature(recording, FEATURE_CPU_COUNT);
@@ -70,7 +57,7 @@ static void read_scope(struct coverage *coverage, const struct recording *record
 
 	coverage->all_cpus = true;
 	coverage->cpu_count = online;
-	if (find_record(recording, RECORD_CPU_MAP, &body)) {
+	if (recording_next_body(recording, RECORD_CPU_MAP, &(guint){ 0 }, &body)) {
 		struct cpu_map map =
 			read_cpu_map(cursor_over(body.tagged.bytes, recording->swapped));
 
@@ -79,7 +66,7 @@ static void read_scope(struct coverage *coverage, const struct recording *record
 		coverage->cpu_count = map.any || !map.count ? online : map.count;
 	}
 	coverage->all_tasks = recording_type_count(recording, PERF_RECORD_SWITCH_CPU_WIDE);
-	if (find_record(recording, RECORD_THREAD_MAP, &body)) {
+	if (recording_next_body(recording, RECORD_THREAD_MAP, &(guint){ 0 }, &body)) {
 		struct cursor threads = cursor_over(body.tagged.bytes, recording->swapped);
 		uint64_t count = cursor_u64(&threads);
 
@@ -171,16 +158,16 @@ static void search_file(struct loss_search *search, const struct recording *reco
 {
 	g_autoptr(GHashTable) buffers =
 		all_records_have_cpus(recording) ? NULL : map_ids_to_buffers(recording, cpu_count);
-	const uint64_t *positions = (const void *)recording->state_records->data;
+	const struct state_record *listed = (const void *)recording->state_records->data;
 	guint left = recording->state_records->len;
 
 	search->buffers = buffers;
 	for (size_t i = recording->block_count; i-- > 0;) {
 		bool is_needed = search->open_count > 0;
 
-		for (; left > 0 && positions[left - 1] >= recording->blocks[i].position; left--)
-			is_needed |= recording_record_at(recording, positions[left - 1]).type ==
-				     PERF_RECORD_LOST;
+		for (; left > 0 && listed[left - 1].position >= recording->blocks[i].position;
+		     left--)
+			is_needed |= listed[left - 1].type == PERF_RECORD_LOST;
 		if (is_needed && recording->blocks[i].bytes)
 			search_block(search, recording, &recording->blocks[i]);
 	}

@@ -56,7 +56,8 @@ void throttling_init(struct throttling *throttling, struct profile *profile,
 		struct cpu_limit_record limit;
 		struct record_body body;
 
-		for (guint at = 0; recording_next_update(recording, &at, &body);) {
+		for (guint at = 0;
+		     recording_next_body(recording, RECORD_EVENT_UPDATE, &at, &body);) {
 			if (!cpu_limit_record_decode(&body, recording->swapped, &limit) ||
 			    !limit.throttled_ns)
 				continue;

@@ -47,20 +47,9 @@ void walk_context_free(struct walk_context *context)
 
 static void index_deferred_chains(struct walk_context *context)
 {
-	const struct recording *recording = context->recording;
-
-	if (!recording_type_count(recording, RECORD_CALLCHAIN_DEFERRED))
-		return;
-	for (; context->records_read < recording->state_records->len; context->records_read++) {
-		struct record record = recording_record_at(
-			recording,
-			g_array_index(recording->state_records, uint64_t, context->records_read));
-		struct record_body body;
-
-		if (record.type != RECORD_CALLCHAIN_DEFERRED ||
-		    !record_decode(recording, &record, &body))
-			continue;
-
+	for (struct record_body body;
+	     recording_next_body(context->recording, RECORD_CALLCHAIN_DEFERRED,
+				 &context->records_read, &body);) {
 		struct deferred_key key = { body.origin.tid, body.deferred.cookie };
 
 		if (index_intern(&context->deferred_keys, &key, sizeof key) ==
