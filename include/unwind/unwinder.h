@@ -52,9 +52,10 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 
 /* How far the last unwinder_run came in the stack. */
 struct unwind_reach {
-	uint64_t top;      /* the sp of a frame whose rules say that it is outermost; else 0 */
-	uint64_t copy_end; /* the address after the copy */
-	bool left_copy;    /* it needed more */
+	uint64_t top;       /* the sp of a frame whose rules say that it is outermost; else 0 */
+	uint64_t copy_end;  /* the address after the copy */
+	bool left_copy;     /* it needed more */
+	uint64_t switch_sp; /* of the last frame if its caller lies on another stack; else 0 */
 };
 
 struct unwind_reach unwinder_reach(const struct unwinder *unwinder);

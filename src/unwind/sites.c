@@ -2,6 +2,7 @@
 
 #include "symbols/binary.h"
 #include "unwind/call_targets.h"
+#include "unwind/go_runtime.h"
 #include "unwind/prologue.h"
 
 #include <gelf.h>
@@ -95,6 +96,9 @@ static void read_row(struct cfi_row *row, const struct machine *machine, struct 
 		return;
 	}
 	if (row_from_cfi(row, machine, binary_frame_rules(binary, FRAME_SECTION_EH), address))
+		return;
+	row->kind = go_runtime_kind(binary, offset);
+	if (row->kind != ROW_NONE)
 		return;
 	if (elf && is_stub(elf, machine, address))
 		row_at_entry(row, machine,
@@ -254,7 +258,8 @@ bool sites_may_be_call(struct sites *sites, struct site site)
 	struct decoded_instruction call;
 	bool possible =
 		!read_call(binary, sites->machine, site.offset, &call) || call.length ||
-		is_blank(object, binary_code_at(binary, site.offset + 1 - sizeof(uint32_t)));
+		is_blank(object, binary_code_at(binary, site.offset + 1 - sizeof(uint32_t))) ||
+		go_runtime_kind(binary, site.offset) == ROW_BEGINS_COROUTINE;
 
 	binary_unlock(binary);
 	return possible;

@@ -85,6 +85,15 @@ static enum step_result step_to_caller(struct stack_walk *walk, struct site site
 			walk->unwinder->reach.top = row->kind == ROW_NO_FILE ? 0 : walk->lowest_sp;
 			return STEP_FAILED;
 		}
+		if (row->kind == ROW_BEGINS_COROUTINE) {
+			frame->failure = UNWIND_COMPLETE;
+			return STEP_FAILED;
+		}
+		if (row->kind == ROW_SWITCHES_STACK) {
+			frame->failure = UNWIND_STACK_MISSING;
+			walk->unwinder->reach.switch_sp = walk->lowest_sp;
+			return STEP_FAILED;
+		}
 		if (model_object(sites->model, site.object)->kind == OBJECT_VDSO &&
 		    walk_step_over_signal(walk))
 			return STEP_BY_RULES;
@@ -284,7 +293,8 @@ size_t unwinder_run(struct unwinder *unwinder, const struct sample *sample, uint
 		count = walk_run(&walk, frames, capacity);
 	}
 	*end = walk.frame.failure;
-	unwinder->reach.left_copy = *end == UNWIND_STACK_SHORT || *end == UNWIND_STACK_MISSING;
+	unwinder->reach.left_copy = *end == UNWIND_STACK_SHORT ||
+				    (*end == UNWIND_STACK_MISSING && !unwinder->reach.switch_sp);
 
 	uint64_t fp;
 
@@ -302,7 +312,9 @@ struct unwind_reach unwinder_reach(const struct unwinder *unwinder)
 struct words unwinder_rest_of_chain(const struct unwinder *unwinder, const struct sample *sample,
 				    struct words returns)
 {
-	const struct machine *machine = unwinder->last_fp ? unwinder->sites->machine : NULL;
+	uint64_t switch_sp = unwinder->reach.switch_sp;
+	const struct machine *machine =
+		unwinder->last_fp || switch_sp ? unwinder->sites->machine : NULL;
 	const struct frame_record *record = machine ? machine->frame_record : NULL;
 	struct frame_state frame;
 	uint64_t fp, caller;
@@ -312,7 +324,7 @@ struct words unwinder_rest_of_chain(const struct unwinder *unwinder, const struc
 	frame_init(&frame, machine, unwinder->model->recording, sample);
 	for (bool agrees = frame_get(&frame, machine->fp, &fp); agrees && returns.count;
 	     returns.count--, returns.bytes += sizeof(uint64_t)) {
-		if (fp == unwinder->last_fp)
+		if (switch_sp ? fp < frame.stack.start || fp >= switch_sp : fp == unwinder->last_fp)
 			return returns;
 
 		/* The upper bits may hold a signature, which the kernel takes off. */

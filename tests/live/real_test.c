@@ -205,12 +205,37 @@ static void the_command_can_unmount_what_it_mounted(void **state G_GNUC_UNUSED)
 	}
 }
 
+/* Its collector and its clock run on the thread's own stack, not the goroutine's. */
+static void go_stacks_are_whole_across_a_switch(void **state G_GNUC_UNUSED)
+{
+	require_program("", "go");
+	compile("work", "", "int main(void) {}");
+	sandbox_write("mill.go",
+		      "package main\nimport \"time\"\nvar kept []byte\n"
+		      "func main() { for i := 0; i < 20000; i++ { kept = make([]byte, 100000)\n"
+		      "for j := 0; j < 200; j++ { time.Now() } } }\n");
+	for (const char *const *flags = STRINGS("", "-s -w"); *flags; flags++) {
+		sandbox_run("GOCACHE=$PWD/cache go build -ldflags='%s' -o mill mill.go", *flags);
+		run("record -o mill.data -- ./mill");
+
+		const char *stacks = stacks_of("--no-inline mill.data");
+
+		assert_true(g_regex_match_simple(
+			"^mill;runtime.goexit[^;]*;runtime.main;main.main;.*;runtime.systemstack",
+			stacks, G_REGEX_MULTILINE, 0));
+		assert_lacks(stacks, "newproc.abi0;runtime.systemstack");
+		assert_lacks(stacks, "mill;runtime.main;main.main;runtime.makeslice");
+		assert_lacks(run("summary mill.data"), "outside any mapped code");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(both_samplers_give_whole_stacks_and_names_without_the_binaries),
 		cmocka_unit_test(a_file_knows_its_run),
 		cmocka_unit_test(frame_pointers_continue_a_copy_as_far_as_they_are_kept),
+		cmocka_unit_test(go_stacks_are_whole_across_a_switch),
 		cmocka_unit_test(short_threads_are_a_row_that_an_older_baseline_does_not_count),
 		cmocka_unit_test(attaching_takes_children_and_new_threads_with_few_descriptors),
 		cmocka_unit_test(a_storm_of_switches_keeps_its_waits),

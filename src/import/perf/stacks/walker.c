@@ -373,6 +373,12 @@ static void continue_by_chain(struct sample_walk *walk, struct unwound_frame las
 				  .address
 			: chain_fixer_find_fp_use(fixer, last.address) != FP_IS_OWN))
 		return;
+	/* Unless it has a frame, a function that switches stacks keeps its caller out of the chain.
+	 */
+	if (unwinder_reach(walker->unwinder).switch_sp &&
+	    !chain_fixer_find_framed_code(fixer, last.address - 1).from_call)
+		add_corrected(walker, walker->user_space,
+			      (struct unwound_frame){ .address = UNKNOWN_CALLER });
 	for (size_t i = 0; i < rest.count && is_code(walker, words_get(rest, i)); i++) {
 		enum fp_use use = chain_fixer_find_fp_use(fixer, words_get(rest, i));
 
