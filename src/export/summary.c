@@ -91,6 +91,8 @@ static void write_text_threads(const struct overview *overview, size_t count, st
 		output_printable(output, group->busiest->name);
 		if (group->count > 1)
 			output_printf(output, " (%s threads)\n", text_count(group->count).text);
+		else if (group->busiest->tid == NO_ID)
+			output_char(output, '\n');
 		else
 			output_printf(output, " (tid %d)\n", (int32_t)group->busiest->tid);
 	}

@@ -335,7 +335,8 @@ static void system_calls_are_recorded_as_spans(void **state G_GNUC_UNUSED)
 		skip_without("permission to record tracepoints");
 	tracefs_free(tracefs);
 	compile();
-	run("record --syscalls -o calls.data -- ./waiter nap");
+	assert_text_has(run("record --syscalls -o calls.data -- ./waiter nap"),
+			" Hz, with system calls");
 	assert_int_equal(total_of("samples", "-e syscall --where syscall=getppid calls.data"), 20);
 	assert_text_has(run("report -e syscall --longer 300ms -s syscall calls.data"), "nanosleep");
 }

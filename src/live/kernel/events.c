@@ -260,6 +260,8 @@ void event_list_fit(struct event_list *list, struct sampler *sampler, size_t rin
 {
 	const struct attr *first = event_list_at(list, 0);
 	uint32_t size = copy_size_for(list->load, ring_size);
+	bool has_syscalls = sampler->request.options->syscalls;
+	guint others = list->first_of_waits - 1 - (has_syscalls ? 2 : 0);
 
 	for (guint i = 0; i < list->attrs->len; i++)
 		if (attr_copies_stack(event_list_at(list, i)))
@@ -270,9 +272,10 @@ void event_list_fit(struct event_list *list, struct sampler *sampler, size_t rin
 	if (attr_has_flag(first, ATTR_FREQ))
 		g_string_append_printf(sampler->description, " at %" PRIu64 " Hz",
 				       first->sample_period);
-	if (list->first_of_waits > 1)
-		g_string_append_printf(sampler->description, " and %u more",
-				       list->first_of_waits - 1);
+	if (others)
+		g_string_append_printf(sampler->description, " and %u more", others);
+	if (has_syscalls)
+		g_string_append(sampler->description, ", with system calls");
 	if (list->first_of_waits < list->attrs->len)
 		g_string_append(sampler->description, ", with waits");
 	if (size < MIN(USUAL_COPY, copy_size_for(list->load, wanted_ring_size(list->load))) ||
