@@ -309,10 +309,39 @@ static void so_they_do_where_threads_share_the_rows(void **state G_GNUC_UNUSED)
 	run_trial((struct trial){ .sample_count = 300000, .deepest = 4, .rounds = 8 });
 }
 
+static void a_view_outlives_those_whose_sums_it_shares(void **state G_GNUC_UNUSED)
+{
+	static const char *const filters[] = { "focus ^.a.$",    "hide ^.b.$", "ignore ^.c.$",
+					       "fold-recursion", "tid 11",     "dso d" };
+	g_autoptr(GRand) random = g_rand_new_with_seed(7);
+	struct plain_sample samples[500];
+	OWNED(profile) *profile = make_profile(
+		random, (struct trial){ .sample_count = G_N_ELEMENTS(samples), .deepest = 6 },
+		samples);
+	OWNED(selection) *selection = selection_new();
+	OWNED(view) *view = view_new(profile, selection, NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+		assert_true(selection_add_words(selection, filters[i], NULL));
+
+		struct view *parent = view;
+		OWNED(view) *afresh = view_new(profile, selection, NULL);
+
+		view = view_derive(profile, selection, NULL, parent, NULL);
+		view_free(parent);
+		assert_true(view->total.samples > 0);
+		assert_int_equal(view->total.period, afresh->total.period);
+		for (uint32_t id = 0; id < view->stack_count; id++)
+			assert_int_equal(view_stack_cost(view, id).period,
+					 view_stack_cost(afresh, id).period);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(all_analyses_agree),
+		cmocka_unit_test(a_view_outlives_those_whose_sums_it_shares),
 		cmocka_unit_test(so_they_do_where_threads_share_the_stacks),
 		cmocka_unit_test(so_they_do_where_threads_share_the_rows)
 	};
