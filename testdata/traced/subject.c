@@ -388,6 +388,16 @@ static void server(void)
 		EXPECT(epoll_wait(poller, &event, 1, 5) == 0 || access("stopped", F_OK) == 0);
 }
 
+/* No signal cuts this call short. All its pages are the zero page, so it takes little memory. */
+KEEP static void long_call(void)
+{
+	size_t size = (size_t)8 << 30;
+
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	EXPECT(mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) !=
+	       MAP_FAILED);
+}
+
 static void nothing(void)
 {
 }
@@ -408,6 +418,7 @@ static const struct {
 	{ "refuse-tracing", refuse_tracing },
 	{ "plugins", plugins },
 	{ "server", server },
+	{ "long-call", long_call },
 	{ "nothing", nothing },
 };
 

@@ -27,7 +27,7 @@ struct python_sampling {
 
 	GHashTable *spans; /* the last, by pid */
 	GString *records;
-	uint64_t sampled_ns;
+	uint64_t sampled_ns, pending_ns;
 };
 
 static bool has_place(const struct sampler_request *request, const struct event_list *list)
@@ -101,6 +101,7 @@ static gboolean is_forgotten(void *pid G_GNUC_UNUSED, void *span, void *now_ns)
 static void take_totals(struct python_sampling *python, const struct tracer_totals *totals)
 {
 	python->sampled_ns = totals->sampled_ns;
+	python->pending_ns = totals->pending_ns;
 	python->sampler->python_frequency = totals->sampled_ns ? python->frequency : 0;
 	python->sampler->run_flags |= totals->run_flags;
 	python->has_finished = python->link.header.kind == MESSAGE_LAST_ROUND;
@@ -196,6 +197,6 @@ uint64_t python_sampling_cpu_ns(const struct python_sampling *python)
 {
 	if (python->has_finished || !python->is_awake)
 		return python->sampled_ns;
-	return python->sampled_ns + python->sampled_ns / TIMER_SCATTER_PARTS +
+	return python->sampled_ns + python->pending_ns + python->sampled_ns / TIMER_SCATTER_PARTS +
 	       (uint64_t)python->cpus * LONGEST_DELAY_NS;
 }

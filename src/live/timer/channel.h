@@ -21,6 +21,7 @@ struct message_header {
 
 struct tracer_totals {
 	uint64_t cpu_ns, sampled_ns;
+	uint64_t pending_ns; /* may lie in system calls, which get their sample when they return */
 	struct process_count unrecorded;
 	enum unrecorded_cause unrecorded_cause;
 	uint32_t left_out_threads;

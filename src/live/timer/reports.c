@@ -10,6 +10,10 @@ enum {
 	MEAN_STACK_SIZE = 128 << 10,
 	LARGEST_BACKLOG = 128 << 20,
 	WORD = sizeof(uint64_t),
+
+	/* The low bits of a CPU clock's ID, and the kernel's CPUCLOCK_VIRT. */
+	CPU_CLOCK_KIND = 3,
+	CPU_CLOCK_OF_USER = 1,
 };
 
 void reports_init(struct reports *reports, const struct tracer_setup *setup, int socket)
@@ -106,8 +110,24 @@ void report_cpu_time(struct reports *reports, struct traced_process *process)
 
 	if (used_ns <= process->cpu_ns)
 		return;
-	reports->totals.cpu_ns += reports->takes_samples ? used_ns - process->cpu_ns : 0;
+	*(reports->takes_samples ? &reports->totals.cpu_ns : &process->settled_ns) +=
+		used_ns - process->cpu_ns;
 	process->cpu_ns = used_ns;
+
+	uint64_t user_ns = clock_read_ns((clock & ~CPU_CLOCK_KIND) | CPU_CLOCK_OF_USER);
+
+	process->system_ns = used_ns - MIN(used_ns, user_ns);
+}
+
+void report_pending_time(struct reports *reports, const struct tracees *tracees)
+{
+	reports->totals.pending_ns = 0;
+	for (const GList *link = tracees->processes.head; link; link = link->next) {
+		const struct traced_process *process = link->data;
+		uint64_t unsampled_ns = process->cpu_ns - MIN(process->cpu_ns, process->settled_ns);
+
+		reports->totals.pending_ns += MIN(unsampled_ns, process->system_ns);
+	}
 }
 
 void report_attached(struct reports *reports, struct traced_process *process)
@@ -116,6 +136,7 @@ void report_attached(struct reports *reports, struct traced_process *process)
 	if (!reports->is_for_python)
 		listing_add_process(&reports->listing, process->pid);
 	report_cpu_time(reports, process);
+	process->settled_ns = process->cpu_ns;
 }
 
 void report_birth(struct reports *reports, struct tracee *tracee, const struct task_status *status)
@@ -309,6 +330,7 @@ void report_sample(struct reports *reports, struct tracee *tracee,
 	(void)!record_encode(reports->listing.attr, &body,
 			     (struct packer){ .out = reports->channel.records });
 	reports->totals.sampled_ns += sample->weight_ns;
+	tracee->process->settled_ns += sample->weight_ns;
 }
 
 void report_round(struct reports *reports, bool is_last)

@@ -49,6 +49,7 @@ void report_name(struct reports *reports, struct tracee *tracee);
 void report_mappings(struct reports *reports, const struct tracee *tracee,
 		     enum mappings_doubt doubt);
 void report_cpu_time(struct reports *reports, struct traced_process *process);
+void report_pending_time(struct reports *reports, const struct tracees *tracees);
 
 struct taken_sample {
 	struct thread_registers registers;

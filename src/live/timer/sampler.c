@@ -142,7 +142,8 @@ static void end_round(struct timer_sampler *timer, uint64_t time_ns,
 	int64_t offset_ns = sampler->request.clock_offset_ns;
 	/* Samples at ticks scatter around the truth, and what is added cannot be taken back. */
 	uint64_t pending_ns = is_last ? 0
-				      : totals->sampled_ns / TIMER_SCATTER_PARTS +
+				      : totals->pending_ns +
+						totals->sampled_ns / TIMER_SCATTER_PARTS +
 						PENDING_SAMPLES * timer->unsampled.period_ns;
 	uint64_t start_ns = (uint64_t)(1000 * sampler->started_us - offset_ns);
 	uint64_t stop_ns = (uint64_t)(1000 * sampler->stopped_us - offset_ns);

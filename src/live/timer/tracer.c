@@ -227,8 +227,10 @@ static void run_pass(struct tracer_loop *loop, int64_t now_us)
 	if (state->is_finishing || loop->answer_us)
 		return;
 	look_at_some(state);
-	if (++loop->pass_count % PASSES_PER_ROUND == 0)
+	if (++loop->pass_count % PASSES_PER_ROUND == 0) {
+		report_pending_time(&state->reports, &state->tracees);
 		report_round(&state->reports, false);
+	}
 }
 
 static void do_chores(struct tracer_loop *loop)
