@@ -18,8 +18,9 @@ PKG_CONFIG ?= pkg-config
 VARIANT ?= release
 BUILD := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
 CFLAGS ?= $(if $(filter release static,$(VARIANT)),-O2 -g,-O1 -g1)
-variant_flags_sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-variant_flags_threads := -fsanitize=thread
+variant_flags_sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer \
+	-DPERFDIVE_SANITIZED
+variant_flags_threads := -fsanitize=thread -DPERFDIVE_SANITIZED
 variant_flags_fuzz := $(variant_flags_sanitize) -fsanitize=fuzzer-no-link
 variant_flags_coverage := --coverage -fprofile-update=atomic -O0
 variant_flags_static := -DPERFDIVE_STATIC

@@ -79,8 +79,7 @@ static inline bool views_share_rows(const struct view *a, const struct view *b)
 	return a && b && a->rows == b->rows;
 }
 
-/* A view that only drops stacks has no sums of its own, since new pages take longer than its
- * passes. */
+/* A view that only drops stacks shares its parent's sums, because a copy is slow to allocate. */
 static inline struct cost view_stack_cost(const struct view *view, size_t id)
 {
 	uint64_t kept = !view->drops_stack || !view->drops_stack[id];

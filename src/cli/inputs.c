@@ -112,10 +112,9 @@ bool inputs_open(struct inputs *inputs, struct invocation *invocation, GError **
 	return query_run(inputs->engine, &query, &inputs->answer, error);
 }
 
-/* The process is about to exit, which frees all at once. Only a sanitizer wants to see it done. */
 void inputs_fini(struct inputs *inputs)
 {
-#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
+#ifndef PERFDIVE_SANITIZED
 	*inputs = (struct inputs){ 0 };
 #endif
 	g_clear_pointer(&inputs->engine, query_engine_free);

@@ -22,6 +22,8 @@ MUST_CHECK bool inputs_load(struct inputs *inputs, struct invocation *invocation
 
 /* Loads the profiles and runs the query. */
 MUST_CHECK bool inputs_open(struct inputs *inputs, struct invocation *invocation, GError **error);
+
+/* Frees nothing, except under a sanitizer: the exit that follows is much quicker at it. */
 void inputs_fini(struct inputs *inputs);
 
 /* One line on standard error. */

@@ -1,5 +1,6 @@
 /* A function that calls others without a frame of its own is in a chain, but its caller is not. */
 #include "unwind/code.h"
+#include "unwind/go_runtime.h"
 #include "unwind/prologue.h"
 
 enum {
@@ -18,6 +19,15 @@ static bool has_only_libc_above(struct chain_fixer *fixer, struct site site)
 		    : g_str_has_prefix(model_object(fixer->model, site.object)->name, "libstdc++.");
 }
 
+static bool switches_stack(struct chain_fixer *fixer, struct site site)
+{
+	struct binary *binary = symbolizer_lock_binary(fixer->symbolizer, site.object);
+	enum row_kind kind = go_runtime_kind(binary, site.offset);
+
+	binary_unlock(binary);
+	return kind == ROW_SWITCHES_STACK;
+}
+
 /* Only x86's unwind tables tell: elsewhere they count from sp in a function with a frame too. */
 static unsigned find_frame_use(struct chain_fixer *fixer, uint64_t call)
 {
@@ -27,9 +37,11 @@ static unsigned find_frame_use(struct chain_fixer *fixer, uint64_t call)
 
 	if (!code.machine || code.machine->link != NO_COLUMN ||
 	    prologue_sets_fp(code.machine, code.bytes, MIN(call - function.start, PROLOGUE_SIZE)) ||
-	    !code_call_before(fixer, call + 1).length ||
-	    !code_outline_at(fixer, call, false, &outline) || outline.cfa.kind != RULE_REGISTER ||
-	    outline.cfa.base != code.machine->sp)
+	    !code_call_before(fixer, call + 1).length)
+		return FP_IS_OWN;
+	if (!code_outline_at(fixer, call, false, &outline))
+		return switches_stack(fixer, function.site) ? FP_IS_CALLERS : FP_IS_OWN;
+	if (outline.cfa.kind != RULE_REGISTER || outline.cfa.base != code.machine->sp)
 		return FP_IS_OWN;
 	return outline.saves_fp && !has_only_libc_above(fixer, function.site) ? FP_IS_DATA
 									      : FP_IS_CALLERS;

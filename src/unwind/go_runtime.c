@@ -6,11 +6,17 @@ static const struct {
 	const char *name;
 	enum row_kind kind;
 } functions[] = {
-	{ "runtime.goexit", ROW_BEGINS_COROUTINE },   { "runtime.mcall", ROW_BEGINS_COROUTINE },
-	{ "runtime.mstart", ROW_BEGINS_COROUTINE },   { "runtime.rt0_go", ROW_BEGINS_COROUTINE },
-	{ "runtime.asmcgocall", ROW_SWITCHES_STACK }, { "runtime.morestack", ROW_SWITCHES_STACK },
-	{ "runtime.nanotime1", ROW_SWITCHES_STACK },  { "runtime.systemstack", ROW_SWITCHES_STACK },
-	{ "runtime.walltime", ROW_SWITCHES_STACK },   { "time.now", ROW_SWITCHES_STACK },
+	{ "runtime.goexit", ROW_BEGINS_STACK },
+	{ "runtime.mcall", ROW_BEGINS_STACK },
+	{ "runtime.mstart", ROW_BEGINS_STACK },
+	{ "runtime.rt0_go", ROW_BEGINS_STACK },
+	{ "runtime.asmcgocall", ROW_SWITCHES_STACK },
+	{ "runtime.morestack", ROW_SWITCHES_STACK },
+	{ "runtime.nanotime1", ROW_SWITCHES_STACK },
+	{ "runtime.systemstack", ROW_SWITCHES_STACK },
+	{ "runtime.walltime", ROW_SWITCHES_STACK },
+	{ "time.now", ROW_SWITCHES_STACK },
+	{ "runtime.cgocallback", ROW_SWITCHES_STACK },
 };
 
 enum row_kind go_runtime_kind(struct binary *binary, uint64_t offset)

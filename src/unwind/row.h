@@ -31,13 +31,13 @@ struct rule {
 
 enum row_kind {
 	ROW_CALL,
-	ROW_SIGNAL,           /* the caller was interrupted */
-	ROW_OUTERMOST,        /* there is no caller */
-	ROW_BEGINS_COROUTINE, /* nor here, but the thread has other stacks too */
-	ROW_SWITCHES_STACK,   /* the caller lies on another stack, to which only the frame pointer
-				 leads */
-	ROW_GUESSED,          /* as ROW_CALL, but derived from the instructions */
-	ROW_NONE,             /* the code has no rules */
+	ROW_SIGNAL,         /* the caller was interrupted */
+	ROW_OUTERMOST,      /* there is no caller */
+	ROW_BEGINS_STACK,   /* there is no caller, but this is not the thread's top */
+	ROW_SWITCHES_STACK, /* the caller lies on another stack, to which only the frame pointer
+			       leads */
+	ROW_GUESSED,        /* as ROW_CALL, but derived from the instructions */
+	ROW_NONE,           /* the code has no rules */
 	ROW_NO_FILE,
 };
 

@@ -259,7 +259,7 @@ bool sites_may_be_call(struct sites *sites, struct site site)
 	bool possible =
 		!read_call(binary, sites->machine, site.offset, &call) || call.length ||
 		is_blank(object, binary_code_at(binary, site.offset + 1 - sizeof(uint32_t))) ||
-		go_runtime_kind(binary, site.offset) == ROW_BEGINS_COROUTINE;
+		go_runtime_kind(binary, site.offset) == ROW_BEGINS_STACK;
 
 	binary_unlock(binary);
 	return possible;

@@ -85,7 +85,7 @@ static enum step_result step_to_caller(struct stack_walk *walk, struct site site
 			walk->unwinder->reach.top = row->kind == ROW_NO_FILE ? 0 : walk->lowest_sp;
 			return STEP_FAILED;
 		}
-		if (row->kind == ROW_BEGINS_COROUTINE) {
+		if (row->kind == ROW_BEGINS_STACK) {
 			frame->failure = UNWIND_COMPLETE;
 			return STEP_FAILED;
 		}
@@ -324,6 +324,7 @@ struct words unwinder_rest_of_chain(const struct unwinder *unwinder, const struc
 	frame_init(&frame, machine, unwinder->model->recording, sample);
 	for (bool agrees = frame_get(&frame, machine->fp, &fp); agrees && returns.count;
 	     returns.count--, returns.bytes += sizeof(uint64_t)) {
+		/* After a switch, the rest begins at the first frame outside the unwound part. */
 		if (switch_sp ? fp < frame.stack.start || fp >= switch_sp : fp == unwinder->last_fp)
 			return returns;
 

@@ -398,6 +398,19 @@ KEEP static void long_call(void)
 	       MAP_FAILED);
 }
 
+/* The timers cannot sample its work in the kernel, which comes before all of its samples. */
+static void raw_mask(void)
+{
+	uint64_t all = UINT64_MAX, before;
+	int zeros = open("/dev/zero", O_RDONLY);
+
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof all);
+	while (read_clock(CLOCK_THREAD_CPUTIME_ID) < 1000L * MS)
+		EXPECT(read(zeros, received, sizeof received) > 0);
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof all);
+	spin(300);
+}
+
 static void nothing(void)
 {
 }
@@ -419,6 +432,7 @@ static const struct {
 	{ "plugins", plugins },
 	{ "server", server },
 	{ "long-call", long_call },
+	{ "raw-mask", raw_mask },
 	{ "nothing", nothing },
 };
 

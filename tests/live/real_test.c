@@ -99,7 +99,7 @@ static void frame_pointers_continue_a_copy_as_far_as_they_are_kept(void **state 
 	const char *stacks = stacks_of("framed.data");
 
 	assert_text_has(stacks, ";main;down;down;down;down;down;down;leaf");
-	assert_text_has(stacks, ";bare;down;down;down;down;leaf");
+	assert_text_has(stacks, ";main;[missing frame];bare;down;down;down;down;leaf");
 	assert_lacks(stacks, "main;bare");
 	assert_lacks(stacks, "main;down;down;down;down;down;leaf");
 }
@@ -225,7 +225,8 @@ static void go_stacks_are_whole_across_a_switch(void **state G_GNUC_UNUSED)
 			stacks, G_REGEX_MULTILINE, 0));
 		assert_lacks(stacks, "newproc.abi0;runtime.systemstack");
 		assert_lacks(stacks, "mill;runtime.main;main.main;runtime.makeslice");
-		assert_lacks(run("summary mill.data"), "outside any mapped code");
+		assert_false(g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short",
+						  run("summary mill.data"), 0, 0));
 	}
 }
 

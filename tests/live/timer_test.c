@@ -67,6 +67,16 @@ static void a_long_call_counts_once(void **state G_GNUC_UNUSED)
 	assert_true(ms_in("not sampled") < ms_in(";long_call;") / 2);
 }
 
+static void time_that_gets_no_sample_is_not_kept_for_the_end(void **state G_GNUC_UNUSED)
+{
+	assert_unaware(record("./subject raw-mask"));
+	assert_text_has(sandbox_run("'%s' export --format script 2>/dev/null | "
+				    "awk '/ spin/ { exit } /^.not sampled/ { n++ } END { print (n "
+				    "> 50 ? \"early\" : n) }'",
+				    program),
+			"early");
+}
+
 static void stacks_are_whole_whatever_their_size(void **state G_GNUC_UNUSED)
 {
 	const char *said = record("./subject exec-in-thread deep");
@@ -201,6 +211,7 @@ int main(void)
 		cmocka_unit_test(no_wait_is_interrupted_and_no_transfer_cut),
 		cmocka_unit_test(a_thread_that_blocks_all_signals_gets_samples_but_no_signal),
 		cmocka_unit_test(a_long_call_counts_once),
+		cmocka_unit_test(time_that_gets_no_sample_is_not_kept_for_the_end),
 		cmocka_unit_test(stacks_are_whole_whatever_their_size),
 		cmocka_unit_test(a_library_in_the_place_of_another_gets_none_of_its_names),
 		cmocka_unit_test(it_stands_in_where_perf_events_are_refused),

@@ -100,7 +100,10 @@ static size_t filter_rows(const struct choice *choice, const uint32_t *from, siz
 	return count;
 }
 
-/* Each piece takes its place after the one before, so no page beyond the chosen rows is touched. */
+/*
+ * Each piece takes its place after the one before, so no page beyond the chosen rows is touched.
+ * The wait ends because pieces are handed out in order, and all run even after a cancellation.
+ */
 static void choose_piece(void *context, size_t begin, size_t end, unsigned worker G_GNUC_UNUSED)
 {
 	struct choice *choice = context;

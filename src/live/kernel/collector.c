@@ -138,8 +138,6 @@ static bool take_side_record(struct collector *collector, const struct record *r
 		note_switch_out(collector, &body, state);
 	if (record->type == PERF_RECORD_LOST)
 		state->lost += body.lost.count;
-	if (record->type == PERF_RECORD_LOST && collector->clock_pause)
-		clock_pause_note_loss(collector->clock_pause);
 	if (record->type == PERF_RECORD_MMAP2 && collector->held_files)
 		held_files_add(collector->held_files, &body.mmap);
 	if (record->type == PERF_RECORD_MMAP2 && collector->python)
@@ -183,8 +181,11 @@ static void drain_up_to(struct collector *collector, uint64_t limit_ns)
 		/* It can also have filled while it was read. */
 		uint64_t head = ring_read(reader.ring, NULL).head;
 
-		if (head - first + UINT16_MAX > reader.ring->size)
-			state->full_at = head;
+		if (head - first + UINT16_MAX <= reader.ring->size)
+			continue;
+		state->full_at = head;
+		if (collector->clock_pause)
+			clock_pause_note_loss(collector->clock_pause);
 	}
 }
 

@@ -130,6 +130,7 @@ bool proc_read_status(pid_t tid, struct task_status *status)
 		.tracer = (pid_t)status_field(text, "\nTracerPid:", 10),
 		.inner_pid = (pid_t)status_field(text, "\nNStgid:", 10),
 		.inner_tid = inner_tid ? inner_tid : tid,
+		.blocked = status_field(text, "\nSigBlk:", 16),
 		.ignored = status_field(text, "\nSigIgn:", 16),
 		.caught = status_field(text, "\nSigCgt:", 16),
 		.sleep_count = status_field(text, "\nvoluntary_ctxt_switches:", 10),

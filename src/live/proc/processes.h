@@ -27,7 +27,7 @@ struct task_status {
 	pid_t inner_pid, inner_tid; /* in its own PID namespace */
 	char state;
 	char name[16];
-	uint64_t ignored, caught; /* a bit for each signal */
+	uint64_t blocked, ignored, caught; /* a bit for each signal */
 	uint64_t sleep_count;
 	unsigned seccomp_mode, seccomp_filters;
 	bool has_signals, gains_no_privileges;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "live/registers.h"
 #include "live/timer/stack_copy.h"
+#include "live/timer_signal.h"
 
 enum {
 	NAME_LASTS_NS = 50000000,
@@ -10,6 +11,7 @@ enum {
 	MEAN_STACK_SIZE = 128 << 10,
 	LARGEST_BACKLOG = 128 << 20,
 	WORD = sizeof(uint64_t),
+	PENDING_CHECK_NS = 100000000,
 
 	/* The low bits of a CPU clock's ID, and the kernel's CPUCLOCK_VIRT. */
 	CPU_CLOCK_KIND = 3,
@@ -110,8 +112,10 @@ void report_cpu_time(struct reports *reports, struct traced_process *process)
 
 	if (used_ns <= process->cpu_ns)
 		return;
-	*(reports->takes_samples ? &reports->totals.cpu_ns : &process->settled_ns) +=
-		used_ns - process->cpu_ns;
+	if (reports->takes_samples)
+		reports->totals.cpu_ns += used_ns - process->cpu_ns;
+	else
+		process->settled_ns += used_ns - process->cpu_ns;
 	process->cpu_ns = used_ns;
 
 	uint64_t user_ns = clock_read_ns((clock & ~CPU_CLOCK_KIND) | CPU_CLOCK_OF_USER);
@@ -119,15 +123,41 @@ void report_cpu_time(struct reports *reports, struct traced_process *process)
 	process->system_ns = used_ns - MIN(used_ns, user_ns);
 }
 
+/* Also io_uring's workers do, which are not traced. */
+static bool has_thread_blocking_timers(pid_t pid)
+{
+	g_autoptr(GArray) threads = proc_list_threads(PROC, pid);
+	struct task_status status;
+
+	for (guint i = 0; i < threads->len; i++)
+		if (proc_read_status(g_array_index(threads, pid_t, i), &status) &&
+		    status.blocked & signal_bit(TIMER_SIGNAL))
+			return true;
+	return false;
+}
+
+/* Time in the kernel that has no sample yet, unless a thread can never get one. */
+static uint64_t find_pending_ns(struct traced_process *process)
+{
+	uint64_t unsampled_ns = process->cpu_ns - MIN(process->cpu_ns, process->settled_ns);
+	uint64_t pending_ns = MIN(unsampled_ns, process->system_ns);
+
+	if (pending_ns < process->checked_pending_ns + PENDING_CHECK_NS) {
+		process->checked_pending_ns = MIN(process->checked_pending_ns, pending_ns);
+	} else if (has_thread_blocking_timers(process->pid)) {
+		process->settled_ns = process->cpu_ns;
+		process->checked_pending_ns = pending_ns = 0;
+	} else {
+		process->checked_pending_ns = pending_ns;
+	}
+	return pending_ns;
+}
+
 void report_pending_time(struct reports *reports, const struct tracees *tracees)
 {
 	reports->totals.pending_ns = 0;
-	for (const GList *link = tracees->processes.head; link; link = link->next) {
-		const struct traced_process *process = link->data;
-		uint64_t unsampled_ns = process->cpu_ns - MIN(process->cpu_ns, process->settled_ns);
-
-		reports->totals.pending_ns += MIN(unsampled_ns, process->system_ns);
-	}
+	for (const GList *link = tracees->processes.head; link; link = link->next)
+		reports->totals.pending_ns += find_pending_ns(link->data);
 }
 
 void report_attached(struct reports *reports, struct traced_process *process)
@@ -174,7 +204,8 @@ void report_handing_back(struct reports *reports, struct traced_process *process
 	if (!reports->is_for_python)
 		return;
 	process->is_handed_back = true;
-	/* Also for one that was never ours, since the kernel's clock may be paused. */
+	/* Also for one that was never ours: it wakes the reader, which may have paused the clock.
+	 */
 	send_owner(reports, process, false);
 	report_python(reports, process->pid, PYTHON_REFUSED);
 }

@@ -20,7 +20,8 @@ struct traced_process {
 	bool is_handed_back;           /* for good, though it may keep timers */
 	uint64_t began_ns;             /* at its fork or exec; 0 if that was before */
 	uint64_t cpu_ns, system_ns;    /* when they were last read */
-	uint64_t settled_ns;           /* of the first: what has samples, or came before them */
+	uint64_t settled_ns;           /* the part of cpu_ns that waits for no sample */
+	uint64_t checked_pending_ns;   /* when its threads' signal masks were last read */
 	bool is_init;                  /* of its PID namespace */
 	bool is_noted;                 /* as one that is not recorded */
 

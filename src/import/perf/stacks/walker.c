@@ -86,6 +86,11 @@ static void add_location(struct walker *walker, uint32_t location)
 		walker->locations[walker->count++] = location;
 }
 
+/* A trace has such a caller at address 0, and a stored chain has return addresses. */
+enum {
+	STORED_UNKNOWN_CALLER = 1
+};
+
 static inline void add_corrected(struct walker *walker, uint32_t space, struct unwound_frame frame)
 {
 	if (frame.address != UNKNOWN_CALLER)
@@ -120,7 +125,10 @@ static size_t add_callers(struct walker *walker, uint32_t space, struct words ch
 
 		if (address >= FIRST_MARKER)
 			break;
-		if (address) /* a chain that runs off the stack's end can hold zeros */
+		if (address == STORED_UNKNOWN_CALLER)
+			add_corrected(walker, space,
+				      (struct unwound_frame){ .address = UNKNOWN_CALLER });
+		else if (address) /* a chain that runs off the stack's end can hold zeros */
 			add_frame(walker, space, address, exact);
 	}
 	return at;
@@ -360,34 +368,42 @@ static bool chain_is_at_limit(const struct sample_walk *walk)
 	return frames >= walk->attr->sample_max_stack;
 }
 
-/* Goes on from the last unwound frame by frame pointers, as far as each function keeps one. */
+/* What the frame pointer holds in the last unwound frame. */
+static enum fp_use find_last_fp_use(struct walker *walker, struct unwound_frame last,
+				    uint64_t next_return)
+{
+	struct chain_fixer *fixer = walker_chain_fixer_in(walker, walker->user_space);
+
+	if (!last.exact)
+		return chain_fixer_find_fp_use(fixer, last.address);
+	if (chain_fixer_find_hidden_caller(fixer, last.address, next_return).address)
+		return FP_IS_DATA;
+	return unwinder_reach(walker->unwinder).switch_sp &&
+			       !chain_fixer_find_framed_code(fixer, last.address).from_call
+		       ? FP_IS_CALLERS
+		       : FP_IS_OWN;
+}
+
+/* Goes on from the last unwound frame by frame pointers, as far as they are frame pointers. */
 static void continue_by_chain(struct sample_walk *walk, struct unwound_frame last,
 			      struct words returns)
 {
 	struct walker *walker = walk->walker;
 	struct chain_fixer *fixer = walker_chain_fixer_in(walker, walker->user_space);
 	struct words rest = unwinder_rest_of_chain(walker->unwinder, walk->sample, returns);
+	enum fp_use use =
+		rest.count ? find_last_fp_use(walker, last, words_get(rest, 0)) : FP_IS_DATA;
 
-	if (!rest.count ||
-	    (last.exact ? chain_fixer_find_hidden_caller(fixer, last.address, words_get(rest, 0))
-				  .address
-			: chain_fixer_find_fp_use(fixer, last.address) != FP_IS_OWN))
-		return;
-	/* Unless it has a frame, a function that switches stacks keeps its caller out of the chain.
-	 */
-	if (unwinder_reach(walker->unwinder).switch_sp &&
-	    !chain_fixer_find_framed_code(fixer, last.address - 1).from_call)
-		add_corrected(walker, walker->user_space,
-			      (struct unwound_frame){ .address = UNKNOWN_CALLER });
-	for (size_t i = 0; i < rest.count && is_code(walker, words_get(rest, i)); i++) {
-		enum fp_use use = chain_fixer_find_fp_use(fixer, words_get(rest, i));
-
+	for (size_t i = 0;
+	     use != FP_IS_DATA && i < rest.count && is_code(walker, words_get(rest, i)); i++) {
+		if (use == FP_IS_CALLERS)
+			add_corrected(walker, walker->user_space,
+				      (struct unwound_frame){ .address = UNKNOWN_CALLER });
+		use = chain_fixer_find_fp_use(fixer, words_get(rest, i));
 		add_frame(walker, walker->user_space, words_get(rest, i), false);
 		if (!address_at(rest, i + 1) && use != FP_IS_DATA &&
 		    walker->end != UNWIND_NO_FILE && !chain_is_at_limit(walk))
 			walker->end = UNWIND_COMPLETE;
-		if (use != FP_IS_OWN)
-			break;
 	}
 }
 
