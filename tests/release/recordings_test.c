@@ -1,6 +1,6 @@
 /*
  * Files that our own codec did not write today: recordings of two releases of perf, and what
- * perfdive 0.1.0 stored. The expected samples are what perf itself read.
+ * perfdive's releases stored. The expected samples are what perf, or that release, read.
  */
 #include "support/test.h"
 #include "support/workshop.h"
@@ -12,17 +12,17 @@
 /* Releases of perf differ in their padding, and in the address that they print before a frame. */
 #define WORDS_OF_SCRIPT "awk '/^\\t/ { $1 = \"\" } { $1 = $1; print }'"
 
+#define INSTALL_PROGRAM "install -Dp " PERF "/mill \"$OUT/tmp/perfdive-mill/mill\"\n"
 #define WITH_PROGRAM "--symfs \"$OUT\""
 
 static void assert_samples(const char *options, const char *recording, const char *script)
 {
 	OWNED(workshop) *workshop = workshop_new();
 	g_autofree char *expected = workshop_run(workshop, WORDS_OF_SCRIPT " %s", script);
-	g_autofree char *found = workshop_run(
-		workshop,
-		"install -Dp " PERF "/mill \"$OUT/tmp/perfdive-mill/mill\"\n" PERFDIVE_PROGRAM
-		" export --format script %s %s | " WORDS_OF_SCRIPT,
-		options, recording);
+	g_autofree char *found = workshop_run(workshop,
+					      INSTALL_PROGRAM PERFDIVE_PROGRAM
+					      " export --format script %s %s | " WORDS_OF_SCRIPT,
+					      options, recording);
 
 	assert_non_null(strstr(expected, " grind+0x"));
 	if (strcmp(found, expected) != 0)
@@ -56,6 +56,32 @@ static void stored_extracts_have_every_sample_and_name(void **state G_GNUC_UNUSE
 static void a_stored_quipper_message_has_every_sample(void **state G_GNUC_UNUSED)
 {
 	assert_samples(WITH_PROGRAM, STORED "/callchains.quipper", PERF "/6.1/callchains.script");
+}
+
+static void files_of_the_second_release_have_every_stack_and_name(void **state G_GNUC_UNUSED)
+{
+	static const struct {
+		const char *before, *input, *stacks;
+	} files[] = {
+		{ "", "record.data", "record" },
+		{ "", "waits.data", "waits" },
+		{ "", "waits.data -e off-cpu", "off-cpu" },
+		{ "", "jit.data", "jit" },
+		{ "", "extract.data", "extract" },
+		{ INSTALL_PROGRAM, "user.quipper", "user" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+		OWNED(workshop) *workshop = workshop_new();
+		g_autofree char *difference =
+			workshop_run(workshop,
+				     "%s" PERFDIVE_PROGRAM
+				     " export --format folded --symfs \"$OUT\" testdata/0.2.0/%s | "
+				     "diff - testdata/0.2.0/%s.folded 2>&1 || true",
+				     files[i].before, files[i].input, files[i].stacks);
+
+		assert_string_equal(difference, "");
+	}
 }
 
 static void assert_bound(const struct keymap *keymap, const char *name, const char *key)
@@ -115,6 +141,7 @@ int main(void)
 		cmocka_unit_test(recordings_read_as_perf_reads_them),
 		cmocka_unit_test(stored_extracts_have_every_sample_and_name),
 		cmocka_unit_test(a_stored_quipper_message_has_every_sample),
+		cmocka_unit_test(files_of_the_second_release_have_every_stack_and_name),
 		cmocka_unit_test(every_stored_setting_takes_effect),
 	};
 
