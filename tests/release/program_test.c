@@ -41,6 +41,7 @@ static void test_demo_has_names_without_files(void **state G_GNUC_UNUSED)
 static void test_demo_matches_its_program(void **state G_GNUC_UNUSED)
 {
 	expect_in_demo("export --format folded" WITH_FILES, ";count_word;hash_word;mix ", true);
+	expect_in_demo("export --format folded" WITH_FILES, "[missing frame]", false);
 	expect_in_demo("annotate count_word --source-dir " DEMO WITH_FILES,
 		       "(uint8_t)letter) * 16777619u;", true);
 }
