@@ -555,7 +555,7 @@ integers, except the values, changes and margins of comparisons. Costs are sums 
 	in nanoseconds, where they are known), event, samples, period, estimated (true, if its waits are), paths (total, and syms from the innermost),
 	threads (comm, count, the busiest one's tid, and total), duration, timeline
 	(20 costs), functions and callers (sym, dso, self and total), processes (command,
-	count, and the cost under its event's name), waits (event to timeline again; on a whole machine
+	count of its sampled runs, and the cost under its event's name), waits (event to timeline again; on a whole machine
 	also uninterruptible and lock), warnings (text, advice and serious) and commands (command
 	and shows).
 

@@ -36,7 +36,7 @@ struct wait_part {
 /* The processes that ran one command. */
 struct command_cost {
 	const char *command;
-	uint32_t count;
+	uint32_t count; /* of those with a cost in the view */
 	uint64_t period;
 };
 

@@ -3,6 +3,7 @@
 #include "analysis/jit_advice.h"
 #include "analysis/machine.h"
 #include "analysis/objects.h"
+#include "analysis/recipes.h"
 #include "analysis/run_length.h"
 #include "analysis/stack_faults.h"
 #include "analysis/unsampled.h"
@@ -27,7 +28,7 @@ static const char *const unwind_advice[UNWIND_END_COUNT] = {
 				 "(sigaltstack, coroutines), or assembly code keeps their place "
 				 "below the stack pointer. A larger dump would not help.",
 	[UNWIND_NO_MAPPING] = "The code's mapping was lost or never recorded, or its unwind rules "
-			      "are wrong. If records were lost, give perf record a larger -m.",
+			      "are wrong.",
 	[UNWIND_NO_FILE] = "Unwinding needs the exact files that ran. `perfdive objects` shows "
 			   "which are missing; give them with --symfs or --debug-dir, or bring "
 			   "them along with `perf archive`.",
@@ -100,8 +101,8 @@ static void add_damage(GArray *warnings, const struct profile *profile)
 		    "%s", ONLY_COUNTERS);
 	else if (faults->recorded_samples == 0 && !faults->incidents->len)
 		add(warnings, false,
-		    "The command may have failed to start or ended at once; perf's own messages "
-		    "say.",
+		    "The command may have failed to start, or ended before its first sample was "
+		    "due.",
 		    "the recording has no samples");
 	if (faults->unreadable_samples)
 		add(warnings, true,
@@ -123,9 +124,8 @@ static void add_holdups(GArray *warnings, const struct profile *profile)
 
 	for (guint i = 0; spans && i < spans->deadlocks->len; i++)
 		add(warnings, true,
-		    "None of these waits has a timeout. Threads shows their "
-		    "stacks, "
-		    "and so does `perfdive stacks PID` while the process lives.",
+		    "None of these waits has a timeout. Threads shows their stacks, and so does "
+		    "`perfdive stacks PID` while the process lives.",
 		    "deadlock: %s", (const char *)spans->deadlocks->pdata[i]);
 	for (guint i = 0; spans && i < spans->throttled->len; i++) {
 		const struct throttled_cgroup *cgroup =
@@ -161,16 +161,13 @@ static void add_open_waits(GArray *warnings, const struct view *view)
 		    plural(profile->faults.open_waits));
 	if (shows_waits && profile->spans && profile->spans->cut_waits)
 		add(warnings, true,
-		    "A thread may have run while records were being lost, so that time counts as "
-		    "no "
-		    "wait. Give perf record larger buffers (-m 4096).",
+		    "A thread may have run meanwhile, so that time counts as no wait.",
 		    "%s wait%s cut short or left out where records were lost",
 		    text_count(profile->spans->cut_waits).text, plural(profile->spans->cut_waits));
 	if (!shows_waits && view_event(view)->lasts && profile->spans && profile->spans->lost_spans)
 		add(warnings, true,
-		    "Their two ends may not belong together. Give perf record larger buffers (-m "
-		    "4096), "
-		    "and each of the events /period=1/.",
+		    "Their two ends may not belong together. Spans need every event, so record "
+		    "them without -c and -F.",
 		    "%s span%s left out where records were lost or events skipped",
 		    text_count(profile->spans->lost_spans).text,
 		    plural(profile->spans->lost_spans));
@@ -184,8 +181,7 @@ static void add_unplaced_waits(GArray *warnings, const struct view *view)
 	if (untimed_ns)
 		add(warnings, true,
 		    "perf record --off-cpu adds up its shorter waits over the whole recording. "
-		    "Record "
-		    "switches instead, or lower --off-cpu-thresh.",
+		    "Use " WAITS_RECIPE " instead, or lower --off-cpu-thresh.",
 		    "waits of %s in all have no time, and are left out",
 		    text_duration(untimed_ns).text);
 	for (uint32_t id = 0; id < profile->event_count; id++) {
@@ -195,37 +191,52 @@ static void add_unplaced_waits(GArray *warnings, const struct view *view)
 		    view_event(view)->part_of != NO_ID && view_event(view)->state != WAIT_PREEMPTED)
 			add(warnings,
 			    event->total.period > profile->events[event->part_of].total.period / 20,
-			    "Those waits are off-cpu:blocked+runnable. Record with -a -e "
-			    "sched:sched_waking to split them.",
+			    "Those waits are off-cpu:blocked+runnable. Record with " WAKEUP_RECIPE
+			    " to split them.",
 			    "waits of %s have no recorded wake-up, so sleep cannot be told from "
 			    "queueing",
 			    text_duration(event->total.period).text);
 	}
 }
 
+/* A rate thins out only clocks and counters: a tracepoint is recorded each time. */
+static bool is_mostly_tracepoints(const struct profile *profile)
+{
+	uint64_t samples = 0;
+
+	for (uint32_t id = 0; id < profile->event_count; id++)
+		if (!profile->events[id].derived && profile->events[id].traits & EVENT_HAS_FIELDS)
+			samples += profile->events[id].total.samples;
+	return samples > profile->faults.recorded_samples / 2;
+}
+
+static char *loss_advice(const struct profile *profile)
+{
+	return g_strconcat(
+		"The kernel's buffers were not emptied in time, so busy moments are "
+		"under-counted. ",
+		is_mostly_tracepoints(profile) ? "Record fewer tracepoints or processes"
+					       : "Record with a lower -F",
+		profile->faults.by_perfdive
+			? ", or with --call-graph fp. A higher ulimit -l gives larger buffers."
+			: ", or give perf record larger buffers (-m 16M) or --threads.",
+		NULL);
+}
+
 static void add_losses(GArray *warnings, const struct profile *profile)
 {
 	const struct faults *faults = &profile->faults;
 	double samples = (double)faults->recorded_samples, lost = (double)faults->lost;
+	g_autofree char *advice = faults->lost ? loss_advice(profile) : NULL;
 
 	if (faults->lost)
-		add(warnings, lost >= serious_loss * (samples + lost),
-		    faults->by_perfdive
-			    ? "The kernel's buffers were not emptied in time, so busy moments are "
-			      "under-counted. A lower -F or --call-graph fp needs less room, and a "
-			      "higher ulimit -l gives more."
-			    : "perf did not empty the kernel's buffers in time, so busy moments "
-			      "are "
-			      "under-counted. Give perf record larger buffers (-m 16M), a lower "
-			      "frequency "
-			      "(-F), or "
-			      "--threads.",
+		add(warnings, lost >= serious_loss * (samples + lost), advice,
 		    "%s record%s lost (%s)", text_count(faults->lost).text, plural(faults->lost),
 		    percent(lost / (samples + lost)).text);
 	if (faults->throttles)
 		add(warnings, (double)faults->throttles >= serious_throttling * samples,
-		    "The kernel paused sampling, so those moments are under-counted. Give perf "
-		    "record a lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate.",
+		    "The kernel paused sampling, so those moments are under-counted. Record with a "
+		    "lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate.",
 		    "sampling was throttled %s time%s", text_count(faults->throttles).text,
 		    plural(faults->throttles));
 	if (faults->filtered)
@@ -342,14 +353,13 @@ static void add_chain_faults(GArray *warnings, const struct view *view,
 {
 	if (!view_has_callers(view))
 		add(warnings, false,
-		    "Totals equal self costs and trees are flat. Use perf record -g, or "
-		    "--call-graph dwarf for code without frame pointers.",
+		    "Totals equal self costs and trees are flat. perfdive record takes stacks by "
+		    "default, and perf record -g does for code with frame pointers.",
 		    "no call stacks were recorded");
 	if (faults->capped > 0)
 		add(warnings, faults->capped >= serious_fault,
 		    "Their outer callers are missing. Raise the sysctl "
-		    "kernel.perf_event_max_stack, and any depth given to perf record "
-		    "--call-graph fp,DEPTH.",
+		    "kernel.perf_event_max_stack, and any depth in --call-graph fp,DEPTH.",
 		    "%s of the stacks are cut short at the limit of %u frames",
 		    percent(faults->capped).text, view_chain_limit(view));
 
@@ -491,7 +501,9 @@ static void add_files(GArray *warnings, const struct object_list *objects)
 		    "`perfdive objects` says why; give the right files with --symfs or "
 		    "--debug-dir.",
 		    "files were refused for %s", refused.text->str);
-	if (unverified.count)
+	/* perfdive's recorder has stored the names that it took from the running program's files.
+	 */
+	if (unverified.count && !objects->view->profile->faults.by_perfdive)
 		add(warnings, false,
 		    "There is no build ID to compare, but the other checks passed. "
 		    "perf record --buildid-mmap keeps the IDs also with -z, pipes and kills.",

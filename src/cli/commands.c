@@ -383,8 +383,7 @@ static bool run_extract(struct invocation *invocation, GError **error)
 }
 
 static const struct command commands[] = {
-	{ "", "[FILE...]", "browse a recording of perf record", NULL, COMMAND_BROWSE, 0,
-	  run_browser },
+	{ "", "[FILE...]", "browse a recording", NULL, COMMAND_BROWSE, 0, run_browser },
 	{ "record", "[PERF FLAGS] (-- COMMAND | -p PID | -a)",
 	  "record a program, and open the result", NULL, COMMAND_RECORD, 0, run_record },
 	{ "top", "[PERF FLAGS] [-- COMMAND | -p PID]",

@@ -35,7 +35,7 @@ bool inputs_check(struct invocation *invocation, GError **error)
 	if (!invocation->inputs->len && !g_file_test(default_input, G_FILE_TEST_EXISTS))
 		return error_set(
 			error, ERROR_IO,
-			"there is no perf.data here; record one with: perf record -g -- COMMAND");
+			"there is no perf.data here; record one with: perfdive record -- COMMAND");
 	if (!invocation->inputs->len)
 		g_ptr_array_add(invocation->inputs, default_input);
 	return symbol_options_check(&invocation->load.symbols, error);

@@ -1,5 +1,6 @@
 #include "export/next_steps.h"
 
+#include "base/placeholders.h"
 #include "base/shell.h"
 #include "profile/code.h"
 
@@ -64,14 +65,24 @@ static void advise_on_waits(struct step_list list)
 	ADD_STEP(&list, "where threads wait", "tree", "--inverted", "--hide-kernel");
 }
 
+/* [not sampled] has neither callers nor lines. */
+static const struct function *find_hottest(const struct table *functions)
+{
+	for (size_t i = 0; i < functions->row_count; i++)
+		if (strcmp(functions->rows[i].function->name, NOT_SAMPLED_NAME) != 0)
+			return functions->rows[i].function;
+	return NULL;
+}
+
 GArray *next_steps_new(const struct overview *overview, const GPtrArray *inputs)
 {
+	const struct function *hottest = find_hottest(overview->functions);
 	struct step_list list = { overview->view->selection, inputs,
 				  g_array_new(false, false, sizeof(struct next_step)) };
 
 	g_array_set_clear_func(list.steps, clear_step);
-	if (overview->functions->row_count)
-		advise_on_function(&list, overview->view, overview->functions->rows->function);
+	if (hottest)
+		advise_on_function(&list, overview->view, hottest);
 	if (overview->waits)
 		advise_on_waits(list);
 	advise_on_peak(&list, overview);

@@ -209,7 +209,7 @@ static void write_text_commands(const struct summary_page *summary, struct outpu
 		output_printf(output, "%10s  %s", event_period_text(event, cost->period).text,
 			      fitted);
 		if (cost->count > 1)
-			output_printf(output, " (%s times)", text_count(cost->count).text);
+			output_printf(output, " (%s sampled runs)", text_count(cost->count).text);
 		output_char(output, '\n');
 	}
 }

@@ -197,6 +197,21 @@ static void test_every_end_of_unwinding_has_advice(void **state G_GNUC_UNUSED)
 	expect(profile, "^!100% .*--call-graph fp");
 }
 
+static void test_advice_on_losses_fits_the_event_and_the_recorder(void **state G_GNUC_UNUSED)
+{
+	OWNED(builder) *builder = start(0, 0);
+
+	add_named(builder, 9);
+
+	OWNED(profile) *profile = letters_load(builder, 1);
+
+	profile->faults.lost = 1;
+	expect(profile, "Record with a lower -F, or give perf record larger buffers");
+	profile->events->traits |= EVENT_HAS_FIELDS;
+	profile->faults.by_perfdive = true;
+	expect(profile, "Record fewer tracepoints or processes, or with --call-graph fp");
+}
+
 static void test_losses_and_damage(void **state G_GNUC_UNUSED)
 {
 	OWNED(builder) *builder = start(0, 0);
@@ -250,6 +265,7 @@ int main(void)
 		cmocka_unit_test(test_no_call_stacks),
 		cmocka_unit_test(test_every_end_of_unwinding_has_advice),
 		cmocka_unit_test(test_losses_and_damage),
+		cmocka_unit_test(test_advice_on_losses_fits_the_event_and_the_recorder),
 		cmocka_unit_test(test_unverified_and_refused_files),
 	};
 

@@ -148,7 +148,7 @@ static void input_and_output_errors_exit_with_one(void **state)
 	assert_fails(state, "export -f folded -o /dev/full", 1,
 		     "/dev/full: No space left on device");
 	assert_prints(state, "mkdir -p empty; cd empty; perfdive 2>&1 || echo $?",
-		      "perfdive: there is no perf.data here; record one with: perf record -g -- "
+		      "perfdive: there is no perf.data here; record one with: perfdive record -- "
 		      "COMMAND\n1\n");
 }
 

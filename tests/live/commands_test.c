@@ -100,7 +100,10 @@ static void each_failure_is_one_line(void **state G_GNUC_UNUSED)
 			    "perfdive: record needs -- COMMAND, -p PID or -a\nstatus 2");
 	assert_has(run("top -- true"), "needs a terminal");
 	assert_has(sandbox_run("PATH=/nowhere '%s' record --sampler perf -a 2>&1 || true", program),
-		   "need perf 5.12 or later, whose package is");
+		   "--sampler perf needs perf 5.12 or later, whose package is");
+	assert_has(
+		sandbox_run("PATH=/nowhere '%s' record --wiats -- /bin/true 2>&1 || true", program),
+		"--wiats is not one of perfdive's own, so it needs perf");
 	sandbox_write("refusal",
 		      "Warning: so\n  Error: unknown option\n `x'\n\n Usage: perf record\n");
 	assert_string_equal(run("record -x -- touch ran"),

@@ -115,6 +115,7 @@ short_threads_are_a_row_that_an_older_baseline_does_not_count(void **state G_GNU
 	assert_text_has(stacks_of("brief.data"), "[not sampled];[not sampled] ");
 	assert_lacks(stacks_of("--cpu 0 brief.data"), "[not sampled]");
 	assert_text_has(run("summary brief.data"), "of the time is [not sampled]");
+	assert_lacks(run("summary brief.data"), "--root '^\\[not sampled");
 	assert_text_has(run("diff --format csv brief.data brief.data"), "[not sampled],");
 	run("record -e cpu-clock:u -o user.data -- ./brief");
 	assert_lacks(stacks_of("user.data"), "[not sampled]");
@@ -230,9 +231,42 @@ static void go_stacks_are_whole_across_a_switch(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void a_sample_inside_execve_is_not_cut_short(void **state G_GNUC_UNUSED)
+{
+	compile("again", "",
+		"int main(int n, char **words) { if (us() < 300000) execv(*words, words); }");
+	if (!permissions_probe().samples_kernel)
+		skip_without("permission to sample the kernel");
+	run("record -o again.data -- ./again");
+	assert_text_has(stacks_of("again.data"), ";execve;");
+	assert_false(g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short",
+					  run("summary again.data"), 0, 0));
+}
+
+static void the_recording_that_an_error_suggests_has_what_was_missing(void **state G_GNUC_UNUSED)
+{
+	compile("nap", "",
+		"int main(void) { for (int i = 0; i < 9; i++) { SPIN(9000); usleep(999); } }");
+	if (!permissions_probe().samples_kernel)
+		skip_without("permission to sample the kernel");
+	run("record -o plain.data -- ./nap");
+	for (const char *const *words = STRINGS("-e elapsed", "--sort parallelism"); *words;
+	     words++) {
+		const char *flags = sandbox_run("'%s' report %s plain.data 2>&1 | sed -n "
+						"'s/.*record with perfdive record //p'",
+						program, *words);
+
+		sandbox_run("'%s' record %s -o advised.data -- ./nap 2>&1", program, flags);
+		assert_text_has(sandbox_run("'%s' report %s advised.data 2>&1", program, *words),
+				"%");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_sample_inside_execve_is_not_cut_short),
+		cmocka_unit_test(the_recording_that_an_error_suggests_has_what_was_missing),
 		cmocka_unit_test(both_samplers_give_whole_stacks_and_names_without_the_binaries),
 		cmocka_unit_test(a_file_knows_its_run),
 		cmocka_unit_test(frame_pointers_continue_a_copy_as_far_as_they_are_kept),

@@ -69,6 +69,14 @@ static void run_command(struct screen **screen, const char *command, GString *ou
 	g_string_append(out, text);
 }
 
+static void fail_with_difference(const char *path, const char *actual)
+{
+	sandbox_write("actual.txt", actual);
+	/* cmocka cuts a long message short. */
+	g_printerr("%s\n", sandbox_run("diff -u '%s' actual.txt || true", path));
+	fail_msg("the screens differ; `make screens` accepts the new ones");
+}
+
 static void transcript_is_reproduced(void **state)
 {
 	const char *path = *state;
@@ -89,7 +97,7 @@ static void transcript_is_reproduced(void **state)
 	if (g_getenv("REWRITE_SCREENS"))
 		assert_true(g_file_set_contents(path, actual->str, -1, NULL));
 	else if (strcmp(actual->str, expected) != 0)
-		fail_msg("the screens differ: run `make screens` and read the diff");
+		fail_with_difference(path, actual->str);
 }
 
 /* Links the real recordings into the sandbox, beside the invented ones. */

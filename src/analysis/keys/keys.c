@@ -192,7 +192,7 @@ static uint64_t code_target_object(struct key_reader *reader, uint32_t row)
 	return shown_object(reader, branch_end(reader, row, 0));
 }
 
-#define THREAD_KEY .source = KEY_OF_THREAD, .needs = EVENT_HAS_THREADS, .recipe = "perf record"
+#define THREAD_KEY .source = KEY_OF_THREAD, .needs = EVENT_HAS_THREADS, .recipe = "perfdive record"
 #define BRANCH_KEY \
 	.source = KEY_OF_STACK, .needs = EVENT_HAS_BRANCHES, .recipe = "perf record -b", \
 	.event_stem = "branch-stack"

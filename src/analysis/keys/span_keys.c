@@ -1,6 +1,7 @@
 #include "analysis/keys/span_keys.h"
 
 #include "analysis/keys/contexts.h"
+#include "analysis/recipes.h"
 #include "analysis/views/view_state.h"
 #include "profile/spans.h"
 
@@ -49,7 +50,6 @@ static uint64_t code_state(struct key_reader *reader, uint32_t row)
 	return (uintptr_t)(name ? name : UNRECORDED_LABEL);
 }
 
-#define WAKEUPS "-e sched:sched_switch,sched:sched_waking -a -g"
 #define LABEL_KEY(trait, event, flags) \
 	code_label, label_string, .needs = (trait), .event_stem = (event), .recipe = (flags), \
 				  .yields_to_field = true
@@ -63,7 +63,7 @@ static const struct key keys[] = {
 	  code_parallelism,
 	  label_parallelism,
 	  .needs = EVENT_HAS_PARALLELISM,
-	  .recipe = "perf record --switch-events" },
+	  .recipe = WAITS_RECIPE },
 	{ { "state", "State", "sleeping, uninterruptible, lock, child, runnable" },
 	  code_state,
 	  label_string,
@@ -72,9 +72,9 @@ static const struct key keys[] = {
 	  .recipe = "perfdive record",
 	  .yields_to_field = true },
 	{ { "waker", "Waker", "thread that ended the wait" },
-	  LABEL_KEY(EVENT_HAS_WAKER, "off-cpu", "perf record " WAKEUPS) },
+	  LABEL_KEY(EVENT_HAS_WAKER, "off-cpu", WAKEUP_RECIPE) },
 	{ { "cpu_holder", "CPU holder", "thread that had the CPU meanwhile" },
-	  LABEL_KEY(EVENT_HAS_CPU_HOLDER, "off-cpu", "perf record " WAKEUPS) },
+	  LABEL_KEY(EVENT_HAS_CPU_HOLDER, "off-cpu", WAKEUP_RECIPE) },
 	{ { "syscall", "System call", "its name" },
 	  LABEL_KEY(EVENT_HAS_SYSCALL, "syscall", "perfdive record --syscalls") },
 	{ { "errno", "Error", "how the system call failed" },
@@ -84,11 +84,12 @@ static const struct key keys[] = {
 	{ { "lock_type", "Lock type", "lock type and access mode" },
 	  LABEL_KEY(EVENT_HAS_LOCK_TYPE, "lock-wait", LOCK_RECIPE) },
 	{ { "device", "Device", "block device" },
-	  LABEL_KEY(EVENT_HAS_DEVICE, "block-io", "perf record -a -e 'block:block_rq_*'") },
+	  LABEL_KEY(EVENT_HAS_DEVICE, "block-io", "perfdive record -a -e 'block:block_rq_*'") },
 	{ { "request", "Request", "read, write, flush or discard" },
-	  LABEL_KEY(EVENT_HAS_REQUEST_TYPE, "block-io", "perf record -a -e 'block:block_rq_*'") },
+	  LABEL_KEY(EVENT_HAS_REQUEST_TYPE, "block-io",
+		    "perfdive record -a -e 'block:block_rq_*'") },
 	{ { "handler", "Handler", "interrupt's name" },
-	  LABEL_KEY(EVENT_HAS_HANDLER, "irq", "perf record -a -e 'irq:*'") },
+	  LABEL_KEY(EVENT_HAS_HANDLER, "irq", "perfdive record -a -e 'irq:*'") },
 };
 
 const struct key *span_key_at(size_t index)

@@ -1,6 +1,7 @@
 #include "analysis/views/view_state.h"
 
 #include "analysis/filters/filter_syntax.h"
+#include "analysis/recipes.h"
 #include "analysis/records/custom_events.h"
 #include "base/parallel.h"
 #include "base/sort.h"
@@ -11,15 +12,12 @@ const char *advice_for_event(const struct profile *profile, const char *name)
 {
 	if ((strcmp(name, "off-cpu:blocked") == 0 || strcmp(name, "off-cpu:runnable") == 0) &&
 	    profile_find_event(profile, "off-cpu:blocked+runnable") != NO_ID)
-		return "no wake-ups were recorded, so use off-cpu:blocked+runnable, or record with "
-		       "-e sched:sched_waking -a";
+		return "no wake-ups were recorded, so use off-cpu:blocked+runnable, or record "
+		       "with " WAKEUP_RECIPE;
 	if (g_str_has_prefix(name, "off-cpu") || strcmp(name, "wall") == 0)
-		return profile->wait_advice ? profile->wait_advice
-					    : "record with -e cpu-clock -e "
-					      "context-switches/period=1/ -e sched:sched_waking "
-					      "--switch-events -m 4096 -g";
+		return profile->wait_advice ? profile->wait_advice : "record with " WAITS_RECIPE;
 	if (strcmp(name, "elapsed") == 0)
-		return "record with -e cpu-clock --switch-events";
+		return "record with " WAITS_RECIPE;
 	if (strcmp(name, "syscall") == 0)
 		return "record with perfdive record --syscalls, or perf trace record";
 	if (strcmp(name, "lock-wait") == 0)

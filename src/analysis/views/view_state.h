@@ -4,10 +4,6 @@
 #include "analysis/filters/filter_set.h"
 #include "analysis/paths/view_paths.h"
 
-#define LOCK_RECIPE \
-	"perf lock record, for the kernel's locks; for a program's own, see the callers of " \
-	"off-cpu"
-
 enum {
 	ROWS_PER_JOB = 1 << 16
 };

@@ -9,6 +9,7 @@
 #include "live/kernel/events.h"
 #include "live/perf/command.h"
 #include "live/proc/processes.h"
+#include "live/sampling_words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -250,7 +251,13 @@ static char *read_help(struct perf_sampler *perf, GError **error)
 	if (ftruncate(perf->messages, 0) == 0 && lseek(perf->messages, 0, SEEK_SET) == 0 &&
 	    strstr(help, "--buildid-mmap"))
 		return g_steal_pointer(&help);
-	error_set(error, ERROR_IO, "these events or flags need perf 5.12 or later, %s",
+
+	SCOPED(sampling_words) words;
+	const char *word = sampling_words_init(&words, perf->sampler.request.options);
+
+	error_set(error, ERROR_IO, "%s%s needs perf 5.12 or later, %s",
+		  word ? word : "--sampler perf",
+		  word ? " is not one of perfdive's own, so it" : "",
 		  failure == ENOENT ? "whose package is linux-perf, linux-tools or perf"
 				    : "and the perf in PATH is older or does not run");
 	return NULL;

@@ -196,7 +196,7 @@ static void describe_columns(struct pane *pane, const struct brush *line,
 			     struct list_column *columns)
 {
 	static const char *const titles[TIME_COLUMN_COUNT] = { "Running", "Runnable", "Blocked",
-							       "Unsplit" };
+							       "Waiting" };
 	const struct threads_pane *self = (struct threads_pane *)pane;
 	bool has_commands = pane->session->profile->has_commands;
 	int life_cells = shows_tree(pane->session->profile) ? TIME_CELLS : 0;

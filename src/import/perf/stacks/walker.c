@@ -294,6 +294,7 @@ struct sample_walk {
 	unsigned leaf_mode;
 	bool leaf_repeats; /* the chain's entry for the sampled instruction is still to come */
 	bool in_user;      /* the user part has begun */
+	bool in_exec;      /* which has already unmapped the user part's code and stack */
 };
 
 /* How the interrupted instruction that starts a part of a stack relates to the sampled one. */
@@ -323,7 +324,8 @@ static inline enum chain_start begin_part(struct sample_walk *walk, unsigned mod
 		uint32_t before =
 			model_space_before_exec(walker->context->model, walker->user_space);
 
-		if (before != EMPTY_SPACE && find_mapping(walker, before, address))
+		walk->in_exec = before != EMPTY_SPACE;
+		if (walk->in_exec && find_mapping(walker, before, address))
 			walker->user_space = before;
 	}
 	return START_OTHER;
@@ -440,6 +442,8 @@ static void add_unwound(struct sample_walk *walk, struct words returns)
 	enum chain_start start =
 		begin_part(walk, PERF_RECORD_MISC_USER, walker->unwound[0].address);
 
+	if (walk->in_exec)
+		walker->end = UNWIND_COMPLETE;
 	for (size_t i = count_repeated(walk, start, walker->user_space, walker->unwound, count);
 	     i < count; i++) {
 		if (G_UNLIKELY(walk->script.count))

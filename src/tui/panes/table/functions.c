@@ -439,36 +439,40 @@ static bool point(struct pane *pane, struct input mouse)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_DRILL, "open" },      { ACTION_FIND, "find" },         { ACTION_THREAD, "thread" },
-	{ ACTION_RANGE, "range" },     { ACTION_ANNOTATE, "annotate" }, { ACTION_UNDO, "undo" },
-	{ ACTION_GROUP, "group" },     { ACTION_RECORDS, "records" },   { ACTION_SORT, "sort" },
-	{ ACTION_NEXT_PANE, "pane" },  { ACTION_IGNORE, "ignore" },     { ACTION_FILTER, "filter" },
-	{ ACTION_COMPARE, "compare" }, { ACTION_WRITE, "write" },       { 0 },
+	{ ACTION_DRILL, "open" },      { ACTION_OWN_CODE, "own code" },
+	{ ACTION_FIND, "find" },       { ACTION_ANNOTATE, "annotate" },
+	{ ACTION_UNDO, "undo" },       { ACTION_THREAD, "thread" },
+	{ ACTION_RANGE, "range" },     { ACTION_GROUP, "group" },
+	{ ACTION_RECORDS, "records" }, { ACTION_SORT, "sort" },
+	{ ACTION_NEXT_PANE, "pane" },  { ACTION_IGNORE, "ignore" },
+	{ ACTION_FILTER, "filter" },   { ACTION_COMPARE, "compare" },
+	{ ACTION_WRITE, "write" },     { 0 },
 };
 
 static const struct hint length_hints[] = {
+	{ ACTION_DRILL, "open" },        { ACTION_LENGTHS, "lengths" },
+	{ ACTION_SLOWEST, "slowest" },   { ACTION_CHOOSE_EVENT, "event" },
+	{ ACTION_OWN_CODE, "own code" }, { ACTION_NEXT_PANE, "pane" },
+	{ ACTION_FIND, "find" },         { ACTION_THREAD, "thread" },
+	{ ACTION_RANGE, "range" },       { ACTION_UNDO, "undo" },
+	{ ACTION_GROUP, "group" },       { ACTION_SORT, "sort" },
+	{ ACTION_FILTER, "filter" },     { 0 },
+};
+
+static const struct hint waits_hints[] = {
 	{ ACTION_DRILL, "open" },
-	{ ACTION_LENGTHS, "lengths" },
-	{ ACTION_SLOWEST, "slowest" },
-	{ ACTION_CHOOSE_EVENT, "event" },
-	{ ACTION_NEXT_PANE, "pane" },
+	{ ACTION_OWN_CODE, "own code" },
+	{ ACTION_WAITS, "waits" },
+	{ ACTION_ANNOTATE, "annotate" },
 	{ ACTION_FIND, "find" },
+	{ ACTION_UNDO, "undo" },
+	{ ACTION_CHOOSE_EVENT, "event" },
 	{ ACTION_THREAD, "thread" },
 	{ ACTION_RANGE, "range" },
-	{ ACTION_UNDO, "undo" },
 	{ ACTION_GROUP, "group" },
 	{ ACTION_SORT, "sort" },
 	{ ACTION_FILTER, "filter" },
 	{ 0 },
-};
-
-static const struct hint waits_hints[] = {
-	{ ACTION_DRILL, "open" },         { ACTION_WAITS, "waits" },
-	{ ACTION_CHOOSE_EVENT, "event" }, { ACTION_FIND, "find" },
-	{ ACTION_THREAD, "thread" },      { ACTION_RANGE, "range" },
-	{ ACTION_ANNOTATE, "annotate" },  { ACTION_UNDO, "undo" },
-	{ ACTION_GROUP, "group" },        { ACTION_SORT, "sort" },
-	{ ACTION_FILTER, "filter" },      { 0 },
 };
 
 static const struct hint *hints_now(const struct pane *pane)

@@ -199,6 +199,7 @@ static void draw_status(struct pane *pane, struct brush *brush)
 static const struct hint hints[] = {
 	{ ACTION_DRILL, "fold" },
 	{ ACTION_HOTTEST, "hottest" },
+	{ ACTION_OWN_CODE, "own code" },
 	{ ACTION_CHAINS, "chains" },
 	{ ACTION_INVERT, "invert" },
 	{ ACTION_FIND, "find" },

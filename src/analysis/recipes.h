@@ -1,0 +1,11 @@
+/* The commands that advice names for what a recording lacks. */
+#pragma once
+
+#define WAITS_RECIPE "perfdive record --waits"
+
+/* Only a whole machine's recording has the wakers and CPU holders outside the command. */
+#define WAKEUP_RECIPE WAITS_RECIPE " -a"
+
+#define LOCK_RECIPE \
+	"perf lock record, for the kernel's locks; for a program's own, see the callers of " \
+	"off-cpu"
