@@ -398,6 +398,24 @@ KEEP static void long_call(void)
 	       MAP_FAILED);
 }
 
+static void *sleep_behind_raw_mask(void *unused)
+{
+	uint64_t all = UINT64_MAX;
+
+	spin(30);
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+	pause();
+	return unused;
+}
+
+static void long_call_beside_raw_mask(void)
+{
+	pthread_t thread;
+
+	EXPECT(pthread_create(&thread, NULL, sleep_behind_raw_mask, NULL) == 0);
+	long_call();
+}
+
 /* The timers cannot sample its work in the kernel, which comes before all of its samples. */
 static void raw_mask(void)
 {
@@ -432,6 +450,7 @@ static const struct {
 	{ "plugins", plugins },
 	{ "server", server },
 	{ "long-call", long_call },
+	{ "long-call-beside-raw-mask", long_call_beside_raw_mask },
 	{ "raw-mask", raw_mask },
 	{ "nothing", nothing },
 };

@@ -65,6 +65,8 @@ static void a_long_call_counts_once(void **state G_GNUC_UNUSED)
 {
 	assert_unaware(record("./subject long-call"));
 	assert_true(ms_in("not sampled") < ms_in(";long_call;") / 2);
+	assert_unaware(record("./subject long-call-beside-raw-mask"));
+	assert_true(ms_in("not sampled") < ms_in(";long_call;") / 4);
 }
 
 static void time_that_gets_no_sample_is_not_kept_for_the_end(void **state G_GNUC_UNUSED)

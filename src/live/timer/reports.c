@@ -5,6 +5,8 @@
 #include "live/timer/stack_copy.h"
 #include "live/timer_signal.h"
 
+#include <unistd.h>
+
 enum {
 	NAME_LASTS_NS = 50000000,
 	/* Deeper stacks are read only at some samples, which then stand for the others. */
@@ -123,34 +125,50 @@ void report_cpu_time(struct reports *reports, struct traced_process *process)
 	process->system_ns = used_ns - MIN(used_ns, user_ns);
 }
 
-/* Also io_uring's workers do, which are not traced. */
-static bool has_thread_blocking_timers(pid_t pid)
+/* Time in the kernel that has no sample yet. */
+static uint64_t pending_ns_of(const struct traced_process *process)
 {
-	g_autoptr(GArray) threads = proc_list_threads(PROC, pid);
-	struct task_status status;
-
-	for (guint i = 0; i < threads->len; i++)
-		if (proc_read_status(g_array_index(threads, pid_t, i), &status) &&
-		    status.blocked & signal_bit(TIMER_SIGNAL))
-			return true;
-	return false;
+	return MIN(process->cpu_ns - MIN(process->cpu_ns, process->settled_ns), process->system_ns);
 }
 
-/* Time in the kernel that has no sample yet, unless a thread can never get one. */
+/* The CPU time so far of the threads that block the timers' signal, as io_uring's workers do. */
+static uint64_t read_blocking_ns(pid_t pid)
+{
+	g_autoptr(GArray) threads = proc_list_threads(PROC, pid);
+	uint64_t ticks = 0;
+
+	for (guint i = 0; i < threads->len; i++) {
+		pid_t tid = g_array_index(threads, pid_t, i);
+		struct task_status status;
+		struct task_state task;
+
+		if (proc_read_status(tid, &status) && status.blocked & signal_bit(TIMER_SIGNAL) &&
+		    proc_read_task(PROC, pid, tid, &task))
+			ticks += task.cpu_ticks;
+	}
+	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+/* Only what such threads used between two readings will get no sample: earlier time may have one.
+ */
+static void settle_blocking_time(struct traced_process *process)
+{
+	uint64_t blocking_ns = read_blocking_ns(process->pid);
+
+	if (process->blocking_ns && blocking_ns > process->blocking_ns)
+		process->settled_ns +=
+			MIN(blocking_ns - process->blocking_ns, pending_ns_of(process));
+	process->blocking_ns = blocking_ns;
+}
+
 static uint64_t find_pending_ns(struct traced_process *process)
 {
-	uint64_t unsampled_ns = process->cpu_ns - MIN(process->cpu_ns, process->settled_ns);
-	uint64_t pending_ns = MIN(unsampled_ns, process->system_ns);
-
-	if (pending_ns < process->checked_pending_ns + PENDING_CHECK_NS) {
-		process->checked_pending_ns = MIN(process->checked_pending_ns, pending_ns);
-	} else if (has_thread_blocking_timers(process->pid)) {
-		process->settled_ns = process->cpu_ns;
-		process->checked_pending_ns = pending_ns = 0;
-	} else {
-		process->checked_pending_ns = pending_ns;
+	if (pending_ns_of(process) >= process->pending_at_check_ns + PENDING_CHECK_NS) {
+		settle_blocking_time(process);
+		process->pending_at_check_ns = UINT64_MAX;
 	}
-	return pending_ns;
+	process->pending_at_check_ns = MIN(process->pending_at_check_ns, pending_ns_of(process));
+	return pending_ns_of(process);
 }
 
 void report_pending_time(struct reports *reports, const struct tracees *tracees)
@@ -204,8 +222,7 @@ void report_handing_back(struct reports *reports, struct traced_process *process
 	if (!reports->is_for_python)
 		return;
 	process->is_handed_back = true;
-	/* Also for one that was never ours: it wakes the reader, which may have paused the clock.
-	 */
+	/* Also for one that was never ours: this wakes a reader that has paused the clock. */
 	send_owner(reports, process, false);
 	report_python(reports, process->pid, PYTHON_REFUSED);
 }
