@@ -1,7 +1,7 @@
 /* The commands that advice names for what a recording lacks. */
 #pragma once
 
-#define WAITS_RECIPE "perfdive record --waits"
+#define WAITS_RECIPE "sudo perfdive record --waits"
 
 /* Only a whole machine's recording has the wakers and CPU holders outside the command. */
 #define WAKEUP_RECIPE WAITS_RECIPE " -a"

@@ -1,5 +1,6 @@
 #include "analysis/warnings.h"
 
+#include "analysis/code_kind.h"
 #include "analysis/jit_advice.h"
 #include "analysis/machine.h"
 #include "analysis/objects.h"
@@ -434,6 +435,45 @@ static void add_unnamed(GArray *warnings, const struct view *view,
 		    command ? "`" : "");
 }
 
+/* A runtime's frame that stands for functions which have no code of their own. */
+struct interpreter {
+	const char *frame;
+	bool is_generated;
+	const char *hidden, *advice;
+};
+
+static bool is_frame_of(const struct function *function, const struct interpreter *interpreter)
+{
+	return strcmp(function->name, interpreter->frame) == 0 &&
+	       (!interpreter->is_generated || code_kind_of(function) == CODE_JIT);
+}
+
+static void add_interpreted(GArray *warnings, const struct names *names)
+{
+	static const struct interpreter interpreters[] = {
+		{ .frame = "Interpreter",
+		  .is_generated = true,
+		  .hidden = "Java methods that were not compiled yet",
+		  .advice = "To have more of them compiled early, give java "
+			    "-XX:Tier3BackEdgeThreshold=500 -XX:Tier3InvocationThreshold=20." },
+		{ .frame = "Builtins_InterpreterEntryTrampoline",
+		  .hidden = "JavaScript calls that were deoptimised",
+		  .advice = "Those functions' totals are too low. node --no-use-osr avoids most of "
+			    "that, but can slow long loops." },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(interpreters); i++) {
+		uint32_t id = 0;
+
+		while (id < names->function_count &&
+		       !is_frame_of(names->functions[id], &interpreters[i]))
+			id++;
+		if (id < names->function_count)
+			add(warnings, false, interpreters[i].advice, "%s are named %s",
+			    interpreters[i].hidden, interpreters[i].frame);
+	}
+}
+
 static bool was_refused(const struct object_list *objects, const struct object_row *row)
 {
 	OWNED(search_log) *log = object_row_log(objects, row);
@@ -501,8 +541,7 @@ static void add_files(GArray *warnings, const struct object_list *objects)
 		    "`perfdive objects` says why; give the right files with --symfs or "
 		    "--debug-dir.",
 		    "files were refused for %s", refused.text->str);
-	/* perfdive's recorder has stored the names that it took from the running program's files.
-	 */
+	/* perfdive's recorder stores the names from the files of the running program. */
 	if (unverified.count && !objects->view->profile->faults.by_perfdive)
 		add(warnings, false,
 		    "There is no build ID to compare, but the other checks passed. "
@@ -530,8 +569,10 @@ static GArray *collect(const struct view *view, const struct stack_faults *fault
 	add_unnamed(warnings, view, faults, objects);
 	add_unwind_ends(warnings, view->profile, faults);
 	add_chain_faults(warnings, view, faults);
-	if (objects)
+	if (objects) {
+		add_interpreted(warnings, view->profile->names);
 		add_files(warnings, objects);
+	}
 	return warnings;
 }
 

@@ -94,7 +94,7 @@ static void mistakes_are_named(void **state)
 	assert_refused(*state, "focus 'a", NULL, "quote");
 	assert_refused(*state, "where x", NULL, "KEY=VALUE");
 	assert_refused(*state, "colour red", NULL, "'colour' is not a filter");
-	assert_refused(*state, "event off-cpu", NULL, "record with perfdive record --waits");
+	assert_refused(*state, "event off-cpu", NULL, "record with sudo perfdive record --waits");
 	assert_refused(*state, "", "cgroup", "--all-cgroups");
 	assert_refused(*state, "", "sym_from", "perf record -b");
 	assert_refused(*state, "", "sym,size", "'size' is not a key; these samples have sym, dso");

@@ -241,6 +241,31 @@ static void a_sample_inside_execve_is_not_cut_short(void **state G_GNUC_UNUSED)
 	assert_text_has(stacks_of("again.data"), ";execve;");
 	assert_false(g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short",
 					  run("summary again.data"), 0, 0));
+
+	/* The program that made the first exec has no mappings in the file. */
+	run("record -F 20000 -o first.data -- true");
+	assert_false(
+		g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short .address outside",
+				     run("summary first.data"), 0, 0));
+}
+
+/* The kernel reports no mapping for what mremap has moved. */
+static void a_system_call_from_unknown_code_is_cut_short(void **state G_GNUC_UNUSED)
+{
+	compile("moved", "-D_GNU_SOURCE",
+		"#include <string.h>\n#include <sys/mman.h>\n"
+		"static char buffer[1 << 20];\n"
+		"int main(void) { int zeros = open(\"/dev/zero\", O_RDONLY);\n"
+		"void *code = mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
+		"memcpy(code, \"\\x31\\xc0\\x0f\\x05\\xc3\", 5);\n"
+		"long (*do_read)(int, void *, long) = mremap(code, 4096, 4096, 3, 0x500000000);\n"
+		"while (us() < 200000) do_read(zeros, buffer, sizeof buffer); }\n");
+	if (!permissions_probe().samples_kernel || strcmp(sandbox_run("uname -m"), "x86_64") != 0)
+		skip_without("permission to sample an x86-64 kernel");
+	run("record -o moved.data -- ./moved");
+	assert_true(
+		g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short .address outside",
+				     run("summary moved.data"), 0, 0));
 }
 
 static void the_recording_that_an_error_suggests_has_what_was_missing(void **state G_GNUC_UNUSED)
@@ -253,7 +278,7 @@ static void the_recording_that_an_error_suggests_has_what_was_missing(void **sta
 	for (const char *const *words = STRINGS("-e elapsed", "--sort parallelism"); *words;
 	     words++) {
 		const char *flags = sandbox_run("'%s' report %s plain.data 2>&1 | sed -n "
-						"'s/.*record with perfdive record //p'",
+						"'s/.*with sudo perfdive record //p'",
 						program, *words);
 
 		sandbox_run("'%s' record %s -o advised.data -- ./nap 2>&1", program, flags);
@@ -266,6 +291,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sample_inside_execve_is_not_cut_short),
+		cmocka_unit_test(a_system_call_from_unknown_code_is_cut_short),
 		cmocka_unit_test(the_recording_that_an_error_suggests_has_what_was_missing),
 		cmocka_unit_test(both_samplers_give_whole_stacks_and_names_without_the_binaries),
 		cmocka_unit_test(a_file_knows_its_run),

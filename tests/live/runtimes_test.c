@@ -201,6 +201,7 @@ static void a_jvm_that_is_the_command_has_whole_stacks(void **state G_GNUC_UNUSE
 {
 	compile_mill();
 	assert_text_has(record("", "-- java -Xbatch -XX:-Inline Mill"), "added " JAVA_FLAGS);
+	assert_text_has(show("summary"), "not compiled yet are named Interpreter");
 	assert_string_equal(files_left(), "");
 	assert_string_equal(rows_of("Mill.grind", ""), "Mill.grind Mill.class");
 	assert_text_has(show("export --format folded"), ";Mill.batch;Mill.grind ");

@@ -84,12 +84,13 @@ static const struct key keys[] = {
 	{ { "lock_type", "Lock type", "lock type and access mode" },
 	  LABEL_KEY(EVENT_HAS_LOCK_TYPE, "lock-wait", LOCK_RECIPE) },
 	{ { "device", "Device", "block device" },
-	  LABEL_KEY(EVENT_HAS_DEVICE, "block-io", "perfdive record -a -e 'block:block_rq_*'") },
+	  LABEL_KEY(EVENT_HAS_DEVICE, "block-io",
+		    "sudo perfdive record -a -e 'block:block_rq_*'") },
 	{ { "request", "Request", "read, write, flush or discard" },
 	  LABEL_KEY(EVENT_HAS_REQUEST_TYPE, "block-io",
-		    "perfdive record -a -e 'block:block_rq_*'") },
+		    "sudo perfdive record -a -e 'block:block_rq_*'") },
 	{ { "handler", "Handler", "interrupt's name" },
-	  LABEL_KEY(EVENT_HAS_HANDLER, "irq", "perfdive record -a -e 'irq:*'") },
+	  LABEL_KEY(EVENT_HAS_HANDLER, "irq", "sudo perfdive record -a -e 'irq:*'") },
 };
 
 const struct key *span_key_at(size_t index)

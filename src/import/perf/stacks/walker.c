@@ -86,7 +86,7 @@ static void add_location(struct walker *walker, uint32_t location)
 		walker->locations[walker->count++] = location;
 }
 
-/* A trace has such a caller at address 0, and a stored chain has return addresses. */
+/* A stored chain has return addresses, each one past its call, so UNKNOWN_CALLER becomes 1. */
 enum {
 	STORED_UNKNOWN_CALLER = 1
 };
@@ -294,7 +294,7 @@ struct sample_walk {
 	unsigned leaf_mode;
 	bool leaf_repeats; /* the chain's entry for the sampled instruction is still to come */
 	bool in_user;      /* the user part has begun */
-	bool in_exec;      /* which has already unmapped the user part's code and stack */
+	bool in_exec;      /* execve has unmapped the user part, so it has no callers */
 };
 
 /* How the interrupted instruction that starts a part of a stack relates to the sampled one. */
@@ -324,9 +324,13 @@ static inline enum chain_start begin_part(struct sample_walk *walk, unsigned mod
 		uint32_t before =
 			model_space_before_exec(walker->context->model, walker->user_space);
 
-		walk->in_exec = before != EMPTY_SPACE;
-		if (walk->in_exec && find_mapping(walker, before, address))
+		if (before == EMPTY_SPACE)
+			return START_OTHER;
+		if (find_mapping(walker, before, address))
 			walker->user_space = before;
+		/* The old program may be unrecorded. Code that merely lacks a mapping has a stack.
+		 */
+		walk->in_exec = walker->user_space == before || !walk->sample->user_stack_valid;
 	}
 	return START_OTHER;
 }
