@@ -149,8 +149,7 @@ static uint64_t read_blocking_ns(pid_t pid)
 	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
-/* Only what such threads used between two readings will get no sample: earlier time may have one.
- */
+/* Counts only their time between two readings, since earlier time may have samples. */
 static void settle_blocking_time(struct traced_process *process)
 {
 	uint64_t blocking_ns = read_blocking_ns(process->pid);

@@ -21,11 +21,10 @@ struct traced_process {
 	uint64_t began_ns;             /* at its fork or exec; 0 if that was before */
 	uint64_t cpu_ns, system_ns;    /* when they were last read */
 	uint64_t settled_ns;           /* the part of cpu_ns that waits for no sample */
-	uint64_t
-		pending_at_check_ns; /* the least unsampled time since its signal masks were read */
-	uint64_t blocking_ns;        /* the CPU time then, of threads that block the timers */
-	bool is_init;                /* of its PID namespace */
-	bool is_noted;               /* as one that is not recorded */
+	uint64_t pending_at_check_ns;  /* its least since the signal masks were read */
+	uint64_t blocking_ns;          /* the CPU time then, of threads that block the timers */
+	bool is_init;                  /* of its PID namespace */
+	bool is_noted;                 /* as one that is not recorded */
 
 	GArray *unarmed;      /* pid_t: threads that are to get a timer */
 	GArray *stale_timers; /* int: to delete */

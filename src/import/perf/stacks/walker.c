@@ -328,8 +328,7 @@ static inline enum chain_start begin_part(struct sample_walk *walk, unsigned mod
 			return START_OTHER;
 		if (find_mapping(walker, before, address))
 			walker->user_space = before;
-		/* The old program may be unrecorded. Code that merely lacks a mapping has a stack.
-		 */
+		/* The old program may be unrecorded; other unmapped code still has a stack. */
 		walk->in_exec = walker->user_space == before || !walk->sample->user_stack_valid;
 	}
 	return START_OTHER;
