@@ -39,6 +39,22 @@ static const char *stacks_of(const char *words)
 	return sandbox_run("'%s' export --format folded %s 2>/dev/null", program, words);
 }
 
+static void require_kernel_samples(void)
+{
+	if (!permissions_probe().samples_kernel)
+		skip_without("permission to sample the kernel");
+}
+
+/* Whether the summary warns of 10% or more, for a reason that begins with this pattern. */
+static bool are_many_cut(const char *file, const char *reason)
+{
+	g_autofree char *words = g_strconcat("summary ", file, NULL);
+	g_autofree char *pattern =
+		g_strconcat("[ \n][0-9]{2,}% of the stacks are cut short", reason, NULL);
+
+	return g_regex_match_simple(pattern, run(words), 0, 0);
+}
+
 static void assert_lacks(const char *text, const char *part)
 {
 	if (strstr(text, part))
@@ -164,8 +180,7 @@ static void a_storm_of_switches_keeps_its_waits(void **state G_GNUC_UNUSED)
 		"int main(void) { int a[2], b[2]; char c; pipe(a); pipe(b); int child = !fork();\n"
 		"for (int i = 0; i < 50000; i++) { write(child ? a[1] : b[1], &c, 1); "
 		"read(child ? b[0] : a[0], &c, 1); } }\n");
-	if (!permissions_probe().samples_kernel)
-		skip_without("permission to sample the kernel");
+	require_kernel_samples();
 	assert_text_has(run("record --waits -o storm.data -- ./storm"), "with waits");
 
 	json_int_t switches = count_samples("context-switches", "storm.data");
@@ -226,8 +241,7 @@ static void go_stacks_are_whole_across_a_switch(void **state G_GNUC_UNUSED)
 			stacks, G_REGEX_MULTILINE, 0));
 		assert_lacks(stacks, "newproc.abi0;runtime.systemstack");
 		assert_lacks(stacks, "mill;runtime.main;main.main;runtime.makeslice");
-		assert_false(g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short",
-						  run("summary mill.data"), 0, 0));
+		assert_false(are_many_cut("mill.data", ""));
 	}
 }
 
@@ -235,18 +249,14 @@ static void a_sample_inside_execve_is_not_cut_short(void **state G_GNUC_UNUSED)
 {
 	compile("again", "",
 		"int main(int n, char **words) { if (us() < 300000) execv(*words, words); }");
-	if (!permissions_probe().samples_kernel)
-		skip_without("permission to sample the kernel");
+	require_kernel_samples();
 	run("record -o again.data -- ./again");
 	assert_text_has(stacks_of("again.data"), ";execve;");
-	assert_false(g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short",
-					  run("summary again.data"), 0, 0));
+	assert_false(are_many_cut("again.data", ""));
 
 	/* The program that made the first exec has no mappings in the file. */
 	run("record -F 20000 -o first.data -- true");
-	assert_false(
-		g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short .address outside",
-				     run("summary first.data"), 0, 0));
+	assert_false(are_many_cut("first.data", " .address outside"));
 }
 
 /* The kernel reports no mapping for what mremap has moved. */
@@ -263,17 +273,14 @@ static void a_system_call_from_unknown_code_is_cut_short(void **state G_GNUC_UNU
 	if (!permissions_probe().samples_kernel || strcmp(sandbox_run("uname -m"), "x86_64") != 0)
 		skip_without("permission to sample an x86-64 kernel");
 	run("record -o moved.data -- ./moved");
-	assert_true(
-		g_regex_match_simple("[ \n][0-9]{2,}% of the stacks are cut short .address outside",
-				     run("summary moved.data"), 0, 0));
+	assert_true(are_many_cut("moved.data", " .address outside"));
 }
 
 static void the_recording_that_an_error_suggests_has_what_was_missing(void **state G_GNUC_UNUSED)
 {
 	compile("nap", "",
 		"int main(void) { for (int i = 0; i < 9; i++) { SPIN(9000); usleep(999); } }");
-	if (!permissions_probe().samples_kernel)
-		skip_without("permission to sample the kernel");
+	require_kernel_samples();
 	run("record -o plain.data -- ./nap");
 	for (const char *const *words = STRINGS("-e elapsed", "--sort parallelism"); *words;
 	     words++) {

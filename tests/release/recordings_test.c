@@ -75,8 +75,8 @@ static void files_of_the_second_release_have_every_stack_and_name(void **state G
 		OWNED(workshop) *workshop = workshop_new();
 		g_autofree char *difference =
 			workshop_run(workshop,
-				     "%s" PERFDIVE_PROGRAM
-				     " export --format folded --symfs \"$OUT\" testdata/0.2.0/%s | "
+				     "%s" PERFDIVE_PROGRAM " export --format folded " WITH_PROGRAM
+				     " testdata/0.2.0/%s | "
 				     "diff - testdata/0.2.0/%s.folded 2>&1 || true",
 				     files[i].before, files[i].input, files[i].stacks);
 

@@ -84,11 +84,9 @@ static const struct key keys[] = {
 	{ { "lock_type", "Lock type", "lock type and access mode" },
 	  LABEL_KEY(EVENT_HAS_LOCK_TYPE, "lock-wait", LOCK_RECIPE) },
 	{ { "device", "Device", "block device" },
-	  LABEL_KEY(EVENT_HAS_DEVICE, "block-io",
-		    "sudo perfdive record -a -e 'block:block_rq_*'") },
+	  LABEL_KEY(EVENT_HAS_DEVICE, "block-io", BLOCK_RECIPE) },
 	{ { "request", "Request", "read, write, flush or discard" },
-	  LABEL_KEY(EVENT_HAS_REQUEST_TYPE, "block-io",
-		    "sudo perfdive record -a -e 'block:block_rq_*'") },
+	  LABEL_KEY(EVENT_HAS_REQUEST_TYPE, "block-io", BLOCK_RECIPE) },
 	{ { "handler", "Handler", "interrupt's name" },
 	  LABEL_KEY(EVENT_HAS_HANDLER, "irq", "sudo perfdive record -a -e 'irq:*'") },
 };

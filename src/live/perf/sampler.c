@@ -9,7 +9,6 @@
 #include "live/kernel/events.h"
 #include "live/perf/command.h"
 #include "live/proc/processes.h"
-#include "live/sampling_words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -252,8 +251,7 @@ static char *read_help(struct perf_sampler *perf, GError **error)
 	    strstr(help, "--buildid-mmap"))
 		return g_steal_pointer(&help);
 
-	SCOPED(sampling_words) words;
-	const char *word = sampling_words_init(&words, perf->sampler.request.options);
+	const char *word = kernel_sampler.unknown_word(perf->sampler.request.options);
 
 	error_set(error, ERROR_IO, "%s%s needs perf 5.12 or later, %s",
 		  word ? word : "--sampler perf",

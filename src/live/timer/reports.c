@@ -164,7 +164,7 @@ static uint64_t find_pending_ns(struct traced_process *process)
 {
 	if (pending_ns_of(process) >= process->pending_at_check_ns + PENDING_CHECK_NS) {
 		settle_blocking_time(process);
-		process->pending_at_check_ns = UINT64_MAX;
+		process->pending_at_check_ns = pending_ns_of(process);
 	}
 	process->pending_at_check_ns = MIN(process->pending_at_check_ns, pending_ns_of(process));
 	return pending_ns_of(process);
